@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PORT ?= 4318
+
+.PHONY: demo test lint
+
+demo: .venv/.installed
+	$(BIN)/turnwatch demo --port $(PORT)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/.installed

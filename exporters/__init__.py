@@ -1,0 +1,6 @@
+"""What leaves Turnwatch: golden cases and notices."""
+
+from exporters.case import Case
+from exporters.golden import GoldenFileError, read_cases
+
+__all__ = ["Case", "GoldenFileError", "read_cases"]

@@ -1,0 +1,1 @@
+"""Channels that notices go to. They format and send; retries belong to the caller."""

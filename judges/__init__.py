@@ -1,0 +1,23 @@
+"""Judges for the turns of an LLM application. They need no server and no store."""
+
+from judges import checks, rubrics
+from judges.code import Check, check
+from judges.judge import Judge
+from judges.model import Model, ModelError
+from judges.turn import Document, Message, ToolCall, Turn
+from judges.verdict import Verdict
+
+__all__ = [
+    "Check",
+    "Document",
+    "Judge",
+    "Message",
+    "Model",
+    "ModelError",
+    "ToolCall",
+    "Turn",
+    "Verdict",
+    "check",
+    "checks",
+    "rubrics",
+]

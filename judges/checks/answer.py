@@ -1,0 +1,33 @@
+"""Checks that an answer is there, and whole."""
+
+from judges.code import check
+from judges.turn import Turn
+from judges.verdict import Verdict
+
+TOKEN_LIMIT_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
+
+
+@check
+def answered(turn: Turn) -> Verdict:
+    """The user got an answer."""
+    if turn.output and turn.output.strip():
+        return Verdict.passed()
+    if turn.handoff:
+        return Verdict.skipped("handed to a person")
+    if turn.partial:
+        return Verdict.skipped("the record ends before the answer")
+    if not turn.input and turn.output is None and not turn.failures:
+        return Verdict.skipped("the trace carries no content")
+    return Verdict.failed("no answer")
+
+
+@check
+def not_cut_off(turn: Turn) -> Verdict:
+    """The answer did not stop at the token limit, or inside a code block."""
+    if (turn.finish_reason or "").lower() in TOKEN_LIMIT_REASONS:
+        return Verdict.failed("the model stopped at its token limit")
+    if not turn.output:
+        return Verdict.skipped("no answer")
+    if not turn.finish_reason and turn.output.count("```") % 2:
+        return Verdict.failed("the answer ends inside a code block")
+    return Verdict.passed()

@@ -1,0 +1,1 @@
+"""Finds drops in the judges' scores, and tells people."""

@@ -1,0 +1,11 @@
+"""The jobs of this package, in order."""
+
+from monitor import queues
+from monitor.alerts.detect import detect
+from monitor.alerts.outbox import deliver
+from monitor.stage import Job, Stage
+
+JOBS: tuple[Job, ...] = (
+    Stage(queues.DETECT, detect, batch=10),
+    Stage(queues.NOTIFY, deliver, batch=10, calls_out=True, gathers_for=0),
+)

@@ -1,0 +1,1 @@
+"""Each module has an `app` of commands."""

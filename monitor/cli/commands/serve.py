@@ -1,0 +1,47 @@
+"""Commands that run the pipeline."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import ConfigFile, opened
+from monitor.cli.output import remark
+
+app = typer.Typer()
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+
+
+@app.command()
+def serve(host: str = "127.0.0.1", port: Port = 4318, config: ConfigFile = None) -> None:
+    """Receive traces, run the jobs and show the dashboard, on one port."""
+    from monitor import server
+
+    with opened(config) as monitor:
+        server.serve(monitor, host, port, lambda url: print(f"Turnwatch is at {url}", flush=True))
+
+
+@app.command()
+def demo(port: Port = 4318) -> None:
+    """Serve a scratch store, fed with a generated shop's traffic and a bad release."""
+    from monitor.demo.run import run_demo
+
+    run_demo(port)
+
+
+@app.command()
+def run_once(config: ConfigFile = None) -> None:
+    """Settle all that is stored, run every job until no work is left, and exit."""
+    from monitor import runner
+    from monitor.status import status
+
+    with opened(config) as monitor:
+        started = status(monitor)["problems"]
+        runner.run_once(monitor)
+        after = status(monitor)
+    for problem in after["problems"]:
+        if problem not in started:
+            remark(f"{problem['name'].replace('_', ' ')}: {problem['detail']}")
+    left = {stage: count for stage, count in after["backlog_by_stage"].items() if count}
+    remark(f"{after['turns']:,} turns are stored." + "".join(f" {n:,} wait for '{s}'." for s, n in left.items()))
+    if left and after["problems"] != started:
+        raise typer.Exit(1)

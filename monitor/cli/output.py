@@ -1,0 +1,37 @@
+"""What commands print. Results go to standard output, and remarks to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def remark(message: str) -> None:
+    print(CONTROL.sub(" ", message), file=sys.stderr)
+
+
+def print_json(records: Iterable[Any]) -> None:
+    for record in records:
+        sys.stdout.buffer.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+    sys.stdout.flush()
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Cells are plain text: neither Rich's markup nor a terminal's escapes in them do anything."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(CONTROL.sub(" ", "" if cell is None else str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def segment_name(segment: dict[str, str]) -> str:
+    return ", ".join(f"{dimension}={value}" for dimension, value in segment.items()) or "all"

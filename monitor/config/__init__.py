@@ -1,0 +1,49 @@
+"""The configuration: `turnwatch.yaml`, one module for each section."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, SecretStr, model_validator
+
+from monitor.config.access import AccessConfig
+from monitor.config.alerts import AlertsConfig
+from monitor.config.harvest import HarvestConfig
+from monitor.config.ingest import IngestConfig, LangfuseConfig
+from monitor.config.judges import JudgeConfig, ModelConfig, SamplingConfig, VerdictsConfig, check_judges
+from monitor.config.kafka import KafkaConfig
+from monitor.config.privacy import PrivacyConfig
+from monitor.config.retention import RetentionConfig
+from monitor.config.section import Section
+from monitor.config.signals import SignalsConfig
+
+
+class Config(Section):
+    data_dir: Path = Path(".turnwatch")
+    """Holds the SQLite database and the hashing key. `TURNWATCH_DATA_DIR` overrides it."""
+    database_url: SecretStr | None = None
+    """A `postgresql://` URL, in place of SQLite. `TURNWATCH_DATABASE_URL` overrides it."""
+    key: SecretStr | None = None
+    """The hashing key, in place of the file in `data_dir`. `TURNWATCH_KEY` overrides it."""
+    public_url: str | None = None
+    """Where people open the dashboard, for links in notices."""
+
+    ingest: IngestConfig = IngestConfig()
+    langfuse: LangfuseConfig | None = None
+    kafka: KafkaConfig | None = None
+    privacy: PrivacyConfig = PrivacyConfig()
+    retention: RetentionConfig = RetentionConfig()
+    access: AccessConfig = AccessConfig()
+    models: dict[str, ModelConfig] = Field(default_factory=dict)
+    """Models by name. Model judges use `default` unless they name another."""
+    judges: tuple[JudgeConfig, ...] | None = None
+    """Replaces the default set of judges."""
+    sampling: SamplingConfig = SamplingConfig()
+    verdicts: VerdictsConfig = VerdictsConfig()
+    signals: SignalsConfig = SignalsConfig()
+    alerts: AlertsConfig = AlertsConfig()
+    harvest: HarvestConfig = HarvestConfig()
+
+    @model_validator(mode="after")
+    def _check_across_sections(self) -> Self:
+        check_judges(self.judges or (), self.models)
+        return self

@@ -1,0 +1,7 @@
+"""Kafka as a source."""
+
+from monitor.config.section import Section
+
+
+class KafkaConfig(Section):
+    pass

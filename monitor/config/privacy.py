@@ -1,0 +1,7 @@
+"""What is scrubbed."""
+
+from monitor.config.section import Section
+
+
+class PrivacyConfig(Section):
+    pass

@@ -1,0 +1,1 @@
+"""A generated shop's support bot, to show the monitor at work."""

@@ -1,0 +1,52 @@
+"""Serves a scratch store and feeds it: some days of history, then live traffic."""
+
+import random
+import threading
+import time
+from contextlib import closing, suppress
+from math import cos, pi
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+
+from monitor import clock, server
+from monitor.clock import DAY, HOUR, SECOND
+from monitor.config import Config
+from monitor.context import Monitor
+from monitor.demo.shop import Shop
+
+HISTORY = 3 * DAY
+BAD_RELEASE_AGE = 7 * HOUR
+VISITS_PER_HOUR = 40
+SECONDS_BETWEEN_LIVE_VISITS = 1.5
+
+
+def run_demo(port: int) -> None:
+    with TemporaryDirectory(prefix="turnwatch-demo-") as folder:
+
+        def start(url: str) -> None:
+            print(f"The demo is at {url}. Its traffic is generated, and its store is removed on exit (Ctrl-C).")
+            print(f"Meanwhile, try: TURNWATCH_DATA_DIR={folder} turnwatch harvest --out golden.jsonl", flush=True)
+            threading.Thread(target=_feed, args=[url], daemon=True).start()
+
+        with closing(Monitor.open(Config(data_dir=Path(folder)))) as monitor:
+            server.serve(monitor, "127.0.0.1", port, start, demo=True)
+
+
+def _feed(url: str) -> None:
+    started, gaps = clock.now(), random.Random(1)
+    shop, visit = Shop(url, bad_from=started - BAD_RELEASE_AGE), started - HISTORY
+    with suppress(httpx.TransportError):  # The server has stopped.
+        while visit < started:
+            for _ in range(200):
+                if visit < started:
+                    shop.converse(visit)
+                daylight = 1 - 0.3 * cos(2 * pi * (visit % DAY) / DAY)
+                visit += int(gaps.expovariate(VISITS_PER_HOUR * daylight) * HOUR)
+            shop.flush()
+        while True:
+            # A visit lasts up to half a minute, and must not end in the future.
+            shop.converse(clock.now() - 30 * SECOND)
+            shop.flush()
+            time.sleep(SECONDS_BETWEEN_LIVE_VISITS)

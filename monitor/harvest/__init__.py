@@ -1,0 +1,1 @@
+"""Turns production failures into golden cases."""

@@ -1,0 +1,60 @@
+"""What ingestion stores: the immutable parts of a trace, and feedback."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Part:
+    """One span, log record, event or turn record. Its key is its project, trace, kind, id and version."""
+
+    project: str
+    trace_id: str
+    kind: str
+    """`span`, or `record` for a whole turn, whose fields are then the attributes."""
+    id: str = ""
+    version: str = ""
+    """Set where the source can update a part, so that each update is a part of its own."""
+    parent_id: str = ""
+    is_root: bool = False
+    name: str = ""
+    start: int | None = None
+    end: int | None = None
+    error: str | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
+    resource: dict[str, Any] = field(default_factory=dict)
+    events: list[dict[str, Any]] = field(default_factory=list)
+    library: str = ""
+    """The instrumentation scope's name."""
+    session_id: str | None = None
+    user_id: str | None = None
+    arrival: int = 0
+
+
+@dataclass(slots=True)
+class Score:
+    """One piece of feedback, on a turn or else on a session. A later one with the same id, or name, replaces it."""
+
+    project: str
+    name: str
+    value: bool | float | str
+    turn_id: str | None = None
+    session_id: str | None = None
+    id: str | None = None
+    comment: str | None = None
+    time: int | None = None
+
+
+@dataclass(slots=True)
+class Batch:
+    """What one request or one stretch of a file holds. It is committed whole."""
+
+    parts: list[Part] = field(default_factory=list)
+    scores: list[Score] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    """Why each item that could not be taken was left out."""
+
+    def extend(self, other: "Batch") -> None:
+        self.parts += other.parts
+        self.scores += other.scores
+        self.refused += other.refused

@@ -1,0 +1,51 @@
+"""JSON from outside, made safe for both databases."""
+
+import json
+import re
+from math import isfinite
+from typing import Any
+
+from monitor.errors import InputError
+
+MAX_DEPTH = 64
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL, which PostgreSQL refuses, and halves of surrogate pairs, which UTF-8 cannot hold."""
+    return UNSTORABLE.sub("\ufffd", text)
+
+
+def parse_json(data: bytes | str) -> Any:
+    try:
+        return _storable_value(json.loads(data), MAX_DEPTH)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise InputError(f"JSON may be nested {MAX_DEPTH} deep at most") from None
+    except ValueError:
+        raise InputError("not valid JSON in UTF-8") from None
+
+
+def parse_nested_json(value: Any) -> Any:
+    """The object, array or string that a string spells in JSON. Anything else is returned as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
+        try:
+            return parse_json(value)
+        except InputError:
+            pass
+    return value
+
+
+def _storable_value(value: Any, room: int) -> Any:
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict | list):
+        if not room:
+            raise RecursionError
+        if isinstance(value, list):
+            return [_storable_value(item, room - 1) for item in value]
+        return {storable(key): _storable_value(item, room - 1) for key, item in value.items()}
+    if (isinstance(value, int) and abs(value) >= 2**63) or (isinstance(value, float) and not isfinite(value)):
+        return str(value)
+    return value

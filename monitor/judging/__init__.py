@@ -1,0 +1,1 @@
+"""Runs the configured judges on stored turns."""

@@ -1,0 +1,1 @@
+"""Keeps personal data out of everything that is stored or sent."""

@@ -1,0 +1,1 @@
+"""The numbers and records that commands, routes and pages show."""

@@ -1,0 +1,45 @@
+"""Sums for each segment, in named columns. They add up across periods."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from monitor.store.texts import compress, decompress
+
+
+@dataclass(frozen=True, slots=True)
+class Totals:
+    segments: tuple[int, ...]
+    columns: tuple[str, ...]
+    values: NDArray[np.float64]
+
+    def of(self, segment: int) -> dict[str, float]:
+        """A segment's columns, without those that are zero."""
+        if segment not in self.segments:
+            return {}
+        row = self.values[self.segments.index(segment)].tolist()
+        return {column: value for column, value in zip(self.columns, row, strict=True) if value}
+
+    def encode(self) -> bytes:
+        return compress(orjson.dumps([self.segments, self.columns]) + b"\n" + self.values.astype("<f8").tobytes())
+
+    @classmethod
+    def decode(cls, body: bytes) -> "Totals":
+        header, _, numbers = decompress(body).partition(b"\n")
+        segments, columns = orjson.loads(header)
+        return cls(tuple(segments), tuple(columns), np.frombuffer(numbers, "<f8").reshape(len(segments), len(columns)))
+
+
+def add_up(periods: Iterable[Totals]) -> Totals:
+    parts: Sequence[Totals] = list(periods)
+    if len(parts) == 1:
+        return parts[0]
+    rows = {segment: i for i, segment in enumerate(sorted({s for part in parts for s in part.segments}))}
+    columns = {column: i for i, column in enumerate(sorted({c for part in parts for c in part.columns}))}
+    values = np.zeros((len(rows), len(columns)))
+    for part in parts:
+        values[np.ix_([rows[s] for s in part.segments], [columns[c] for c in part.columns])] += part.values
+    return Totals(tuple(rows), tuple(columns), values)

@@ -1,0 +1,1 @@
+"""Picks the turns that model judges see."""

@@ -1,0 +1,64 @@
+"""Feedback. It names its turn or session by id, so it may arrive first."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import BigInteger, Column, Connection, Table, Text, select
+
+from judges.turn import Feedback
+from monitor.ingest.part import Score
+from monitor.store.sql import Json, Key, chunks, insert, metadata
+
+feedback = Table(
+    "feedback",
+    metadata,
+    # `turn` or `session`, and its id.
+    Column("about", Key, primary_key=True),
+    Column("about_id", Key, primary_key=True),
+    Column("project", Key, primary_key=True),
+    # The sender's id, else the name.
+    Column("key", Key, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("value", Json, nullable=False),
+    Column("comment", Text),
+    Column("time", BigInteger, nullable=False),
+)
+
+Subject = tuple[str, str, str]
+"""A project, `turn` or `session`, and that turn's or session's id."""
+
+
+def subject_of(score: Score) -> Subject:
+    return (
+        (score.project, "turn", score.turn_id) if score.turn_id else (score.project, "session", str(score.session_id))
+    )
+
+
+def save(db: Connection, scores: Sequence[Score], now: int) -> None:
+    """Of two values the later wins: by the sender's time, else by arrival."""
+    rows = {}
+    for score in sorted(scores, key=lambda score: score.time or now):
+        project, about, about_id = subject_of(score)
+        key = {"about": about, "about_id": about_id, "project": project, "key": score.id or score.name}
+        values = {"name": score.name, "value": score.value, "comment": score.comment, "time": score.time or now}
+        rows[tuple(key.values())] = key | values
+    if rows:
+        statement = insert(db, feedback)
+        new = statement.excluded
+        statement = statement.on_conflict_do_update(
+            index_elements=list(feedback.primary_key),
+            set_={name: new[name] for name in ("name", "value", "comment", "time")},
+            where=new.time >= feedback.c.time,
+        )
+        db.execute(statement, [rows[key] for key in sorted(rows)])
+
+
+def about(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Feedback]]:
+    """Oldest first. A subject without feedback maps to an empty list."""
+    found = defaultdict(list)
+    for chunk in chunks({about_id for _, _, about_id in subjects}):
+        query = select(feedback).where(feedback.c.about.in_(("turn", "session")), feedback.c.about_id.in_(chunk))
+        for row in db.execute(query.order_by(feedback.c.time, feedback.c.key)):
+            given = Feedback(name=row.name, value=row.value, comment=row.comment)
+            found[row.project, row.about, row.about_id].append(given)
+    return found

@@ -1,0 +1,153 @@
+"""Traces and their parts."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    UniqueConstraint,
+    bindparam,
+    select,
+    update,
+)
+
+from monitor.ingest.part import Part
+from monitor.store import texts
+from monitor.store.sql import Key, Serial, chunks, insert, metadata
+
+traces = Table(
+    "traces",
+    metadata,
+    Column("pk", Serial, primary_key=True),
+    Column("project", Key, nullable=False),
+    Column("id", Key, nullable=False),
+    Column("scope", BigInteger, nullable=False),
+    # Rises with each delivery that brings a new part.
+    Column("revision", Integer, nullable=False),
+    # Digests of the parts' keys, end to end. They outlive the parts, so a resend is always recognised.
+    Column("part_keys", LargeBinary, nullable=False),
+    Column("has_root", Boolean, nullable=False),
+    Column("expired", Boolean, nullable=False),
+    UniqueConstraint("id", "project"),
+    Index(None, "scope"),
+    sqlite_autoincrement=True,  # A pk that was erased must never name another trace.
+)
+
+# One row for each delivery: the parts of a trace compress far better together than apart.
+parts = Table(
+    "parts",
+    metadata,
+    Column("trace", BigInteger, ForeignKey("traces.pk", ondelete="CASCADE"), primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+KEY_BYTES = 8
+MAX_PARTS = 10_000
+_STORED_FIELDS = [field.name for field in fields(Part) if field.name not in ("project", "trace_id")]
+TraceKey = tuple[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    pk: int
+    revision: int
+    scope: int
+    parts: list[Part]
+
+
+@dataclass(slots=True)
+class Added:
+    has_root: dict[int, bool]
+    """The traces that gained a part."""
+    parts: list[Part]
+    refused: list[str]
+
+
+def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]]) -> Added:
+    """Store the parts that are new."""
+    added, packer = Added({}, [], []), texts.Packer()
+    bodies, changes = [], []
+    for trace in _lock(db, by_trace):
+        known = {trace.part_keys[at : at + KEY_BYTES] for at in range(0, len(trace.part_keys), KEY_BYTES)}
+        new = {key: part for part in by_trace[trace.project, trace.id] if (key := _key(part)) not in known}
+        room = 0 if trace.expired else MAX_PARTS - len(known)
+        if len(new) > room:
+            why = "the turn's text has expired" if trace.expired else f"a trace may have {MAX_PARTS:,} spans"
+            added.refused += [why] * (len(new) - room)
+            new = dict(list(new.items())[:room])
+        if not new:
+            continue
+        has_root = trace.has_root or any(part.is_root for part in new.values())
+        body = packer.pack(trace.scope, [_fields(part) for part in new.values()])
+        bodies.append({"trace": trace.pk, "revision": trace.revision + 1, "body": body})
+        keys = trace.part_keys + b"".join(new)
+        changes.append({"trace": trace.pk, "revision": trace.revision + 1, "part_keys": keys, "has_root": has_root})
+        added.has_root[trace.pk] = has_root
+        added.parts += new.values()
+    if bodies:
+        db.execute(update(traces).where(traces.c.pk == bindparam("trace")), changes)
+        db.execute(parts.insert(), bodies)
+        packer.save(db)
+    return added
+
+
+def _lock(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]]) -> Sequence[Any]:
+    """Create the traces that are missing, and return all of them locked."""
+    if not by_trace:
+        return []
+    blank = {"revision": 0, "part_keys": b"", "has_root": False, "expired": False}
+    rows = [{"project": key[0], "id": key[1], "scope": _scope(by_trace[key])} | blank for key in sorted(by_trace)]
+    statement = insert(db, traces).on_conflict_do_update(
+        index_elements=["id", "project"], set_={"revision": traces.c.revision}
+    )
+    return db.execute(statement.returning(traces), rows).all()
+
+
+def _scope(delivery: Sequence[Part]) -> int:
+    """A trace shares text with its session if its first delivery names one. The scope never changes."""
+    first = delivery[0]
+    session = next((part.session_id for part in delivery if part.session_id), None)
+    if session is None:
+        return texts.scope_of(first.project, "trace", first.trace_id)
+    return texts.scope_of(first.project, "session", session)
+
+
+def _key(part: Part) -> bytes:
+    return blake2b(f"{part.kind}\0{part.id}\0{part.version}".encode(), digest_size=KEY_BYTES).digest()
+
+
+def _fields(part: Part) -> dict[str, Any]:
+    return {name: value for name in _STORED_FIELDS if (value := getattr(part, name))}
+
+
+def load(db: Connection, pks: Collection[int]) -> list[Trace]:
+    """The traces that still have their parts, each with them in order of arrival."""
+    found: dict[int, Trace] = {}
+    for chunk in chunks(pks):
+        rows = db.execute(
+            select(traces.c.pk, traces.c.revision, traces.c.scope, traces.c.project, traces.c.id, parts.c.body)
+            .join(parts)
+            .where(traces.c.pk.in_(chunk))
+            .order_by(parts.c.trace, parts.c.revision)
+        ).all()
+        for row, delivery in zip(rows, texts.unpack(db, [(row.scope, row.body) for row in rows]), strict=True):
+            trace = found.setdefault(row.pk, Trace(row.pk, row.revision, row.scope, []))
+            trace.parts.extend(Part(row.project, row.id, **stored) for stored in delivery)
+    return list(found.values())
+
+
+def revisions(db: Connection, pks: Collection[int]) -> dict[int, int]:
+    """The current revision of each trace that still takes parts."""
+    query = select(traces.c.pk, traces.c.revision).where(traces.c.pk.in_(pks), ~traces.c.expired)
+    return dict(db.execute(query).all())

@@ -1,0 +1,178 @@
+"""Turns: a narrow row for counting, and a packed body for reading."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    select,
+)
+
+from judges import Turn
+from monitor.clock import moment
+from monitor.store import texts
+from monitor.store.segments import segments
+from monitor.store.sql import Json, Key, Serial, chunks, metadata, upsert
+from monitor.store.traces import traces
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("pk", Serial, ForeignKey("traces.pk", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("revision", Integer, nullable=False),
+    Column("stream", BigInteger, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("session_id", Key),
+    Column("user_id", Key),
+    Column("segments", Json, nullable=False),
+    # The chance that model judges see the turn, and what it would be without flags. Both only rise.
+    Column("probability", Double),
+    Column("unflagged_probability", Double),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cost_usd", Double),
+    Column("latency_ms", Double),
+    Index(None, "time"),
+    Index(None, "session_id", "time"),
+    Index(None, "user_id"),
+)
+
+
+def turn_column(*, primary_key: bool = True) -> Column[int]:
+    """For a table whose rows belong to a turn, and go when it is erased."""
+    target = ForeignKey("turns.pk", ondelete="CASCADE")
+    return Column("turn", Serial, target, primary_key=primary_key, nullable=False, autoincrement=False)
+
+
+bodies = Table("bodies", metadata, turn_column(), Column("body", LargeBinary, nullable=False))
+
+# Lists a segment's turns by time. It has no foreign key, which would need a second index: see `unlist`.
+members = Table(
+    "members",
+    metadata,
+    Column("segment", BigInteger, primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    Column("turn", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+_IN_COLUMNS = ("session_id", "user_id", "input_tokens", "output_tokens", "cost_usd", "latency_ms")
+_NOT_IN_BODY = {"id", "time", "project", "environment", "feedback", *_IN_COLUMNS}
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """A stored turn without its text. Its pk and revision are its trace's."""
+
+    pk: int
+    revision: int
+    project: str
+    id: str
+    time: int
+    session_id: str | None
+    segments: tuple[int, ...]
+    probability: float | None = None
+    unflagged_probability: float | None = None
+
+    @property
+    def stream(self) -> int:
+        return self.segments[0]
+
+
+@dataclass(frozen=True, slots=True)
+class StoredTurn:
+    head: Head
+    turn: Turn
+
+
+def select_heads() -> Select[Any]:
+    """The query that `head_of` reads, for other modules to narrow."""
+    t = turns.c
+    columns = (t.pk, t.revision, traces.c.project, traces.c.id, t.time, t.session_id, t.segments)
+    return select(*columns, t.probability, t.unflagged_probability).join_from(turns, traces)
+
+
+def head_of(row: Sequence[Any]) -> Head:
+    pk, revision, project, id_, time, session_id, segment_pks, probability, unflagged = row[:9]
+    return Head(pk, revision, project, id_, time, session_id, tuple(segment_pks), probability, unflagged)
+
+
+def heads(db: Connection, pks: Collection[int]) -> dict[int, Head]:
+    rows = (row for chunk in chunks(pks) for row in db.execute(select_heads().where(turns.c.pk.in_(chunk))))
+    return {row.pk: head_of(row) for row in rows}
+
+
+def find(db: Connection, ids: Collection[str], project: str | None = None) -> list[Head]:
+    """The turns with these ids, in one project or in all."""
+    query = select_heads().where(traces.c.project == project) if project else select_heads()
+    return [head_of(row) for chunk in chunks(ids) for row in db.execute(query.where(traces.c.id.in_(chunk)))]
+
+
+def of_session(db: Connection, project: str, session_id: str, since: int, *, before: int, limit: int) -> list[Head]:
+    """A session's first `limit` turns from `since` on, after up to `before` earlier ones."""
+    query = select_heads().where(turns.c.session_id == session_id, traces.c.project == project)
+    earlier = db.execute(query.where(turns.c.time < since).order_by(turns.c.time.desc()).limit(before)).all()
+    later = db.execute(query.where(turns.c.time >= since).order_by(turns.c.time).limit(limit)).all()
+    return sorted(map(head_of, [*earlier, *later]), key=in_order)
+
+
+def in_order(head: Head) -> tuple[int, int, str]:
+    """Orders turns the same way however they arrived. Among equal times, `t9` comes before `t10`."""
+    return head.time, len(head.id), head.id
+
+
+def load(db: Connection, pks: Collection[int]) -> dict[int, StoredTurn]:
+    """Turns with their text, but without feedback."""
+    query = (
+        select_heads()
+        .add_columns(traces.c.scope, bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
+        .join(bodies, bodies.c.turn == turns.c.pk)
+        .join(segments, segments.c.pk == turns.c.stream)
+    )
+    found = {}
+    for chunk in chunks(pks):
+        rows = db.execute(query.where(turns.c.pk.in_(chunk))).all()
+        for row, body in zip(rows, texts.unpack(db, [(row.scope, row.body) for row in rows]), strict=True):
+            body |= {name: getattr(row, name) for name in ("id", "project", "environment", *_IN_COLUMNS)}
+            found[row.pk] = StoredTurn(head_of(row), Turn.model_validate(body | {"time": moment(row.time)}))
+    return found
+
+
+def pack(packer: texts.Packer, scope: int, turn: Turn) -> bytes:
+    return packer.pack(scope, turn.model_dump(exclude=_NOT_IN_BODY, exclude_defaults=True))
+
+
+def save(db: Connection, settled: Sequence[tuple[Head, Turn, bytes]], replaced: Collection[Head]) -> None:
+    """Store turns with their packed bodies, in place of their earlier revisions."""
+    unlist(db, replaced)
+    rows = [
+        {"pk": head.pk, "revision": head.revision, "stream": head.stream, "time": head.time, "segments": head.segments}
+        | {name: getattr(turn, name) for name in _IN_COLUMNS}
+        for head, turn, _ in settled
+    ]
+    upsert(db, turns, rows)
+    upsert(db, bodies, [{"turn": head.pk, "body": body} for head, _, body in settled])
+    if listed := _memberships([head for head, _, _ in settled]):
+        db.execute(members.insert(), listed)
+
+
+def unlist(db: Connection, gone: Collection[Head]) -> None:
+    """Take turns off their segments' lists. Whoever deletes a turn must call it."""
+    if rows := _memberships(gone):
+        db.execute(delete(members).where(*(column == bindparam(column.name) for column in members.c)), rows)
+
+
+def _memberships(of: Collection[Head]) -> list[dict[str, int]]:
+    return [{"segment": pk, "time": head.time, "turn": head.pk} for head in of for pk in head.segments[1:]]

@@ -1,0 +1,1 @@
+"""HTTP: receivers, the JSON API and the dashboard."""

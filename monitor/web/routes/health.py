@@ -1,0 +1,27 @@
+"""Liveness, readiness and status."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from monitor.status import status
+from monitor.web.dependencies import TheMonitor
+
+router = APIRouter(tags=["health"])
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def ready(monitor: TheMonitor) -> dict[str, str]:
+    """200 while the store answers, else 503. The scrubber is loaded before the port opens."""
+    with monitor.store.read():
+        return {"status": "ok"}
+
+
+@router.get("/api/v1/status")
+def read_status(monitor: TheMonitor) -> dict[str, Any]:
+    return status(monitor)

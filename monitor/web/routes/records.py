@@ -1,0 +1,46 @@
+"""Turns and feedback, posted as JSON."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+from fastapi import APIRouter
+
+from monitor.context import Monitor
+from monitor.errors import InputError
+from monitor.ingest.intake import accept, count_problem
+from monitor.ingest.part import Batch
+from monitor.ingest.records import read_feedback, read_turn
+from monitor.ingest.values import parse_json
+from monitor.web.bodies import Body
+from monitor.web.dependencies import CredentialProject, TheMonitor
+
+router = APIRouter(prefix="/api/v1", tags=["ingest"])
+
+
+@router.post("/turns")
+def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+    """Takes one turn or an array, all or none, and returns their ids."""
+    batch = _read_all(monitor, body, lambda record: read_turn(record, monitor.key, uuid4().hex))
+    return {"ids": accept(monitor, batch, project).turn_ids}
+
+
+@router.post("/feedback")
+def receive_feedback(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+    """Takes one piece of feedback or an array, all or none."""
+    batch = _read_all(monitor, body, read_feedback)
+    accept(monitor, batch, project)
+    return {"accepted": len(batch.scores)}
+
+
+def _read_all(monitor: Monitor, body: bytes, read: Callable[[Any], Batch]) -> Batch:
+    batch, place = Batch(), ""
+    try:
+        records = parse_json(body)
+        for number, record in enumerate(records if isinstance(records, list) else [records], 1):
+            place = f"record {number}: " if isinstance(records, list) else ""
+            batch.extend(read(record))
+    except InputError as error:
+        count_problem(monitor, "refused_requests", f"{place}{error}")
+        raise InputError(f"{place}{error}") from None
+    return batch

@@ -1,0 +1,16 @@
+"""The report."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from monitor.report.rates import report
+from monitor.web.dependencies import TheMonitor, TheScope
+
+router = APIRouter(prefix="/api/v1", tags=["read"])
+
+
+@router.get("/report")
+def read_report(monitor: TheMonitor, scope: TheScope, by: str | None = None) -> dict[str, Any]:
+    with monitor.store.read() as db:
+        return {"items": report(db, scope, by), "next": None}
