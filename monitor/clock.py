@@ -7,7 +7,7 @@ SECOND = 1_000_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
-FOREVER = 2**62
+FOREVER = 2**30 * HOUR  # Past any date, and a whole hour.
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

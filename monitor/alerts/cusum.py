@@ -33,6 +33,8 @@ class Policy:
     min_drop: float
     passing: frozenset[int] = frozenset()
     """Segments such as a release, which may stop having traffic: recovery is read from the whole stream."""
+    telling: frozenset[int] = frozenset()
+    """Tags and topics. They say more than a tool that explains the drop about as well."""
 
 
 @dataclass(slots=True)
@@ -92,7 +94,7 @@ class Detector:
                 return self._follow(self.incident, verdict, tested, policy)
             if verdict.failed and self._tripped(verdict, policy):
                 self.incident = Incident(fired_at=verdict.time, last_failure=verdict.time)
-                self._describe(self.incident, verdict.segments[0])
+                self._describe(self.incident, verdict.segments[0], policy)
                 self.older, self.newer = {}, {}
                 return None
         self._learn(verdict)
@@ -143,8 +145,8 @@ class Detector:
         threshold = max(5.0, log(per_month / policy.false_alarms_per_month) - 3)
         return any(self.runs[segment].evidence > threshold for segment in verdict.segments)
 
-    def _describe(self, incident: Incident, stream: int) -> None:
-        ranked = sorted(self.runs, key=lambda segment: -self.runs[segment].evidence)
+    def _describe(self, incident: Incident, stream: int, policy: Policy) -> None:
+        ranked = sorted(self.runs, key=lambda pk: -self.runs[pk].evidence * (1.2 if pk in policy.telling else 1))
         best, overall = self.runs[ranked[0]].evidence, self.runs[stream].evidence if stream in self.runs else 0
         if best <= incident.peak:
             return
@@ -156,7 +158,7 @@ class Detector:
 
     def _follow(self, incident: Incident, verdict: Observation, tested: float, policy: Policy) -> Incident | None:
         if verdict.failed:
-            self._describe(incident, verdict.segments[0])
+            self._describe(incident, verdict.segments[0], policy)
         if incident.segment not in verdict.segments and incident.segment not in policy.passing:
             return None
         faulty = min(0.9, max(1 - incident.observed, 1.5 * tested))

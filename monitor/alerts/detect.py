@@ -42,7 +42,8 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
         with monitor.store.read() as db:
             known = segments.read(db)
             passing = frozenset(pk for pk, s in known.items() if s.dimension in ("release", "prompt", "model"))
-            fold = _fold(db, lease, known, Policy(budget, settings.min_drop / 100, passing), monitor.now())
+            telling = frozenset(pk for pk, s in known.items() if s.dimension in ("tag", "topic"))
+            fold = _fold(db, lease, known, Policy(budget, settings.min_drop / 100, passing, telling), monitor.now())
         with monitor.store.write() as db:
             if work.finish(db, [lease]):
                 alerts.replace_checkpoints(db, stream, series, fold.start, fold.checkpoints)

@@ -29,6 +29,8 @@ class Part:
     session_id: str | None = None
     user_id: str | None = None
     arrival: int = 0
+    lookups: tuple[str, ...] = ()
+    """Keyed hashes of the e-mail addresses and phones that scrubbing removed, by which `forget` finds the part."""
 
 
 @dataclass(slots=True)
@@ -43,6 +45,7 @@ class Score:
     id: str | None = None
     comment: str | None = None
     time: int | None = None
+    lookups: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

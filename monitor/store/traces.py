@@ -54,7 +54,7 @@ parts = Table(
 
 KEY_BYTES = 8
 MAX_PARTS = 10_000
-_STORED_FIELDS = [field.name for field in fields(Part) if field.name not in ("project", "trace_id")]
+_STORED_FIELDS = [field.name for field in fields(Part) if field.name not in ("project", "trace_id", "lookups")]
 TraceKey = tuple[str, str]
 
 

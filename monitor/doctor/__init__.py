@@ -1,0 +1,1 @@
+"""What `turnwatch doctor` examines. Each area's module has `examine(monitor)`, which yields findings."""
