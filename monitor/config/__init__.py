@@ -8,9 +8,10 @@ from pydantic import Field, SecretStr, model_validator
 from monitor.config.access import AccessConfig
 from monitor.config.alerts import AlertsConfig
 from monitor.config.harvest import HarvestConfig
-from monitor.config.ingest import IngestConfig, LangfuseConfig
+from monitor.config.ingest import IngestConfig
 from monitor.config.judges import JudgeConfig, ModelConfig, SamplingConfig, VerdictsConfig, check_judges
 from monitor.config.kafka import KafkaConfig
+from monitor.config.langfuse import LangfuseConfig
 from monitor.config.privacy import PrivacyConfig
 from monitor.config.retention import RetentionConfig
 from monitor.config.section import Section

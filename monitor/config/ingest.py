@@ -10,7 +10,3 @@ class IngestConfig(Section):
     """How long a trace waits for more spans after its root has arrived."""
     settle_seconds_without_root: NonNegativeFloat = 60
     """How long a trace with no root must be quiet before it counts as a partial turn."""
-
-
-class LangfuseConfig(Section):
-    pass
