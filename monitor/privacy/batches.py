@@ -22,13 +22,17 @@ def _scrub_part(scrubber: "Scrubber", part: Part) -> Part:
         **_pseudonyms(scrubber, part, "project", "trace_id", "id", "parent_id", "session_id", "user_id"),
         **{name: scrubber.value(getattr(part, name)) for name in ("name", "error", "attributes", "resource", "events")},
         library=scrubber.text(part.library),
+        lookups=scrubber.lookups([part.attributes, part.events, part.error, part.user_id, part.session_id]),
     )
 
 
 def _scrub_score(scrubber: "Scrubber", score: Score) -> Score:
     ids = _pseudonyms(scrubber, score, "project", "turn_id", "session_id", "id")
     return replace(
-        score, **ids, **{name: scrubber.value(getattr(score, name)) for name in ("name", "value", "comment")}
+        score,
+        lookups=scrubber.lookups([score.value, score.comment]),
+        **ids,
+        **{name: scrubber.value(getattr(score, name)) for name in ("name", "value", "comment")},
     )
 
 

@@ -44,6 +44,17 @@ class Scrubber:
         """An id as it is stored: as sent if it holds no personal data, else a stable keyed hash."""
         return id_ if self.text(id_) == id_ else f"anon-{keyed_hash(self._key, 'id', id_)}"
 
+    def lookup(self, value: str) -> str | None:
+        """The hash by which an e-mail address or a phone is found again, or None if the value is neither."""
+        value = value.strip()
+        normal = value.lower() if recognizers.EMAIL.fullmatch(value) else recognizers.international(value or "-")
+        return normal and keyed_hash(self._key, "lookup", normal)
+
+    def lookups(self, value: Any) -> tuple[str, ...]:
+        text = json.dumps(value, ensure_ascii=False, default=str)
+        places = [*recognizers.emails(text), *recognizers.phones(text)]
+        return tuple(sorted({found for start, end in places if (found := self.lookup(text[start:end]))}))
+
     def _scrub(self, text: str) -> str:
         if isinstance(nested := parse_nested_json(text), dict | list | str) and nested is not text:
             scrubbed = self.value(nested)
