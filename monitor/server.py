@@ -10,15 +10,25 @@ import uvicorn
 from monitor.context import Monitor
 from monitor.errors import InputError
 from monitor.scheduler import Scheduler
+from monitor.web.access.origins import is_loopback
 from monitor.web.app import create_app
 
 
 def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None], *, demo: bool = False) -> None:
     """Run until SIGINT or SIGTERM, then finish what is in hand. `on_ready` gets the address."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    if not (is_loopback(host) or monitor.config.access.is_required):
+        raise InputError(
+            f"others can reach {host}, so it needs credentials: set TURNWATCH_PASSWORD and TURNWATCH_INGEST_TOKEN, "
+            "or the 'access' section"
+        )
     monitor.scrubber.text("")
     settings = uvicorn.Config(
-        create_app(monitor, demo=demo), log_config=None, access_log=False, timeout_graceful_shutdown=20
+        create_app(monitor, demo=demo),
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        timeout_graceful_shutdown=20,
     )
     server, scheduler = uvicorn.Server(settings), Scheduler(monitor)
     # Uvicorn raises the signal again once it has drained, which would end the process before the jobs have.

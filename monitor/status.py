@@ -4,12 +4,14 @@ from typing import Any
 
 from monitor.clock import iso
 from monitor.context import Monitor
+from monitor.ingest.problems import save_refusals
 from monitor.runner import STAGES
 from monitor.store import counters, work
 from monitor.store.counters import PROBLEM
 
 
 def status(monitor: Monitor) -> dict[str, Any]:
+    save_refusals(monitor)
     with monitor.store.read() as db:
         counted = counters.read(db)
         waiting = {stage.name: work.count_due(db, stage.name, monitor.now() + stage.gathers_for) for stage in STAGES}

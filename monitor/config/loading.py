@@ -22,10 +22,21 @@ def load_config(path: Path | None = None) -> Config:
         path = DEFAULT_FILE
     settings = _read(path) if path else {}
     settings |= {key: os.environ[name] for name, key in OVERRIDES.items() if os.environ.get(name)}
+    _add_credentials(settings)
     try:
         return Config.model_validate(settings, context={"folder": path.parent if path else Path()})
     except ValidationError as error:
         raise InputError(f"{path or 'configuration'}: {explain(error)}") from None
+
+
+def _add_credentials(settings: dict[str, Any]) -> None:
+    access = settings["access"] = settings.get("access") or {}
+    if not isinstance(access, dict) or not isinstance(tokens := access.get("ingest_tokens") or [], list):
+        return  # Validation names the fault.
+    if password := os.environ.get("TURNWATCH_PASSWORD"):
+        access["password"] = password
+    if token := os.environ.get("TURNWATCH_INGEST_TOKEN"):
+        access["ingest_tokens"] = [*tokens, {"token": token}]
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -3,20 +3,28 @@
 import pkgutil
 from importlib import import_module
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from monitor.context import Monitor
 from monitor.errors import InputError, TooLargeError, UnavailableError, key_path
+from monitor.ingest.problems import note_refusal
 from monitor.web import routes
+from monitor.web.access.admission import Admission, come_back_later
+from monitor.web.access.guard import Guard
+
+ROUTERS = [import_module(f"{routes.__name__}.{module.name}").router for module in pkgutil.iter_modules(routes.__path__)]
 
 
 def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     app = FastAPI(title="Turnwatch", docs_url=None, redoc_url=None, openapi_url="/api/v1/openapi.json")
     app.state.monitor, app.state.demo = monitor, demo
-    for module in pkgutil.iter_modules(routes.__path__):
-        app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    for router in ROUTERS:
+        app.include_router(router)
+    for_senders = [route for router in ROUTERS for route in router.routes if "ingest" in getattr(route, "tags", ())]
+    app.add_middleware(Admission, monitor)
+    app.add_middleware(Guard, monitor, for_senders)
 
     @app.exception_handler(InputError)
     def bad_input(_request: Request, error: InputError) -> JSONResponse:
@@ -28,8 +36,9 @@ def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
         return JSONResponse({"detail": f"{key_path(first['loc'][1:]) or 'body'}: {first['msg']}"}, 400)
 
     @app.exception_handler(UnavailableError)
-    def unavailable(_request: Request, error: UnavailableError) -> JSONResponse:
-        # Clients drop a batch when told to wait longer than their few seconds of patience.
-        return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "1"})
+    def unavailable(request: Request, error: UnavailableError) -> Response:
+        if request.state.is_ingest:
+            note_refusal(monitor, "deferred_requests", str(error))
+        return come_back_later(str(error))
 
     return app
