@@ -1,0 +1,60 @@
+"""JSON records: one a line, or the members of an array."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from monitor.errors import InputError
+from monitor.ingest.rows.row import Row, check_decoded, check_size
+from monitor.ingest.values import MAX_DEPTH, parse_json
+
+CHUNK_CHARACTERS = 2**18
+BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+
+
+def json_lines(lines: Iterable[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        check_size(line, number)
+        # A byte-order mark turns up mid-file where files were joined.
+        if text := line.strip().removeprefix("\ufeff").removesuffix(","):
+            yield _row(number, text)
+
+
+def json_values(buffer: str, rest: TextIO) -> Iterator[Row]:
+    """Objects in an array, or one after another. Memory holds one of them, however long the array is."""
+    decoder, at, line, open_arrays = json.JSONDecoder(parse_int=str), 0, 1, 0
+    while True:
+        gap = BETWEEN_RECORDS.match(buffer, at)
+        assert gap
+        at, line = gap.end(), line + gap[0].count("\n")
+        open_arrays += gap[0].count("[") - gap[0].count("]")
+        try:
+            _, end = decoder.raw_decode(buffer, at)
+        except RecursionError:
+            raise InputError(f"line {line}: JSON may be nested {MAX_DEPTH} deep at most") from None
+        except json.JSONDecodeError as error:
+            unread = buffer[at:]
+            # The record may only go on past the buffer. A fault that a line end follows is a real one.
+            if buffer.find("\n", error.pos) < 0:
+                check_size(unread, line)
+                if more := rest.read(max(CHUNK_CHARACTERS, len(unread))):
+                    buffer, at = unread + more, 0
+                    continue
+            if unread:
+                line += buffer.count("\n", at, error.pos)
+                raise InputError(f"line {line}: not valid JSON: {error.msg}; nothing after it was read") from None
+            if open_arrays:
+                raise InputError(f"line {line}: the array is not closed, so the file may be cut short") from None
+            return
+        yield _row(line, buffer[at:end])
+        at, line = end, line + buffer.count("\n", at, end)
+
+
+def _row(line: int, text: str) -> Row:
+    try:
+        check_decoded(text)
+        record = parse_json(text)
+    except InputError as error:
+        return Row(line, error=str(error))
+    return Row(line, record) if isinstance(record, dict) else Row(line, error="a record must be a JSON object")
