@@ -35,12 +35,13 @@ def wilson(share: float, n: float) -> Rate:
 
 
 def rate_of(sums: Sums) -> Rate | None:
-    """Wilson's interval on Kish's effective n, or on less where a session's verdicts agree with each other."""
-    if not sums.n:
-        return None
+    """Wilson's interval on the effective n."""
+    return wilson(min(1.0, sums.wy / sums.w), effective_n(sums)) if sums.n else None
+
+
+def effective_n(sums: Sums) -> float:
+    """Kish's effective n, or less where a session's verdicts agree with each other."""
     share = min(1.0, sums.wy / sums.w)
-    effective = sums.w**2 / sums.ww
+    kish = sums.w**2 / sums.ww
     variance = (sums.session_yy - 2 * share * sums.session_wy + share**2 * sums.session_ww) / sums.w**2
-    if variance > 1e-15:
-        effective = min(effective, max(1.0, share * (1 - share) / variance))
-    return wilson(share, effective)
+    return min(kish, max(1.0, share * (1 - share) / variance)) if variance > 1e-15 else kish

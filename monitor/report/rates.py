@@ -4,30 +4,31 @@ from collections.abc import Mapping
 from typing import Any
 
 from judges.rates import rate_of
-from monitor.config.section import suggest
-from monitor.errors import InputError
 from monitor.report import rollups
-from monitor.report.scope import Scope
+from monitor.report.corrected import Corrector
+from monitor.report.scope import Scope, shown_segments
 from monitor.report.tally import sums_of
-from monitor.store import Connection, segments, verdicts
+from monitor.report.totals import add_up
+from monitor.store import Connection, verdicts
 
 
 def report(db: Connection, scope: Scope, by: str | None = None) -> list[dict[str, Any]]:
-    if by and by not in segments.DIMENSIONS:
-        raise InputError(f"by: unknown dimension '{by}'. {suggest(by, list(segments.DIMENSIONS))}")
-    known = sorted(filter(scope.covers, segments.read(db).values()), key=lambda s: (s.project, s.environment, s.value))
     all_series = sorted(verdicts.all_series(db).values(), key=lambda series: (series.judge, series.pk))
     rows = []
-    for stream in (segment for segment in known if not segment.dimension):
-        totals = rollups.between(db, stream.pk, scope.since, scope.until)
-        shown = [(s, totals.of(s.pk)) for s in known if s.dimension == (by or "") and s.pk in totals.segments]
+    for stream, segments in shown_segments(db, scope, by):
+        wanted = [segment.pk for segment in segments]
+        hours = [(hour, own.only(wanted)) for hour, own in rollups.hourly(db, stream.pk, scope.since, scope.until)]
+        totals, corrector = add_up(own for _, own in hours), Corrector(db, stream.pk, scope, hours)
+        shown = [(segment, totals.of(segment.pk)) for segment in segments]
         for series in all_series:
             about = {"judge": series.judge, "version": series.version}
             about |= {"project": stream.project, "environment": stream.environment}
             for segment, columns in shown:
                 figures = figures_of(columns, series.pk)
                 if any(figures[name] for name in ("n", "errors", "skipped", "pending")):
-                    rows.append({**about, "segment": segment.record, **figures, "corrected": None})
+                    correction = corrector.of(series, segment.pk, columns)
+                    figures |= {"corrected": correction.record, "why_uncorrected": correction.why_not}
+                    rows.append({**about, "segment": segment.record, **figures})
     return rows
 
 

@@ -7,7 +7,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from judges.turn import Time
 from monitor.clock import DAY, FOREVER, HOUR, MINUTE, micros
+from monitor.config.section import suggest
 from monitor.errors import InputError
+from monitor.store import Connection, segments
 from monitor.store.segments import Segment
 
 UNITS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
@@ -32,6 +34,18 @@ def scope_of(
     if start >= end:
         raise InputError("since: must be before until")
     return Scope(start, end, project or None, environment or None)
+
+
+def shown_segments(db: Connection, scope: Scope, by: str | None) -> list[tuple[Segment, list[Segment]]]:
+    """Each stream in scope, with its segments along a dimension or, with no dimension, with itself."""
+    if by and by not in segments.DIMENSIONS:
+        raise InputError(f"by: unknown dimension '{by}'. {suggest(by, list(segments.DIMENSIONS))}")
+    known = sorted(filter(scope.covers, segments.read(db).values()), key=lambda s: (s.project, s.environment, s.value))
+    return [
+        (stream, [s for s in known if (s.project, s.environment, s.dimension) == (*place, by or "")])
+        for stream in known
+        if not stream.dimension and (place := (stream.project, stream.environment))
+    ]
 
 
 def _time(name: str, text: str, now: int) -> int:

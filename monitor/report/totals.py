@@ -1,6 +1,6 @@
 """Sums for each segment, in named columns. They add up across periods."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,16 @@ class Totals:
             return {}
         row = self.values[self.segments.index(segment)].tolist()
         return {column: value for column, value in zip(self.columns, row, strict=True) if value}
+
+    def at(self, segment: int, column: str) -> float:
+        if segment not in self.segments or column not in self.columns:
+            return 0.0
+        return float(self.values[self.segments.index(segment), self.columns.index(column)])
+
+    def only(self, segments: Collection[int]) -> "Totals":
+        """Without the other segments, which makes it quicker to add up and smaller to keep."""
+        rows = [row for row, segment in enumerate(self.segments) if segment in segments]
+        return Totals(tuple(self.segments[row] for row in rows), self.columns, self.values[rows])
 
     def encode(self) -> bytes:
         return compress(orjson.dumps([self.segments, self.columns]) + b"\n" + self.values.astype("<f8").tobytes())

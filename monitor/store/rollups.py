@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, delete, select
 
+from monitor.store.outcomes import outcomes
 from monitor.store.signals import signals
 from monitor.store.sql import metadata, upsert
 from monitor.store.turns import turns
@@ -25,20 +26,27 @@ class Facts:
     """What is counted about the turns of one stream in one period."""
 
     turns: list[Any]
-    """Rows of the `turns` table."""
+    """The counted columns of `turns`, in order of time."""
     verdicts: list[Any]
     """(turn, series, status)"""
     signals: list[Any]
     """(turn, name)"""
+    outcomes: list[Any]
+    """(turn, name, value)"""
+
+
+COUNTED = ("pk", "session_id", "segments", "probability", "input_tokens", "output_tokens", "cost_usd", "latency_ms")
 
 
 def facts(db: Connection, stream: int, since: int, until: int) -> Facts:
     period = (turns.c.stream == stream, turns.c.time >= since, turns.c.time < until)
-    return Facts(
-        list(db.execute(select(turns).where(*period).order_by(turns.c.time))),
-        list(db.execute(select(verdicts).join_from(turns, verdicts).where(*period))),
-        list(db.execute(select(signals.c.turn, signals.c.name).join_from(turns, signals).where(*period))),
+    queries = (
+        select(*(turns.c[name] for name in COUNTED)).order_by(turns.c.time),
+        select(verdicts.c.turn, verdicts.c.series, verdicts.c.status).join_from(turns, verdicts),
+        select(signals.c.turn, signals.c.name).join_from(turns, signals),
+        select(outcomes).join_from(turns, outcomes),
     )
+    return Facts(*(list(db.execute(query.where(*period)).all()) for query in queries))
 
 
 def save(db: Connection, stream: int, hour: int, body: bytes | None) -> None:

@@ -1,0 +1,1 @@
+"""People's labels: taking them in, and holding judges against them."""
