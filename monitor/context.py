@@ -22,13 +22,15 @@ class Monitor:
     store: Store
     key: bytes = field(repr=False)
     now: Callable[[], int] = clock.now
+    stopping: threading.Event = field(default_factory=threading.Event)
+    """Set when the process is shutting down. A long job checks it between steps."""
     _built: dict[object, Any] = field(default_factory=dict, repr=False)
     _locks: dict[object, threading.Lock] = field(default_factory=dict, repr=False)
 
     @classmethod
     def open(cls, config: Config, now: Callable[[], int] = clock.now) -> "Monitor":
         """Open the store, creating or upgrading it as needed."""
-        store = Store.open(config.data_dir, config.database_url.get_secret_value() if config.database_url else None)
+        store = Store.of(config)
         return cls(config, store, load_key(config, store), now)
 
     def close(self) -> None:

@@ -1,10 +1,10 @@
 """Every job, in the order in which a trace meets them."""
 
 from monitor.alerts import jobs as alerts
+from monitor.erasure import jobs as erasure
 from monitor.harvest import jobs as harvest
 from monitor.ingest import jobs as ingest
 from monitor.judging import jobs as judging
-from monitor.privacy import jobs as privacy
 from monitor.report import jobs as report
 from monitor.signals import jobs as signals
 from monitor.stage import Job
@@ -16,5 +16,5 @@ PIPELINE: tuple[Job, ...] = (
     *report.JOBS,
     *alerts.JOBS,
     *harvest.JOBS,
-    *privacy.JOBS,
+    *erasure.JOBS,
 )

@@ -1,6 +1,6 @@
 """The stages' queues, and what a change puts on them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from monitor.clock import SECOND, hour_of
 from monitor.store import Connection, work
@@ -11,8 +11,9 @@ SIGNALS = "signals"  # (project, "turn" or "session", id)
 SAMPLE = "sample"  # (turn pk,)
 JUDGE = "judge"  # (turn pk, series pk)
 ROLL_UP = "roll_up"  # (stream pk, hour)
-DETECT = "detect"  # (stream pk, series pk)
-NOTIFY = "notify"  # (notice pk,)
+DETECT = "detect"  # (stream pk, series pk or a measure's name)
+REWATCH = "rewatch"  # (stream pk,); the alerts' patrol takes these
+NOTIFY = "notify"  # (channel,)
 
 GATHER_FOR = 1 * SECOND
 
@@ -35,9 +36,10 @@ def resample(db: Connection, heads: Iterable[Head], now: int) -> None:
     work.add(db, SAMPLE, [(head.pk,) for head in heads], now)
 
 
-def recount(db: Connection, heads: Iterable[Head], now: int) -> None:
+def recount(db: Connection, heads: Collection[Head], now: int) -> None:
     """Anything that is counted about these turns has changed."""
     work.add(db, ROLL_UP, {(head.stream, hour_of(head.time)) for head in heads}, now + GATHER_FOR)
+    work.add(db, REWATCH, earliest(((head.stream,), head.time) for head in heads), now)
 
 
 def redetect(db: Connection, changed: Iterable[tuple[Head, int]], now: int) -> None:

@@ -12,6 +12,7 @@ from monitor.clock import FOREVER, SECOND
 from monitor.context import Monitor
 from monitor.errors import UnavailableError
 from monitor.pipeline import PIPELINE
+from monitor.queues import SETTLE
 from monitor.stage import Chore, Job, Stage
 from monitor.store import counters, work
 
@@ -42,6 +43,22 @@ def run_once(monitor: Monitor) -> None:
         if isinstance(job, Chore):
             step(monitor, job, hurry=True)
     _drain(monitor)
+
+
+def settle_all(monitor: Monitor) -> None:
+    """Make a turn of every trace stored so far, quiet or not. Traces that keep arriving do not hold it up."""
+    (settle,) = (stage for stage in STAGES if stage.name == SETTLE)
+    with monitor.store.write_alone() as db:
+        work.hasten(db, SETTLE)
+    while True:
+        with monitor.store.read() as db:
+            if not work.count_due(db, SETTLE, work.AT_ONCE):
+                return
+        if not step(monitor, settle):
+            with monitor.store.read() as db:
+                if not work.any_running(db, [SETTLE], monitor.now()):
+                    return
+            time.sleep(0.2)
 
 
 def _drain(monitor: Monitor) -> None:

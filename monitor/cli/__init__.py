@@ -30,3 +30,6 @@ def main() -> None:
     except (InputError, UnavailableError) as error:
         print(f"turnwatch: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        print(f"turnwatch: {error.filename or 'error'}: {error.strerror or error}", file=sys.stderr)
+        sys.exit(2 if error.filename else 1)

@@ -4,11 +4,18 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from monitor import queues
-from monitor.clock import FOREVER, SECOND
+from monitor.clock import SECOND
 from monitor.context import Monitor
-from monitor.ingest.part import Batch
+from monitor.erasure.tombstones import without_erased
+from monitor.ingest.part import Batch, Part
 from monitor.privacy.batches import scrub_batch
-from monitor.store import counters, feedback, traces, work
+from monitor.store import Connection, counters, feedback, people, traces, work
+from monitor.store.feedback import Subject
+
+PROBLEM_DETAILS = {
+    "problem.withheld_texts": "a recognizer raised an error, so the text was not stored",
+    "problem.erased_items": "they belong to a person who was erased, and are undated or older than the erasure",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,27 +34,41 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
         for score in batch.scores:
             score.project = project
     batch, counts = scrub_batch(monitor.scrubber, batch)
-    now, by_trace = monitor.now(), defaultdict(list)
-    for position, part in enumerate(batch.parts):
+    with monitor.store.write_intake() as db:
+        kept, now = without_erased(db, monitor.key, batch), monitor.now()
+        added = _add_parts(monitor, db, kept.parts, now)
+        feedback.save(db, kept.scores, now)
+        work.add(db, queues.SIGNALS, map(feedback.subject_of, kept.scores), now)
+        people.add_lookups(
+            db,
+            {(lookup, _subject(part)) for part in added.parts for lookup in part.lookups}
+            | {(lookup, feedback.subject_of(score)) for score in kept.scores for lookup in score.lookups},
+        )
+        refused = batch.refused + added.refused
+        counts += Counter(f"{part.kind}s" for part in added.parts)
+        counts["problem.erased_items"] = len(batch.parts) + len(batch.scores) - len(kept.parts) - len(kept.scores)
+        counts["problem.refused_items"] = len(refused)
+        counters.add(db, counts, now, PROBLEM_DETAILS | {"problem.refused_items": refused[-1] if refused else ""})
+    return Receipt(len(added.parts), refused, [part.trace_id for part in batch.parts])
+
+
+def _add_parts(monitor: Monitor, db: Connection, parts: list[Part], now: int) -> traces.Added:
+    by_trace = defaultdict(list)
+    for position, part in enumerate(parts):
         # Distinct arrival times keep undated turns in the order in which they were written.
         part.arrival = now + position
         by_trace[part.project, part.trace_id].append(part)
+    added, waits = traces.add_parts(db, by_trace, now), monitor.config.ingest
+    due = {
+        (pk,): now + int(SECOND * (waits.settle_seconds if has_root else waits.settle_seconds_without_root))
+        for pk, has_root in added.has_root.items()
+    }
+    work.postpone(db, queues.SETTLE, due)
+    return added
 
-    waits = monitor.config.ingest
-    with monitor.store.write_intake() as db:
-        added = traces.add_parts(db, by_trace)
-        due = {
-            pk: now + int(SECOND * (waits.settle_seconds if has_root else waits.settle_seconds_without_root))
-            for pk, has_root in added.has_root.items()
-        }
-        work.postpone(db, queues.SETTLE, {(pk,): time for pk, time in due.items()})
-        feedback.save(db, batch.scores, now)
-        work.add(db, queues.SIGNALS, dict.fromkeys(map(feedback.subject_of, batch.scores), FOREVER), now)
-        refused = batch.refused + added.refused
-        counts += Counter(f"{part.kind}s" for part in added.parts)
-        counts["problem.refused_items"] = len(refused)
-        counters.add(db, counts, now, details={"problem.refused_items": refused[-1]} if refused else None)
-    return Receipt(len(added.parts), refused, [part.trace_id for part in batch.parts])
+
+def _subject(part: Part) -> Subject:
+    return (part.project, "session", part.session_id) if part.session_id else (part.project, "turn", part.trace_id)
 
 
 def count_problem(monitor: Monitor, name: str, detail: str) -> None:

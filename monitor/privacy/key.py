@@ -26,33 +26,33 @@ def load_key(config: Config, store: Store) -> bytes:
     if expected is None:
         with store.write() as db:
             if (expected := state.get(db, FINGERPRINT)) is None:
-                expected = _fingerprint(_given_key(config, path) or _new_key(path))
-                state.put(db, FINGERPRINT, expected)
-    key = _given_key(config, path)
-    if key is None or _fingerprint(key) != expected:
+                if not (secret := secret_of(config)):
+                    write_secret(path, secret := secrets.token_urlsafe(32))
+                state.put(db, FINGERPRINT, expected := _fingerprint(secret))
+    if not (secret := secret_of(config)) or _fingerprint(secret) != expected:
         raise InputError(f"this store was written with another key: set TURNWATCH_KEY to it, or restore {path}")
-    return key
-
-
-def _given_key(config: Config, path: Path) -> bytes | None:
-    if config.key:
-        return _derive(config.key.get_secret_value())
-    return _derive(path.read_text()) if path.exists() else None
-
-
-def _new_key(path: Path) -> bytes:
-    secret = secrets.token_urlsafe(32)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    with path.open("w") as file:
-        print(secret, file=file, flush=True)
-        os.fsync(file.fileno())
     return _derive(secret)
 
 
+def secret_of(config: Config) -> str | None:
+    """The key as people pass it around."""
+    if config.key:
+        return config.key.get_secret_value().strip()
+    path = config.data_dir / KEY_FILE
+    return path.read_text(encoding="utf-8").strip() if path.exists() else None
+
+
+def write_secret(path: Path, secret: str) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    with path.open("w", encoding="utf-8") as file:
+        print(secret, file=file, flush=True)
+        os.fsync(file.fileno())
+
+
 def _derive(secret: str) -> bytes:
-    return blake2b(secret.strip().encode(), digest_size=32).digest()
+    return blake2b(secret.encode(), digest_size=32).digest()
 
 
-def _fingerprint(key: bytes) -> str:
-    return keyed_hash(key, "fingerprint", "", size=8)
+def _fingerprint(secret: str) -> str:
+    return keyed_hash(_derive(secret), "fingerprint", "", size=8)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
+from monitor.config import Config
 from monitor.errors import InputError, UnavailableError
 
 __all__ = ["Connection", "Store"]
@@ -39,6 +40,10 @@ class Store:
         store = cls(_postgres(database_url) if database_url else _sqlite(data_dir))
         upgrade(store)
         return store
+
+    @classmethod
+    def of(cls, config: Config) -> "Store":
+        return cls.open(config.data_dir, config.database_url.get_secret_value() if config.database_url else None)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -1,6 +1,7 @@
 """The tables of all the store's modules together."""
 
 import pkgutil
+from functools import cache
 from importlib import import_module
 
 from sqlalchemy import MetaData
@@ -9,6 +10,7 @@ import monitor.store
 from monitor.store.sql import metadata
 
 
+@cache
 def whole_schema() -> MetaData:
     for module in pkgutil.iter_modules(monitor.store.__path__):
         import_module(f"monitor.store.{module.name}")

@@ -7,14 +7,14 @@ No row serves two scopes, so deleting a scope erases its text.
 import re
 import threading
 from base64 import b64decode, b64encode
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import orjson
 import zstandard
-from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, UniqueConstraint, select
+from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, UniqueConstraint, delete, select
 
 from monitor.store.sql import Serial, chunks, insert_missing, metadata
 
@@ -127,3 +127,11 @@ def unpack(db: Connection, packed: Sequence[tuple[int, bytes]]) -> list[Any]:
     for scope, split in pieces:
         split[1::2] = [found[scope, digests[reference]] for reference in split[1::2]]
     return [orjson.loads(b"".join(split)) for _, split in pieces]
+
+
+def keep_only(db: Connection, scopes: Collection[int], packed: Sequence[tuple[int, bytes]]) -> None:
+    """Delete the strings of these scopes to which none of the packed values refers."""
+    used = {(scope, _digest(found)) for scope, body in packed for found in REFERENCE.findall(decompress(body))}
+    rows = db.execute(select(texts.c.pk, texts.c.scope, texts.c.digest).where(texts.c.scope.in_(scopes)))
+    for chunk in chunks([pk for pk, scope, digest in rows if (scope, digest) not in used]):
+        db.execute(delete(texts).where(texts.c.pk.in_(chunk)))

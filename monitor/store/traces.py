@@ -21,6 +21,7 @@ from sqlalchemy import (
     update,
 )
 
+from monitor.clock import DAY
 from monitor.ingest.part import Part
 from monitor.store import texts
 from monitor.store.sql import Key, Serial, chunks, insert, metadata
@@ -37,9 +38,11 @@ traces = Table(
     # Digests of the parts' keys, end to end. They outlive the parts, so a resend is always recognised.
     Column("part_keys", LargeBinary, nullable=False),
     Column("has_root", Boolean, nullable=False),
+    Column("arrived", BigInteger, nullable=False),
     Column("expired", Boolean, nullable=False),
     UniqueConstraint("id", "project"),
     Index(None, "scope"),
+    Index(None, "expired", "arrived"),
     sqlite_autoincrement=True,  # A pk that was erased must never name another trace.
 )
 
@@ -74,11 +77,11 @@ class Added:
     refused: list[str]
 
 
-def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]]) -> Added:
+def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int) -> Added:
     """Store the parts that are new."""
     added, packer = Added({}, [], []), texts.Packer()
     bodies, changes = [], []
-    for trace in _lock(db, by_trace):
+    for trace in _lock(db, by_trace, now):
         known = {trace.part_keys[at : at + KEY_BYTES] for at in range(0, len(trace.part_keys), KEY_BYTES)}
         new = {key: part for part in by_trace[trace.project, trace.id] if (key := _key(part)) not in known}
         room = 0 if trace.expired else MAX_PARTS - len(known)
@@ -102,25 +105,28 @@ def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]]) -> Ad
     return added
 
 
-def _lock(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]]) -> Sequence[Any]:
+def _lock(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int) -> Sequence[Any]:
     """Create the traces that are missing, and return all of them locked."""
     if not by_trace:
         return []
-    blank = {"revision": 0, "part_keys": b"", "has_root": False, "expired": False}
-    rows = [{"project": key[0], "id": key[1], "scope": _scope(by_trace[key])} | blank for key in sorted(by_trace)]
+    blank = {"revision": 0, "part_keys": b"", "has_root": False, "arrived": now, "expired": False}
+    rows = [{"project": key[0], "id": key[1], "scope": _scope(by_trace[key], now)} | blank for key in sorted(by_trace)]
     statement = insert(db, traces).on_conflict_do_update(
         index_elements=["id", "project"], set_={"revision": traces.c.revision}
     )
     return db.execute(statement.returning(traces), rows).all()
 
 
-def _scope(delivery: Sequence[Part]) -> int:
-    """A trace shares text with its session if its first delivery names one. The scope never changes."""
+def _scope(delivery: Sequence[Part], now: int) -> int:
+    """A trace shares text with its session if its first delivery names one. The scope never changes.
+
+    A session has one scope a day, so that expiring part of a session that never ends reads only that day's rows.
+    """
     first = delivery[0]
     session = next((part.session_id for part in delivery if part.session_id), None)
     if session is None:
         return texts.scope_of(first.project, "trace", first.trace_id)
-    return texts.scope_of(first.project, "session", session)
+    return texts.scope_of(first.project, "session", session, str(now // DAY))
 
 
 def _key(part: Part) -> bytes:

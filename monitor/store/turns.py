@@ -44,7 +44,7 @@ turns = Table(
     Column("output_tokens", BigInteger),
     Column("cost_usd", Double),
     Column("latency_ms", Double),
-    Index(None, "time"),
+    Index(None, "time", "stream"),
     Index(None, "session_id", "time"),
     Index(None, "user_id"),
 )
@@ -85,6 +85,8 @@ class Head:
     segments: tuple[int, ...]
     probability: float | None = None
     unflagged_probability: float | None = None
+    expired: bool = False
+    """Its text is gone, so nothing may be read from it again."""
 
     @property
     def stream(self) -> int:
@@ -101,12 +103,12 @@ def select_heads() -> Select[Any]:
     """The query that `head_of` reads, for other modules to narrow."""
     t = turns.c
     columns = (t.pk, t.revision, traces.c.project, traces.c.id, t.time, t.session_id, t.segments)
-    return select(*columns, t.probability, t.unflagged_probability).join_from(turns, traces)
+    return select(*columns, t.probability, t.unflagged_probability, traces.c.expired).join_from(turns, traces)
 
 
 def head_of(row: Sequence[Any]) -> Head:
-    pk, revision, project, id_, time, session_id, segment_pks, probability, unflagged = row[:9]
-    return Head(pk, revision, project, id_, time, session_id, tuple(segment_pks), probability, unflagged)
+    pk, revision, project, id_, time, session_id, segment_pks, probability, unflagged, expired = row[:10]
+    return Head(pk, revision, project, id_, time, session_id, tuple(segment_pks), probability, unflagged, expired)
 
 
 def heads(db: Connection, pks: Collection[int]) -> dict[int, Head]:

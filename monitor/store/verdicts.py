@@ -36,7 +36,7 @@ series = Table(
     UniqueConstraint("judge", "version"),
 )
 
-RARE = text("status IN ('fail', 'error', 'pending')")
+RARE = text("status IN ('fail', 'error', 'pending', 'skipped')")
 
 verdicts = Table(
     "verdicts",
@@ -55,6 +55,7 @@ reasons = Table(
     Column("series", BigInteger, primary_key=True),
     Column("reason", Text, nullable=False),
     ForeignKeyConstraint(["turn", "series"], ["verdicts.turn", "verdicts.series"], ondelete="CASCADE"),
+    info={"expires": True},
     sqlite_with_rowid=False,
 )
 

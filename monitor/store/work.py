@@ -30,6 +30,7 @@ from monitor.clock import FOREVER, MINUTE, SECOND
 from monitor.store.sql import Key, chunks, insert, insert_missing, metadata
 
 WorkKey = tuple[Any, ...]
+AT_ONCE = 0
 
 work = Table(
     "work",
@@ -97,6 +98,11 @@ def _upsert(db: Connection, stage: str, rows: Sequence[tuple[WorkKey, int, int]]
 
 def add_if_absent(db: Connection, stage: str, key: WorkKey, due: int) -> None:
     insert_missing(db, work, [{"stage": stage, "key": _spelled(key), "due": due, "since": FOREVER, "changed": True}])
+
+
+def hasten(db: Connection, stage: str) -> None:
+    """Make all that is queued for a stage due `AT_ONCE`, ahead of whatever comes later."""
+    db.execute(update(work).where(work.c.stage == stage).values(due=AT_ONCE))
 
 
 def _claimable(stage: str, now: int, due_by: int) -> list[ColumnElement[bool]]:

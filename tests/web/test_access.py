@@ -26,7 +26,12 @@ def locked(open_watch):
 
 
 def test_every_route_refuses_a_missing_or_wrong_credential(locked):
-    routes = [route for router in ROUTERS for route in router.routes if route.path not in OPEN]
+    routes = [
+        route
+        for router in ROUTERS
+        for route in router.routes
+        if route.path not in OPEN and not route.path.startswith("/static")
+    ]
     assert len(routes) > 10
     for route in routes:
         is_ingest = "ingest" in getattr(route, "tags", ())

@@ -56,12 +56,13 @@ async def _discard(receive: Receive) -> None:
 
 
 def _bounded(receive: Receive, max_bytes: int | None) -> Receive:
-    received = 0
+    received, is_whole = 0, False
 
     async def receive_within_limits() -> Message:
-        nonlocal received
-        with anyio.move_on_after(LONGEST_SILENCE_SECONDS):
+        nonlocal received, is_whole
+        with anyio.move_on_after(None if is_whole else LONGEST_SILENCE_SECONDS):
             message = await receive()
+            is_whole = not message.get("more_body")
             received += len(message.get("body", b""))
             if max_bytes and received > max_bytes:
                 raise HTTPException(413, f"a body may be {max_bytes >> 20} MiB at most")

@@ -1,0 +1,17 @@
+"""Expires text. Age counts from arrival, so that an import of old data is kept as long as anything else."""
+
+from monitor.clock import DAY
+from monitor.context import Monitor
+from monitor.store import counters, retention
+
+BATCH = 200
+
+
+def expire_text(monitor: Monitor) -> None:
+    cutoff = monitor.now() - int((monitor.config.retention.text_days or 0) * DAY)
+    while not monitor.stopping.is_set():
+        with monitor.store.write_alone() as db:
+            if not (pks := retention.due(db, cutoff, BATCH)):
+                return
+            retention.expire(db, pks)
+            counters.add(db, {"expired_turns": len(pks)}, monitor.now())

@@ -1,0 +1,50 @@
+"""Finds and deletes everything that belongs to some sessions."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, delete, select, tuple_
+
+from monitor.store import people, search, traces, turns
+from monitor.store.feedback import Subject, feedback
+from monitor.store.sql import chunks
+from monitor.store.texts import texts
+from monitor.store.turns import Head, head_of, select_heads
+
+_traces, _turns = traces.traces, turns.turns
+
+
+def turns_where(db: Connection, column: str, ids: Collection[str]) -> list[Head]:
+    """The turns with one of these values in `user_id` or `session_id`, in any project."""
+    queries = (select_heads().where(_turns.c[column].in_(chunk)) for chunk in chunks(ids))
+    return [head_of(row) for query in queries for row in db.execute(query)]
+
+
+def projects_with_feedback(db: Connection, session_id: str) -> set[str]:
+    return set(
+        db.scalars(select(feedback.c.project).where(feedback.c.about == "session", feedback.c.about_id == session_id))
+    )
+
+
+def sharing_text(db: Connection, pks: Collection[int]) -> dict[int, Subject]:
+    """These traces, and any that share a scope of text with them, settled or not."""
+    found = {}
+    for chunk in chunks(pks):
+        scopes = select(_traces.c.scope).where(_traces.c.pk.in_(chunk))
+        query = select(_traces.c.pk, _traces.c.project, _traces.c.id).where(_traces.c.scope.in_(scopes))
+        found |= {pk: (project, "turn", id_) for pk, project, id_ in db.execute(query)}
+    return found
+
+
+def erase(db: Connection, pks: Collection[int], subjects: Collection[Subject]) -> None:
+    """`pks` must be closed under `sharing_text`. Rows that hang on a turn go with it by cascade."""
+    scopes: set[int] = set()
+    for chunk in chunks(pks, 500):
+        stored = turns.load(db, chunk)
+        search.remove(db, {pk: item.turn for pk, item in stored.items() if not item.head.expired})
+        turns.unlist(db, [item.head for item in stored.values()])
+        scopes.update(db.scalars(delete(_traces).where(_traces.c.pk.in_(chunk)).returning(_traces.c.scope)))
+    for chunk in chunks(scopes):
+        db.execute(delete(texts).where(texts.c.scope.in_(chunk)))
+    for some in chunks(subjects):
+        db.execute(delete(feedback).where(tuple_(feedback.c.project, feedback.c.about, feedback.c.about_id).in_(some)))
+    people.remove_lookups(db, subjects)

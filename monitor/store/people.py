@@ -1,0 +1,57 @@
+"""Keyed hashes about people: where their e-mail addresses and phones occurred, and who has been erased."""
+
+from collections.abc import Collection
+
+from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, delete, select, tuple_
+
+from monitor.store.feedback import Subject
+from monitor.store.sql import Key, chunks, insert_missing, metadata, upsert
+
+lookups = Table(
+    "lookups",
+    metadata,
+    Column("hash", LargeBinary, primary_key=True),
+    Column("project", Key, primary_key=True),
+    Column("about", Key, primary_key=True),
+    Column("about_id", Key, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("hash", Key, primary_key=True),
+    # What is dated later than this is new, and is taken.
+    Column("until", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+
+def add_lookups(db: Connection, found: Collection[tuple[str, Subject]]) -> None:
+    rows = [(bytes.fromhex(hash_), *subject) for hash_, subject in sorted(found)]
+    insert_missing(db, lookups, [dict(zip(lookups.c.keys(), row, strict=True)) for row in rows])
+
+
+def look_up(db: Connection, hash_: str) -> set[Subject]:
+    query = select(lookups.c.project, lookups.c.about, lookups.c.about_id)
+    return {(row[0], row[1], row[2]) for row in db.execute(query.where(lookups.c.hash == bytes.fromhex(hash_)))}
+
+
+def remove_lookups(db: Connection, subjects: Collection[Subject]) -> None:
+    for chunk in chunks(subjects):
+        db.execute(delete(lookups).where(tuple_(lookups.c.project, lookups.c.about, lookups.c.about_id).in_(chunk)))
+
+
+def bury(db: Connection, hashes: Collection[str], until: int) -> None:
+    upsert(db, tombstones, [{"hash": hash_, "until": until} for hash_ in sorted(hashes)])
+
+
+def anyone_buried(db: Connection) -> bool:
+    return db.scalar(select(tombstones.c.hash).limit(1)) is not None
+
+
+def buried(db: Connection, hashes: Collection[str]) -> dict[str, int]:
+    rows = (
+        row for chunk in chunks(hashes) for row in db.execute(select(tombstones).where(tombstones.c.hash.in_(chunk)))
+    )
+    return {row.hash: row.until for row in rows}

@@ -1,0 +1,59 @@
+"""Deletes the text of old traces, and keeps all that is counted about them."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, delete, exists, select, tuple_, update
+
+from judges import Turn
+from monitor.store import search, texts, turns
+from monitor.store.feedback import feedback
+from monitor.store.schema import whole_schema
+from monitor.store.signals import signals
+from monitor.store.sql import upsert
+from monitor.store.traces import parts, traces
+
+KEPT_FIELDS = {"tags", "topic", "release", "prompt", "model", "language", "finish_reason", "handoff", "source_url"}
+
+
+def due(db: Connection, arrived_before: int, limit: int) -> list[int]:
+    """Settled traces that are old enough. A table marked `keeps_text`, such as labels, holds its turns back."""
+    query = select(traces.c.pk).join(turns.turns).where(~traces.c.expired, traces.c.arrived < arrived_before)
+    for table in whole_schema().sorted_tables:
+        if table.info.get("keeps_text"):
+            query = query.where(~exists().where(table.c.turn == traces.c.pk))
+    return list(
+        db.scalars(query.where(turns.turns.c.revision == traces.c.revision).order_by(traces.c.arrived).limit(limit))
+    )
+
+
+def expire(db: Connection, pks: Collection[int]) -> None:
+    """A table marked `expires` loses these turns' rows."""
+    stored = turns.load(db, pks)
+    search.remove(db, {pk: item.turn for pk, item in stored.items()})
+    marked = update(traces).where(traces.c.pk.in_(pks)).values(expired=True)
+    scopes = dict(db.execute(marked.returning(traces.c.pk, traces.c.scope)).all())
+    packer = texts.Packer()
+    bare = {
+        pk: Turn(input="", partial=True, **item.turn.model_dump(include=KEPT_FIELDS)) for pk, item in stored.items()
+    }
+    upsert(db, turns.bodies, [{"turn": pk, "body": turns.pack(packer, scopes[pk], turn)} for pk, turn in bare.items()])
+    packer.save(db)
+    db.execute(delete(parts).where(parts.c.trace.in_(pks)))
+    db.execute(update(signals).where(signals.c.turn.in_(pks)).values(evidence=""))
+    for table in whole_schema().sorted_tables:
+        if table.info.get("expires"):
+            db.execute(delete(table).where(table.c.turn.in_(pks)))
+    heads = [item.head for item in stored.values()]
+    subjects = {(h.project, "turn", h.id) for h in heads} | {(h.project, "session", h.session_id or "") for h in heads}
+    about = tuple_(feedback.c.project, feedback.c.about, feedback.c.about_id).in_(subjects)
+    indexed = (feedback.c.about.in_(("turn", "session")), feedback.c.about_id.in_({id_ for _, _, id_ in subjects}))
+    db.execute(update(feedback).where(*indexed, about).values(comment=None))
+    _drop_unused_texts(db, set(scopes.values()))
+
+
+def _drop_unused_texts(db: Connection, scopes: Collection[int]) -> None:
+    used = []
+    for table, trace in ((parts, parts.c.trace), (turns.bodies, turns.bodies.c.turn)):
+        query = select(traces.c.scope, table.c.body).join_from(traces, table, trace == traces.c.pk)
+        used += db.execute(query.where(traces.c.scope.in_(scopes))).all()
+    texts.keep_only(db, scopes, used)
