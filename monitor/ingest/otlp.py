@@ -1,65 +1,78 @@
-"""OTLP requests as parts."""
+"""OTLP requests as batches. A body is protobuf, JSON if `json` is set, or JSON that is already parsed."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
 from typing import Any
 
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
-from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
+from monitor.errors import TooLargeError
+from monitor.ingest import otlp_json, otlp_protobuf
+from monitor.ingest.messages import text_of
+from monitor.ingest.part import MAX_ID_LENGTH, Batch, Part, Score
+from monitor.ingest.values import id_of, number_of
 
-from monitor.errors import InputError
-from monitor.ingest.conventions import identify
-from monitor.ingest.part import Batch, Part
+MAX_ITEMS = 100_000
+TRACE_ID = re.compile(r"(?!0{32})[0-9a-f]{32}")
+SPAN_ID = re.compile(r"(?!0{16})[0-9a-f]{16}")
+EVALUATION = "gen_ai.evaluation.result"
+# Langfuse leaves out a web framework's spans, so the top of what it sends has a parent that never comes.
+MARKS_ROOT = ("langfuse.internal.is_app_root", "langfuse.internal.as_root")
 
 
-def read_traces(body: bytes) -> Batch:
-    try:
-        request = ExportTraceServiceRequest.FromString(body)
-    except DecodeError:
-        raise InputError("the body is not an OTLP trace request in protobuf; it may be cut short") from None
+def read_traces(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
     batch = Batch()
-    for by_resource in request.resource_spans:
-        resource = _attributes(by_resource.resource.attributes)
-        for by_scope in by_resource.scope_spans:
-            for span in by_scope.spans:
-                if any(span.trace_id) and any(span.span_id):
-                    batch.parts.append(identify(_part(span, resource, by_scope.scope.name)))
-                else:
-                    batch.refused.append("a span needs a trace id and a span id")
+    for span in _placed(otlp_json.spans(body) if json or isinstance(body, dict) else otlp_protobuf.spans(body)):
+        if not (TRACE_ID.fullmatch(span.trace_id) and SPAN_ID.fullmatch(span.id)):
+            batch.refused.append("a span needs a trace id of 16 bytes and a span id of 8, in hex if sent as JSON")
+            continue
+        if not span.parent_id.strip("0"):
+            span.parent_id = ""
+        span.is_root = not span.parent_id or any(span.attributes.get(key) is True for key in MARKS_ROOT)
+        if span.events:
+            evaluations = (_score(span, event["attributes"]) for event in span.events if event["name"] == EVALUATION)
+            batch.scores += filter(None, evaluations)
+            # Streaming leaves an empty event for each token.
+            span.events = [event for event in span.events if event["attributes"]]
+        batch.parts.append(span)
     return batch
 
 
-def _part(span: Span, resource: dict[str, Any], library: str) -> Part:
-    return Part(
-        project=str(resource.get("turnwatch.project") or "default"),
-        trace_id=span.trace_id.hex(),
-        kind="span",
-        id=span.span_id.hex(),
-        parent_id=span.parent_span_id.hex(),
-        is_root=not any(span.parent_span_id),
-        name=span.name,
-        start=span.start_time_unix_nano // 1000 or None,
-        end=span.end_time_unix_nano // 1000 or None,
-        error=(span.status.message or "error") if span.status.code == Status.STATUS_CODE_ERROR else None,
-        attributes=_attributes(span.attributes),
-        resource=resource,
-        events=[{"name": event.name, "attributes": _attributes(event.attributes)} for event in span.events],
-        library=library,
-    )
+def read_logs(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
+    """Keep the GenAI events. An application's other logs are counted and dropped."""
+    batch = Batch()
+    alike: Counter[str] = Counter()
+    for log in _placed(otlp_json.logs(body) if json or isinstance(body, dict) else otlp_protobuf.logs(body)):
+        log.name = log.name or str(log.attributes.get("event.name"))
+        if not log.name.startswith("gen_ai."):
+            batch.dropped["dropped_logs"] += 1
+        elif not TRACE_ID.fullmatch(log.trace_id):
+            batch.refused.append("a GenAI event needs the id of its trace")
+        elif log.name != EVALUATION:
+            # A log record has no id, and a coarse clock gives several the same time.
+            key = f"{log.trace_id} {log.parent_id} {log.name} {log.start}"
+            alike[key] += 1
+            log.id = blake2b(f"{key} {alike[key]}".encode(), digest_size=8).hexdigest()
+            batch.parts.append(log)
+        elif score := _score(log, log.attributes):
+            batch.scores.append(score)
+        else:
+            batch.refused.append("an evaluation needs gen_ai.evaluation.name, and a score's value or label")
+    return batch
 
 
-def _attributes(pairs: Iterable[KeyValue]) -> dict[str, Any]:
-    return {pair.key: (value := pair.value).string_value or _value(value) for pair in pairs}
+def _placed(parts: Iterable[Part]) -> Iterator[Part]:
+    for count, part in enumerate(parts, 1):
+        if count > MAX_ITEMS:
+            raise TooLargeError(f"a request may have {MAX_ITEMS:,} spans or log records at most")
+        part.project = (id_of(part.resource.get("turnwatch.project")) or "default")[:MAX_ID_LENGTH]
+        yield part
 
 
-def _value(value: AnyValue) -> Any:
-    match kind := value.WhichOneof("value"):
-        case "array_value":
-            return [_value(item) for item in value.array_value.values]
-        case "kvlist_value":
-            return _attributes(value.kvlist_value.values)
-        case "bytes_value":
-            return f"<{len(value.bytes_value)} bytes>"
-        case _:
-            return getattr(value, kind) if kind else None
+def _score(part: Part, event: dict[str, Any]) -> Score | None:
+    name, number = id_of(event.get("gen_ai.evaluation.name")), number_of(event.get("gen_ai.evaluation.score.value"))
+    value = id_of(event.get("gen_ai.evaluation.score.label")) if number is None else number
+    if name is None or value is None:
+        return None
+    comment = text_of(event.get("gen_ai.evaluation.explanation"))
+    return Score(part.project, name[:MAX_ID_LENGTH], value, part.trace_id, comment=comment, time=part.end or part.start)

@@ -1,7 +1,12 @@
 """What ingestion stores: the immutable parts of a trace, and feedback."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
+
+MAX_ID_LENGTH = 500
+# The id of the part that speaks for a whole trace, where the source has such a record beside its spans.
+WHOLE_TRACE = "trace"
 
 
 @dataclass(slots=True)
@@ -11,10 +16,12 @@ class Part:
     project: str
     trace_id: str
     kind: str
-    """`span`, or `record` for a whole turn, whose fields are then the attributes."""
+    """`span`, an `update` to one, a `log` of its parent span, or a `record`: a turn whose fields are the attributes."""
     id: str = ""
     version: str = ""
     """Set where the source can update a part, so that each update is a part of its own."""
+    updated: int | None = None
+    """When the source made this version."""
     parent_id: str = ""
     is_root: bool = False
     name: str = ""
@@ -56,8 +63,11 @@ class Batch:
     scores: list[Score] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     """Why each item that could not be taken was left out."""
+    dropped: Counter[str] = field(default_factory=Counter)
+    """How many items of no use to a monitor were accepted and not kept, by the name of their counter."""
 
     def extend(self, other: "Batch") -> None:
         self.parts += other.parts
         self.scores += other.scores
         self.refused += other.refused
+        self.dropped += other.dropped

@@ -13,16 +13,16 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def storable(text: str) -> str:
     """Replace NUL, which PostgreSQL refuses, and halves of surrogate pairs, which UTF-8 cannot hold."""
-    return UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else UNSTORABLE.sub("\ufffd", text)
 
 
-def parse_json(data: bytes | str) -> Any:
+def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
     try:
-        return _storable_value(json.loads(data), MAX_DEPTH)
+        return _storable_value(json.loads(data), max_depth)
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg} at character {error.pos + 1}") from None
     except RecursionError:
-        raise InputError(f"JSON may be nested {MAX_DEPTH} deep at most") from None
+        raise InputError(f"JSON may be nested {max_depth} deep at most") from None
     except ValueError:
         raise InputError("not valid JSON in UTF-8") from None
 
@@ -35,6 +35,22 @@ def parse_nested_json(value: Any) -> Any:
         except InputError:
             pass
     return value
+
+
+def number_of(value: Any) -> float | None:
+    """A finite number, also from a string that spells one."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if isfinite(number) else None
+
+
+def id_of(value: Any) -> str | None:
+    """An id, which applications give as a string or a number."""
+    return str(value) if type(value) in (str, int, float) and value != "" else None
 
 
 def _storable_value(value: Any, room: int) -> Any:

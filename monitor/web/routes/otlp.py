@@ -6,6 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from monitor.errors import InputError
 from monitor.ingest import otlp
 from monitor.ingest.intake import accept, count_problem
+from monitor.ingest.prepare import prepare
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 
@@ -15,7 +16,9 @@ router = APIRouter(tags=["ingest"])
 @router.post("/v1/traces")
 def receive_traces(monitor: TheMonitor, project: CredentialProject, body: Body) -> Response:
     try:
-        receipt = accept(monitor, otlp.read_traces(body), project)
+        batch = otlp.read_traces(body)
+        prepare(batch, monitor.config.ingest)
+        receipt = accept(monitor, batch, project)
     except InputError as error:
         count_problem(monitor, "refused_requests", str(error))
         raise
