@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
-from sqlalchemy import DDL, Connection, event, text
+from sqlalchemy import DDL, BigInteger, Connection, Select, cast, column, event, literal, select, table, text
+from sqlalchemy.dialects.postgresql import TSQUERY
+from Stemmer import Stemmer
 
 from judges import Turn
 from monitor.store.sql import is_postgres, metadata
@@ -22,6 +25,9 @@ for _dialect, _statements in CREATE.items():
 
 WORD = re.compile(r"[^\W_]{1,40}")
 INDEXED_CHARACTERS = 100_000
+SHORTEST_PREFIX = 3
+# Snowball has no Ukrainian. These are the endings that its Russian stemmer leaves on.
+UKRAINIAN_ENDING = re.compile(r"(?:ові|еві|ів|їв|ій|ої|ою|єю|ого|ому|ими|ють|ти|ує|[іїє])$")
 
 
 def words_of(text_: str) -> list[str]:
@@ -47,3 +53,31 @@ def remove(db: Connection, turns: Mapping[int, Turn]) -> None:
     on_sqlite = "INSERT INTO search (search, rowid, words) VALUES ('delete', :turn, :words)"
     if turns:
         db.execute(text(on_postgres if is_postgres(db) else on_sqlite), _rows(turns))
+
+
+def _stem(word: str) -> str:
+    """The beginning that the word's other forms share."""
+    if not word.isalpha():
+        return word
+    stem = Stemmer("english" if word.isascii() else "russian").stemWord(word)
+    while not word.startswith(stem):  # "delivery" gives "deliveri".
+        stem = stem[:-1]
+    stems = (stem, UKRAINIAN_ENDING.sub("", word))
+    return min((stem for stem in stems if len(stem) >= SHORTEST_PREFIX), key=len, default=word)
+
+
+def terms_of(query: str) -> list[tuple[str, bool]]:
+    """What to look for, and whether each is a prefix."""
+    return [(_stem(word), len(word) >= SHORTEST_PREFIX) for word in words_of(query)]
+
+
+def matching(db: Connection, query: str) -> Select[Any]:
+    """Selects the pks of the turns that have all of the query's words, in any form. There must be a word."""
+    terms = terms_of(query)  # Letters and digits only, so none can be read as an operator.
+    if is_postgres(db):
+        index = table("search", column("turn", BigInteger), column("words"))
+        wanted = " & ".join(f"'{term}'{':*' * is_prefix}" for term, is_prefix in terms)
+        return select(index.c.turn).where(index.c.words.op("@@")(cast(literal(wanted), TSQUERY)))
+    index = table("search", column("rowid", BigInteger), column("search"))
+    wanted = " ".join(f'"{term}"{"*" * is_prefix}' for term, is_prefix in terms)
+    return select(index.c.rowid).where(index.c.search.match(wanted))

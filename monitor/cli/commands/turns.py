@@ -1,7 +1,6 @@
 """Listing turns."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -10,13 +9,26 @@ from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since,
 from monitor.cli.output import print_json, print_table
 
 app = typer.Typer()
+Segment = Annotated[str | None, typer.Option(rich_help_panel="Segments")]
 
 
 @app.command()
 def turns(
+    context: typer.Context,
+    search: Annotated[str | None, typer.Option(help="Only turns whose input or output has all these words.")] = None,
     judge: Annotated[str | None, typer.Option(help="Only turns with a verdict from this judge.")] = None,
     verdict: Annotated[str | None, typer.Option(help="Only turns with this verdict, such as fail.")] = None,
     signal: Annotated[str | None, typer.Option(help="Only turns with this signal.")] = None,
+    feedback: Annotated[str | None, typer.Option(help="Only turns with feedback of this name.")] = None,
+    user: Annotated[str | None, typer.Option(help="Only this user's turns; the id as sent or as stored.")] = None,
+    session: Annotated[str | None, typer.Option(help="Only this session's turns.")] = None,
+    tag: Segment = None,
+    topic: Segment = None,
+    release: Segment = None,
+    prompt: Segment = None,
+    model: Segment = None,
+    language: Segment = None,
+    tool: Segment = None,
     since: Since = None,
     until: Until = None,
     project: Project = None,
@@ -26,6 +38,7 @@ def turns(
 ) -> None:
     """List every matching turn, oldest first."""
     from monitor.report.scope import scope_of
+    from monitor.report.turn_query import TurnQuery, filter_of
     from monitor.report.turns import turn_records
     from monitor.store import listing
 
@@ -35,15 +48,17 @@ def turns(
             yield from turn_records(db, heads)
             after = (heads[-1].time, heads[-1].pk)
 
-    with opened(config) as monitor, monitor.store.read() as db:
+    with opened(config) as monitor:
         scope = scope_of(monitor.now(), since, until, project, environment)
-        wanted = listing.TurnFilter(**asdict(scope), judge=judge, verdict=verdict, signal=signal)
-        if as_json:
-            print_json(records())
-        else:
-            print_table(["time", "id", "input", "failed", "signals"], map(_row, records()))
+        wanted = filter_of(monitor, scope, TurnQuery.model_validate(context.params))
+        with monitor.store.read() as db:
+            if as_json:
+                print_json(records())
+            else:
+                print_table(["time", "id", "input", "failed", "signals"], map(_row, records()))
 
 
 def _row(turn: dict[str, Any]) -> list[str]:
     failed = [verdict["judge"] for verdict in turn["verdicts"] if verdict["status"] == "fail"]
-    return [turn["time"][:19], turn["id"], turn["input"][:60], ", ".join(failed), ", ".join(turn["signals"])]
+    text = "(text expired)" if turn["expired"] else turn["input"][:60]
+    return [turn["time"][:19], turn["id"], text, ", ".join(failed), ", ".join(turn["signals"])]

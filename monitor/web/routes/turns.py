@@ -1,11 +1,11 @@
 """Turns, read back."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Depends, HTTPException, Query
 
 from monitor.errors import InputError
+from monitor.report.turn_query import CURSOR, TurnQuery, cursor_of, filter_of, position_of
 from monitor.report.turns import turn_records
 from monitor.store import listing, turns
 from monitor.web.dependencies import TheMonitor, TheScope
@@ -17,23 +17,21 @@ router = APIRouter(prefix="/api/v1", tags=["read"])
 def list_turns(
     monitor: TheMonitor,
     scope: TheScope,
-    judge: str | None = None,
-    verdict: str | None = None,
-    signal: str | None = None,
-    cursor: Annotated[str | None, Query(pattern=r"^-?\d{1,18}_\d{1,18}$")] = None,
+    query: Annotated[TurnQuery, Depends()],
+    cursor: Annotated[str | None, Query(pattern=CURSOR)] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> dict[str, Any]:
-    """Oldest first. Pass `next` as `cursor` until it is null."""
-    wanted = listing.TurnFilter(**asdict(scope), judge=judge, verdict=verdict, signal=signal)
-    time, _, pk = (cursor or "").partition("_")
+    """The turns that meet every filter, oldest first. Pass `next` as `cursor` until it is null."""
+    wanted = filter_of(monitor, scope, query)
     with monitor.store.read() as db:
-        heads = listing.page(db, wanted, after=(int(time), int(pk)) if cursor else None, limit=limit + 1)
-        following = f"{heads[limit - 1].time}_{heads[limit - 1].pk}" if len(heads) > limit else None
+        heads = listing.page(db, wanted, after=position_of(cursor), limit=limit + 1)
+        following = cursor_of(heads[limit - 1]) if len(heads) > limit else None
         return {"items": turn_records(db, heads[:limit]), "next": following}
 
 
 @router.get("/turns/{turn_id:path}")
 def read_turn(monitor: TheMonitor, turn_id: str, project: str | None = None) -> dict[str, Any]:
+    """One turn, with its verdicts, signals and feedback."""
     with monitor.store.read() as db:
         heads = turns.find(db, [turn_id], project)
         if not heads:

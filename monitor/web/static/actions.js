@@ -1,0 +1,79 @@
+// Forms and buttons. A form with `data-post` is sent as JSON, and the page then catches up.
+import { show } from "./navigation.js";
+
+let fading;
+
+function toast(message) {
+  const element = document.getElementById("toast");
+  element.textContent = message;
+  clearTimeout(fading);
+  fading = setTimeout(() => (element.textContent = ""), 2500 + 40 * message.length);
+}
+
+let sending = false;
+
+async function send(form, button) {
+  const settings = { ...form.dataset, ...button?.dataset };
+  const fields = [...new FormData(form, button)].filter(([, value]) => value !== "");
+  sending = true;
+  try {
+    const response = await fetch(settings.post, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(Object.fromEntries(fields)),
+    });
+    const answer = await response.json();
+    if (!response.ok) return toast(answer.detail);
+    form.closest("details")?.removeAttribute("open");
+    await show(answer.next ?? location.href, { push: Boolean(answer.next) });
+    if (answer.next) document.querySelector(".judged")?.scrollIntoView({ block: "nearest" });
+    toast(answer.message);
+  } catch {
+    toast("Turnwatch did not answer. Reload the page to see whether this was saved.");
+  } finally {
+    sending = false;
+  }
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.post) return;
+  event.preventDefault();
+  if (!sending) send(event.target, event.submitter);
+});
+
+// Keeps empty filters out of the address, and gives times their zone.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.getAttribute("method") !== "get") return;
+  for (const [name, value] of [...formData]) {
+    if (value === "") formData.delete(name);
+    else if (target.elements[name].type === "datetime-local") formData.set(name, new Date(value).toISOString());
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit]")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  if (target.closest("[data-copy]")) copy(target.closest(".snippet").querySelector("pre"));
+  if (target.closest("[data-switch-theme]")) switchTheme();
+});
+
+async function copy(source) {
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+    toast("Copied.");
+  } catch {
+    // Browsers offer the clipboard only over HTTPS or on localhost.
+    getSelection().selectAllChildren(source);
+    toast("Selected. Press Ctrl-C to copy.");
+  }
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+  document.cookie = `turnwatch_theme=${dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+}
