@@ -24,7 +24,7 @@ STAGES = [job for job in PIPELINE if isinstance(job, Stage)]
 
 
 def step(monitor: Monitor, job: Job, *, hurry: bool = False) -> bool:
-    """Run one batch of a job, and say whether there was one. `hurry` skips waits that only let changes gather."""
+    """Run one batch of a job, and say whether more may follow. `hurry` skips waits that only let changes gather."""
     if isinstance(job, Chore):
         return _do_chore(monitor, job, hurry)
     leases = _claim(monitor, job.name, job.batch, early=job.gathers_for if hurry else 0, isolate=not job.calls_out)
@@ -37,11 +37,12 @@ def step(monitor: Monitor, job: Job, *, hurry: bool = False) -> bool:
 def run_once(monitor: Monitor) -> None:
     """Settle all that is stored, and run every job until no work is left that can be done now."""
     for source in takewhile(lambda job: isinstance(job, Chore), PIPELINE):
-        step(monitor, source, hurry=True)
+        while step(monitor, source, hurry=True):
+            pass
     _drain(monitor)
     for job in PIPELINE[PIPELINE.index(STAGES[0]) :]:
-        if isinstance(job, Chore):
-            step(monitor, job, hurry=True)
+        while isinstance(job, Chore) and step(monitor, job, hurry=True):
+            pass
     _drain(monitor)
 
 
@@ -73,6 +74,7 @@ def _drain(monitor: Monitor) -> None:
 
 
 def _do_chore(monitor: Monitor, chore: Chore, hurry: bool) -> bool:
+    """Says whether the chore has more to do at once."""
     period = chore.every(monitor)
     if period is None:
         return False
@@ -82,13 +84,14 @@ def _do_chore(monitor: Monitor, chore: Chore, hurry: bool) -> bool:
         with monitor.store.write() as db:
             work.add_if_absent(db, chore.name, (), monitor.now())
     leases = _claim(monitor, chore.name, 1, early=FOREVER if hurry else 0, isolate=False)
+    has_more = False
     if leases:
         with _holding(monitor, leases):
-            chore.run(monitor)
+            has_more = bool(chore.run(monitor))
             with monitor.store.write() as db:
                 if work.finish(db, leases):
-                    work.add(db, chore.name, [()], monitor.now() + period)
-    return bool(leases)
+                    work.add(db, chore.name, [()], monitor.now() + (0 if has_more else period))
+    return has_more
 
 
 def _claim(monitor: Monitor, name: str, limit: int, *, early: int, isolate: bool) -> list[work.Lease]:

@@ -29,7 +29,8 @@ class Chore:
     """Runs periodically, in one process at a time. `every` gives the period, or None when it is not configured."""
 
     name: str
-    run: Callable[[Monitor], None]
+    run: Callable[[Monitor], bool | None]
+    """Returns True when it has more to do at once."""
     every: Callable[[Monitor], int | None]
 
 

@@ -7,11 +7,11 @@ from monitor.store import counters, retention
 BATCH = 200
 
 
-def expire_text(monitor: Monitor) -> None:
+def expire_text(monitor: Monitor) -> bool:
+    """Expire one batch, and say whether there may be more."""
     cutoff = monitor.now() - int((monitor.config.retention.text_days or 0) * DAY)
-    while not monitor.stopping.is_set():
-        with monitor.store.write_alone() as db:
-            if not (pks := retention.due(db, cutoff, BATCH)):
-                return
+    with monitor.store.write_alone() as db:
+        if pks := retention.due(db, cutoff, BATCH):
             retention.expire(db, pks)
             counters.add(db, {"expired_turns": len(pks)}, monitor.now())
+    return len(pks) == BATCH

@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, select, tuple_
 
-from monitor.store import people, search, traces, turns
+from monitor.store import people, search, texts, traces, turns
 from monitor.store.feedback import Subject, feedback
 from monitor.store.sql import chunks
-from monitor.store.texts import texts
 from monitor.store.turns import Head, head_of, select_heads
 
 _traces, _turns = traces.traces, turns.turns
@@ -43,8 +42,7 @@ def erase(db: Connection, pks: Collection[int], subjects: Collection[Subject]) -
         search.remove(db, {pk: item.turn for pk, item in stored.items() if not item.head.expired})
         turns.unlist(db, [item.head for item in stored.values()])
         scopes.update(db.scalars(delete(_traces).where(_traces.c.pk.in_(chunk)).returning(_traces.c.scope)))
-    for chunk in chunks(scopes):
-        db.execute(delete(texts).where(texts.c.scope.in_(chunk)))
+    texts.keep_only(db, scopes, [])
     for some in chunks(subjects):
         db.execute(delete(feedback).where(tuple_(feedback.c.project, feedback.c.about, feedback.c.about_id).in_(some)))
     people.remove_lookups(db, subjects)

@@ -9,7 +9,6 @@ from monitor.store import search, texts, turns
 from monitor.store.feedback import feedback
 from monitor.store.schema import whole_schema
 from monitor.store.signals import signals
-from monitor.store.sql import upsert
 from monitor.store.traces import parts, traces
 
 KEPT_FIELDS = {"tags", "topic", "release", "prompt", "model", "language", "finish_reason", "handoff", "source_url"}
@@ -32,12 +31,8 @@ def expire(db: Connection, pks: Collection[int]) -> None:
     search.remove(db, {pk: item.turn for pk, item in stored.items()})
     marked = update(traces).where(traces.c.pk.in_(pks)).values(expired=True)
     scopes = dict(db.execute(marked.returning(traces.c.pk, traces.c.scope)).all())
-    packer = texts.Packer()
-    bare = {
-        pk: Turn(input="", partial=True, **item.turn.model_dump(include=KEPT_FIELDS)) for pk, item in stored.items()
-    }
-    upsert(db, turns.bodies, [{"turn": pk, "body": turns.pack(packer, scopes[pk], turn)} for pk, turn in bare.items()])
-    packer.save(db)
+    kept = {pk: item.turn.model_dump(include=KEPT_FIELDS) for pk, item in stored.items()}
+    turns.save_bodies(db, {pk: (scopes[pk], Turn(input="", partial=True, **fields)) for pk, fields in kept.items()})
     db.execute(delete(parts).where(parts.c.trace.in_(pks)))
     db.execute(update(signals).where(signals.c.turn.in_(pks)).values(evidence=""))
     for table in whole_schema().sorted_tables:
@@ -52,8 +47,8 @@ def expire(db: Connection, pks: Collection[int]) -> None:
 
 
 def _drop_unused_texts(db: Connection, scopes: Collection[int]) -> None:
-    used = []
+    used: list[bytes] = []
     for table, trace in ((parts, parts.c.trace), (turns.bodies, turns.bodies.c.turn)):
-        query = select(traces.c.scope, table.c.body).join_from(traces, table, trace == traces.c.pk)
-        used += db.execute(query.where(traces.c.scope.in_(scopes))).all()
+        query = select(table.c.body).join_from(traces, table, trace == traces.c.pk)
+        used += db.scalars(query.where(traces.c.scope.in_(scopes))).all()
     texts.keep_only(db, scopes, used)

@@ -5,7 +5,24 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import BigInteger, Connection, Dialect, Integer, MetaData, Table, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Integer,
+    MetaData,
+    Table,
+    TableValuedAlias,
+    Text,
+    TypeDecorator,
+    any_,
+    cast,
+    func,
+    literal,
+    select,
+    tuple_,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 
 T = TypeVar("T")
@@ -58,6 +75,47 @@ def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> N
         statement = insert(db, table)
         changes = {name: statement.excluded[name] for name in rows[0] if not table.c[name].primary_key}
         db.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), rows)
+
+
+def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert tuples of all the columns straight through the driver, which is several times faster than from dicts."""
+    if rows:
+        marks = ", ".join(["%s" if is_postgres(db) else "?"] * len(table.c))
+        db.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", list(rows))
+
+
+def new_pks(db: Connection, table: Table, count: int) -> Sequence[int]:
+    """Keys for rows that this transaction is about to insert."""
+    if is_postgres(db):
+        sequence = func.pg_get_serial_sequence(table.name, "pk")
+        return db.scalars(select(func.nextval(sequence)).select_from(func.generate_series(1, count))).all()
+    first = (db.scalar(select(func.max(table.c.pk))) or 0) + 1
+    return range(first, first + count)
+
+
+def among(db: Connection, column: ColumnElement[Any], values: Iterable[int] | Iterable[str]) -> ColumnElement[bool]:
+    """`column IN values`, for any number of them: they travel as one parameter."""
+    if is_postgres(db):
+        return column == any_(_array(values, column))
+    return column.in_(select(_json_rows(values).c.value))
+
+
+def pairs_among(
+    db: Connection, first: ColumnElement[int], second: ColumnElement[int], pairs: Sequence[tuple[int, int]]
+) -> ColumnElement[bool]:
+    if is_postgres(db):
+        arrays = _array([a for a, _ in pairs], first), _array([b for _, b in pairs], second)
+        return tuple_(first, second).in_(select(*map(func.unnest, arrays)))
+    pair = _json_rows(pairs).c.value
+    return tuple_(first, second).in_(select(*(cast(func.json_extract(pair, f"$[{i}]"), Integer) for i in (0, 1))))
+
+
+def _array(values: Iterable[Any], like: ColumnElement[Any]) -> ColumnElement[Any]:
+    return literal(list(values), postgresql.ARRAY(Text if like.type.python_type is str else BigInteger))
+
+
+def _json_rows(values: Iterable[Any]) -> TableValuedAlias:
+    return func.json_each(orjson.dumps(list(values)).decode()).table_valued("value")
 
 
 def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 from monitor.clock import DAY
 from monitor.ingest.part import Part
 from monitor.store import texts
-from monitor.store.sql import Key, Serial, chunks, insert, metadata
+from monitor.store.sql import Key, Serial, chunks, insert, insert_rows, metadata
 
 traces = Table(
     "traces",
@@ -79,8 +79,7 @@ class Added:
 
 def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int) -> Added:
     """Store the parts that are new."""
-    added, packer = Added({}, [], []), texts.Packer()
-    bodies, changes = [], []
+    added, deliveries, changes = Added({}, [], []), [], []
     for trace in _lock(db, by_trace, now):
         known = {trace.part_keys[at : at + KEY_BYTES] for at in range(0, len(trace.part_keys), KEY_BYTES)}
         new = {key: part for part in by_trace[trace.project, trace.id] if (key := _key(part)) not in known}
@@ -92,16 +91,15 @@ def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: 
         if not new:
             continue
         has_root = trace.has_root or any(part.is_root for part in new.values())
-        body = packer.pack(trace.scope, [_fields(part) for part in new.values()])
-        bodies.append({"trace": trace.pk, "revision": trace.revision + 1, "body": body})
+        deliveries.append((trace.scope, [_fields(part) for part in new.values()]))
         keys = trace.part_keys + b"".join(new)
         changes.append({"trace": trace.pk, "revision": trace.revision + 1, "part_keys": keys, "has_root": has_root})
         added.has_root[trace.pk] = has_root
         added.parts += new.values()
-    if bodies:
+    if changes:
         db.execute(update(traces).where(traces.c.pk == bindparam("trace")), changes)
-        db.execute(parts.insert(), bodies)
-        packer.save(db)
+        bodies = zip(changes, texts.pack(db, deliveries), strict=True)
+        insert_rows(db, parts, [(change["trace"], change["revision"], body) for change, body in bodies])
     return added
 
 
@@ -147,7 +145,7 @@ def load(db: Connection, pks: Collection[int]) -> list[Trace]:
             .where(traces.c.pk.in_(chunk))
             .order_by(parts.c.trace, parts.c.revision)
         ).all()
-        for row, delivery in zip(rows, texts.unpack(db, [(row.scope, row.body) for row in rows]), strict=True):
+        for row, delivery in zip(rows, texts.unpack(db, [row.body for row in rows]), strict=True):
             trace = found.setdefault(row.pk, Trace(row.pk, row.revision, row.scope, []))
             trace.parts.extend(Part(row.project, row.id, **stored) for stored in delivery)
     return list(found.values())

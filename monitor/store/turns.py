@@ -1,6 +1,6 @@
 """Turns: a narrow row for counting, and a packed body for reading."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +24,7 @@ from judges import Turn
 from monitor.clock import moment
 from monitor.store import texts
 from monitor.store.segments import segments
-from monitor.store.sql import Json, Key, Serial, chunks, metadata, upsert
+from monitor.store.sql import Json, Key, Serial, among, chunks, insert_rows, metadata, upsert
 from monitor.store.traces import traces
 
 turns = Table(
@@ -40,6 +40,8 @@ turns = Table(
     # The chance that model judges see the turn, and what it would be without flags. Both only rise.
     Column("probability", Double),
     Column("unflagged_probability", Double),
+    # The set of model judges that the turn was offered to: see `store.sampling`.
+    Column("panel", Integer),
     Column("input_tokens", BigInteger),
     Column("output_tokens", BigInteger),
     Column("cost_usd", Double),
@@ -139,25 +141,32 @@ def load(db: Connection, pks: Collection[int]) -> dict[int, StoredTurn]:
     """Turns with their text, but without feedback."""
     query = (
         select_heads()
-        .add_columns(traces.c.scope, bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
+        .add_columns(bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
         .join(bodies, bodies.c.turn == turns.c.pk)
         .join(segments, segments.c.pk == turns.c.stream)
     )
     found = {}
     for chunk in chunks(pks):
         rows = db.execute(query.where(turns.c.pk.in_(chunk))).all()
-        for row, body in zip(rows, texts.unpack(db, [(row.scope, row.body) for row in rows]), strict=True):
+        for row, body in zip(rows, texts.unpack(db, [row.body for row in rows]), strict=True):
             body |= {name: getattr(row, name) for name in ("id", "project", "environment", *_IN_COLUMNS)}
             found[row.pk] = StoredTurn(head_of(row), Turn.model_validate(body | {"time": moment(row.time)}))
     return found
 
 
-def pack(packer: texts.Packer, scope: int, turn: Turn) -> bytes:
-    return packer.pack(scope, turn.model_dump(exclude=_NOT_IN_BODY, exclude_defaults=True))
+def pack(packer: texts.Packer, scope: int, turn: Turn) -> int:
+    return scope
 
 
-def save(db: Connection, settled: Sequence[tuple[Head, Turn, bytes]], replaced: Collection[Head]) -> None:
-    """Store turns with their packed bodies, in place of their earlier revisions."""
+def save_bodies(db: Connection, scoped: Mapping[int, tuple[int, Turn]]) -> None:
+    """Store the text of turns, given by pk with their traces' scopes."""
+    fields = [(scope, turn.model_dump(exclude=_NOT_IN_BODY, exclude_defaults=True)) for scope, turn in scoped.values()]
+    db.execute(delete(bodies).where(among(db, bodies.c.turn, scoped)))
+    insert_rows(db, bodies, list(zip(scoped, texts.pack(db, fields), strict=True)))
+
+
+def save(db: Connection, settled: Sequence[tuple[Head, Turn, int]], replaced: Collection[Head]) -> None:
+    """Store turns, each with its trace's scope, in place of their earlier revisions."""
     unlist(db, replaced)
     rows = [
         {"pk": head.pk, "revision": head.revision, "stream": head.stream, "time": head.time, "segments": head.segments}
@@ -165,16 +174,11 @@ def save(db: Connection, settled: Sequence[tuple[Head, Turn, bytes]], replaced: 
         for head, turn, _ in settled
     ]
     upsert(db, turns, rows)
-    upsert(db, bodies, [{"turn": head.pk, "body": body} for head, _, body in settled])
-    if listed := _memberships([head for head, _, _ in settled]):
-        db.execute(members.insert(), listed)
+    save_bodies(db, {head.pk: (scope, turn) for head, turn, scope in settled})
+    insert_rows(db, members, [(pk, head.time, head.pk) for head, _, _ in settled for pk in head.segments[1:]])
 
 
 def unlist(db: Connection, gone: Collection[Head]) -> None:
     """Take turns off their segments' lists. Whoever deletes a turn must call it."""
-    if rows := _memberships(gone):
+    if rows := [{"segment": pk, "time": head.time, "turn": head.pk} for head in gone for pk in head.segments[1:]]:
         db.execute(delete(members).where(*(column == bindparam(column.name) for column in members.c)), rows)
-
-
-def _memberships(of: Collection[Head]) -> list[dict[str, int]]:
-    return [{"segment": pk, "time": head.time, "turn": head.pk} for head in of for pk in head.segments[1:]]

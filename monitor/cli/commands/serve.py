@@ -21,6 +21,15 @@ def serve(host: str = "127.0.0.1", port: Port = 4318, config: ConfigFile = None)
 
 
 @app.command()
+def worker(config: ConfigFile = None) -> None:
+    """Run the jobs and consume Kafka, without the dashboard."""
+    from monitor.processes.worker import work
+
+    with opened(config) as monitor:
+        work(monitor)
+
+
+@app.command()
 def demo(port: Port = 4318) -> None:
     """Serve a scratch store, fed with a generated shop's traffic and a bad release."""
     from monitor.demo.run import run_demo

@@ -9,7 +9,6 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from monitor.context import Monitor
 from monitor.errors import UnavailableError
-from monitor.ingest.problems import save_refusals
 from monitor.pipeline import PIPELINE
 from monitor.runner import step
 from monitor.stage import Job, Stage
@@ -27,9 +26,8 @@ class Scheduler:
         self._stopping = monitor.stopping
         local = [job for job in PIPELINE if isinstance(job, Stage) and not job.calls_out]
         others = [job for job in PIPELINE if job not in local]
-        self._clock = BackgroundScheduler(executors={"default": ThreadPoolExecutor(len(others) + 2)}, timezone="UTC")
+        self._clock = BackgroundScheduler(executors={"default": ThreadPoolExecutor(len(others) + 1)}, timezone="UTC")
         self._clock.add_job(self._work, "interval", [local], seconds=TICK_SECONDS, misfire_grace_time=None)
-        self._clock.add_job(save_refusals, "interval", [monitor], seconds=5)
         for job in others:
             self._clock.add_job(self._work, "interval", [[job]], seconds=1, misfire_grace_time=None)
         # It warns of every tick that finds its job still busy, which is normal here.

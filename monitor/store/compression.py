@@ -1,0 +1,30 @@
+"""Zstandard for small values."""
+
+import threading
+from pathlib import Path
+
+import zstandard
+
+# Attribute names, common phrases and letter frequencies. It is part of the stored format: no other can read the rows.
+VOCABULARY = zstandard.ZstdCompressionDict(Path(__file__).with_name("vocabulary.bin").read_bytes())
+FRAME = zstandard.FORMAT_ZSTD1_MAGICLESS
+
+
+class _Codec(threading.local):
+    def __init__(self) -> None:
+        parameters = zstandard.ZstdCompressionParameters.from_level(
+            6, source_size=4096, format=FRAME, write_dict_id=False
+        )
+        self.compressor = zstandard.ZstdCompressor(dict_data=VOCABULARY, compression_params=parameters)
+        self.decompressor = zstandard.ZstdDecompressor(dict_data=VOCABULARY, format=FRAME)
+
+
+_codec = _Codec()
+
+
+def compress(data: bytes) -> bytes:
+    return _codec.compressor.compress(data)
+
+
+def decompress(data: bytes) -> bytes:
+    return _codec.decompressor.decompressobj().decompress(data)
