@@ -7,8 +7,12 @@ from typing import Any
 
 from judges.calibration import Confusion
 from monitor.clock import DAY, iso
+from monitor.config.section import suggest
+from monitor.context import Monitor
+from monitor.errors import InputError
+from monitor.judging.panel import panel_of
 from monitor.report.scope import Scope
-from monitor.store import Connection, labels, segments
+from monitor.store import Connection, labels, segments, verdicts
 from monitor.store.labels import OVERALL, Label
 from monitor.store.turns import Head
 from monitor.store.verdicts import Series, StoredVerdict
@@ -34,6 +38,17 @@ class Pair:
     @property
     def is_decided(self) -> bool:
         return self.verdict is not None and self.verdict.status in ("pass", "fail")
+
+
+def current_series(monitor: Monitor, judge: str) -> Series:
+    """The configured version of a judge, or the last one of a judge that is configured no more."""
+    panel = panel_of(monitor)
+    with monitor.store.read() as db:
+        known = verdicts.all_series(db).values()
+    versions = [series for series in known if series.judge == judge]
+    if not versions:
+        raise InputError(f"unknown judge '{judge}'. {suggest(judge, sorted({series.judge for series in known}))}")
+    return max(versions, key=lambda series: (series.pk in panel.checks or series.pk in panel.asked, series.pk))
 
 
 def pairs_of(db: Connection, series: Series, scope: Scope) -> list[Pair]:

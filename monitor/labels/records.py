@@ -11,6 +11,7 @@ from monitor.clock import iso
 from monitor.config.section import suggest
 from monitor.context import Monitor
 from monitor.errors import InputError, explain
+from monitor.judging.panel import panel_of
 from monitor.report.scope import Scope
 from monitor.store import Connection, labels, segments, verdicts
 from monitor.store.labels import OVERALL, Label
@@ -95,8 +96,6 @@ def record_of(label: Label) -> dict[str, Any]:
 
 
 def _judge_names(monitor: Monitor) -> list[str]:
-    from monitor.judging.panel import panel_of
-
     panel_of(monitor)  # Registers the configured judges, even before their first verdict.
     with monitor.store.read() as db:
         return sorted({series.judge for series in verdicts.all_series(db).values()})

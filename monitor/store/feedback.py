@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import BigInteger, Column, Connection, Table, Text, select
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Table, Text, select
 
 from judges.turn import Feedback
 from monitor.ingest.part import Score
@@ -22,10 +23,21 @@ feedback = Table(
     Column("value", Json, nullable=False),
     Column("comment", Text),
     Column("time", BigInteger, nullable=False),
+    Column("dated", Boolean, nullable=False),
 )
 
 Subject = tuple[str, str, str]
 """A project, `turn` or `session`, and that turn's or session's id."""
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    name: str
+    value: bool | float | str
+    comment: str | None
+    time: int
+    dated: bool
+    """The time is the sender's, and not that of arrival."""
 
 
 def subject_of(score: Score) -> Subject:
@@ -41,13 +53,13 @@ def save(db: Connection, scores: Sequence[Score], now: int) -> None:
         project, about, about_id = subject_of(score)
         key = {"about": about, "about_id": about_id, "project": project, "key": score.id or score.name}
         values = {"name": score.name, "value": score.value, "comment": score.comment, "time": score.time or now}
-        rows[tuple(key.values())] = key | values
+        rows[tuple(key.values())] = key | values | {"dated": score.time is not None}
     if rows:
         statement = insert(db, feedback)
         new = statement.excluded
         statement = statement.on_conflict_do_update(
             index_elements=list(feedback.primary_key),
-            set_={name: new[name] for name in ("name", "value", "comment", "time")},
+            set_={name: new[name] for name in ("name", "value", "comment", "time", "dated")},
             where=new.time >= feedback.c.time,
         )
         db.execute(statement, [rows[key] for key in sorted(rows)])
@@ -56,9 +68,17 @@ def save(db: Connection, scores: Sequence[Score], now: int) -> None:
 def about(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Feedback]]:
     """Oldest first. A subject without feedback maps to an empty list."""
     found = defaultdict(list)
+    for subject, own in with_times(db, subjects).items():
+        found[subject] = [Feedback(name=given.name, value=given.value, comment=given.comment) for given in own]
+    return found
+
+
+def with_times(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Given]]:
+    """As `about`, but a subject without feedback is absent."""
+    found: dict[Subject, list[Given]] = {}
     for chunk in chunks({about_id for _, _, about_id in subjects}):
         query = select(feedback).where(feedback.c.about.in_(("turn", "session")), feedback.c.about_id.in_(chunk))
         for row in db.execute(query.order_by(feedback.c.time, feedback.c.key)):
-            given = Feedback(name=row.name, value=row.value, comment=row.comment)
-            found[row.project, row.about, row.about_id].append(given)
+            given = Given(row.name, row.value, row.comment, row.time, row.dated)
+            found.setdefault((row.project, row.about, row.about_id), []).append(given)
     return found

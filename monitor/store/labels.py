@@ -42,6 +42,7 @@ labels = Table(
     Column("note", Text),
     # The label that this one replaced, for `undo`.
     Column("replaced", Json),
+    info={"keeps_text": True},
 )
 
 # Kept apart from `verdicts`: the sampler did not draw these turns, so they must not count towards any rate.
@@ -53,6 +54,7 @@ label_verdicts = Table(
     Column("revision", Integer, nullable=False),
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False),
+    info={"expires": True},
 )
 
 

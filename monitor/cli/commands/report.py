@@ -1,5 +1,7 @@
 """The report."""
 
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -9,10 +11,15 @@ from monitor.cli.output import print_json, print_table, remark, segment_name
 
 app = typer.Typer()
 
+Row = dict[str, Any]
+
 
 @app.command()
 def report(
     by: Annotated[str | None, typer.Option(help="tag, topic, release, prompt, model, language or tool.")] = None,
+    traffic: Annotated[
+        bool, typer.Option("--traffic", help="Only signals, feedback, outcomes, latency and cost.")
+    ] = False,
     since: Since = None,
     until: Until = None,
     project: Project = None,
@@ -20,21 +27,94 @@ def report(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Show each judge's pass rate, with its n and 95% interval."""
+    """Show each judge's pass rate, then signals, outcomes, latency and cost. --json prints one of the two."""
     from monitor.report import rates
     from monitor.report.scope import scope_of
+    from monitor.report.traffic import traffic_report
 
     with opened(config) as monitor, monitor.store.read() as db:
-        rows = rates.report(db, scope_of(monitor.now(), since, until, project, environment), by)
+        scope = scope_of(monitor.now(), since, until, project, environment)
+        judged = [] if traffic else rates.report(db, scope, by)
+        counted = traffic_report(db, scope, by) if traffic or not as_json else []
     if as_json:
-        print_json(rows)
-    elif rows:
-        print_table(["project", "judge", "segment", "pass rate", "n", "errors", "skipped", "pending"], map(_row, rows))
+        print_json(judged or counted)
+    elif judged or counted:
+        _print_judges(judged)
+        _print_traffic(counted)
     else:
-        remark("No verdicts. After an import, run `turnwatch run-once`.")
+        remark("No turns match. After an import, run `turnwatch run-once`.")
 
 
-def _row(row: dict[str, Any]) -> list[object]:
-    rate = f"{row['pass_rate']:.1%} ({row['low']:.1%} to {row['high']:.1%})" if row["n"] else "no data"
-    counts = [row[name] for name in ("n", "errors", "skipped", "pending")]
-    return [f"{row['project']}/{row['environment']}", row["judge"], segment_name(row["segment"]), rate, *counts]
+def _print_judges(rows: Sequence[Row]) -> None:
+    newest = {row["judge"]: row["version"] for row in rows}
+    revised = {row["judge"] for row in rows if row["version"] != newest[row["judge"]]}
+    _print(
+        "Judges, with 95% intervals",
+        rows,
+        {
+            "judge": lambda row: f"{row['judge']}@{row['version']}" if row["judge"] in revised else row["judge"],
+            "pass rate": lambda row: _interval(row, "pass_rate") if row["n"] else "no data",
+            "corrected": lambda row: (
+                (own := row["corrected"]) and f"{_interval(own, 'pass_rate')}, {own['labels']} labels"
+            ),
+            **{name: f"{{{name}:,}}".format_map for name in ("n", "errors", "skipped", "pending")},
+        },
+    )
+    reasons = Counter(row["why_uncorrected"] for row in rows if row["n"])
+    if reasons and None not in reasons:
+        # Judges without labels all give one reason. The rarest is that of the judge that somebody is labelling.
+        print(f"No rate is corrected by people's labels: {reasons.most_common()[-1][0]}.\n")
+
+
+def _print_traffic(rows: Sequence[Row]) -> None:
+    signals = [row | {"signal": name, **own} for row in rows for name, own in row["signals"].items() if own["count"]]
+    _print("Signals", signals, {"signal": lambda row: row["signal"], "share of turns": _share})
+    _print(
+        "Feedback and outcomes",
+        rows,
+        {
+            "thumbs up": lambda row: _share(row["feedback"]["thumbs_up"]),
+            "copied": lambda row: _share(row["feedback"]["copied"]),
+            "resolved": lambda row: _share(row["outcomes"]["resolved"]),
+            "median time to resolve": lambda row: (
+                (own := row["outcomes"]["resolution_seconds"]) and f"{own['p50']:,.0f} s"
+            ),
+            "converted": lambda row: _share(row["outcomes"]["converted"]),
+        },
+    )
+    scores = [row | {"score": name, **own} for row in rows for name, own in row["feedback"]["scores"].items()]
+    _print(
+        "Scores", scores, {"score": lambda row: row["score"], "mean": lambda row: f"{row['mean']:.3g} of {row['n']:,}"}
+    )
+    _print(
+        "Traffic",
+        rows,
+        {
+            "turns": lambda row: f"{row['turns']:,}",
+            "sessions": lambda row: f"{row['sessions']:,}",
+            "latency p50 / p95 / p99": lambda row: (
+                (own := row["latency_ms"]) and f"{own['p50']:,.0f} / {own['p95']:,.0f} / {own['p99']:,.0f} ms"
+            ),
+            "cost": lambda row: row["cost"]["n"] and f"${row['cost']['usd']:,.4f} for {row['cost']['n']:,} turns",
+            "per turn": lambda row: row["cost"]["n"] and f"${row['cost']['usd_per_turn']:.6f}",
+        },
+    )
+
+
+def _print(title: str, rows: Sequence[Row], columns: Mapping[str, Callable[[Row], object]]) -> None:
+    """A table without its empty columns, or nothing if all are empty."""
+    filled = {header: cells for header, cell in columns.items() if any(cells := [cell(row) or None for row in rows])}
+    if filled:
+        places = [f"{row['project']}/{row['environment']}" for row in rows]
+        segments = [segment_name(row["segment"]) for row in rows]
+        print(title, flush=True)
+        print_table(["project", "segment", *filled], zip(places, segments, *filled.values(), strict=True))
+        print()
+
+
+def _interval(figures: Row, name: str) -> str:
+    return f"{figures[name]:.1%} ({figures['low']:.1%} to {figures['high']:.1%})"
+
+
+def _share(figures: Row | None) -> str | None:
+    return f"{_interval(figures, 'rate')}, {figures['count']:,} of {figures['n']:,}" if figures else None

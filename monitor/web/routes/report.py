@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from monitor.report.rates import report
+from monitor.report.traffic import traffic_report
 from monitor.web.dependencies import TheMonitor, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["read"])
@@ -14,3 +15,10 @@ router = APIRouter(prefix="/api/v1", tags=["read"])
 def read_report(monitor: TheMonitor, scope: TheScope, by: str | None = None) -> dict[str, Any]:
     with monitor.store.read() as db:
         return {"items": report(db, scope, by), "next": None}
+
+
+@router.get("/report/traffic")
+def read_traffic(monitor: TheMonitor, scope: TheScope, by: str | None = None) -> dict[str, Any]:
+    """Signal rates, feedback, outcomes, latency and cost."""
+    with monitor.store.read() as db:
+        return {"items": traffic_report(db, scope, by), "next": None}

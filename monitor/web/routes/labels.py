@@ -1,0 +1,54 @@
+"""Labels, and judges against them."""
+
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+
+from monitor.errors import InputError
+from monitor.ingest.values import parse_json
+from monitor.labels.calibrate import calibration, current_series
+from monitor.labels.records import list_labels, read_label, save_labels, undo_label
+from monitor.web.bodies import Body
+from monitor.web.dependencies import TheMonitor, TheScope
+
+router = APIRouter(prefix="/api/v1", tags=["labels"])
+
+
+@router.post("/labels")
+def receive_labels(monitor: TheMonitor, body: Body) -> dict[str, Any]:
+    """Takes one label or an array, all or none. A label replaces an earlier one for its turn and judge."""
+    given, records = parse_json(body), []
+
+    def refusal(position: int, cause: object) -> InputError:
+        return InputError(f"record {position + 1}: {cause}" if isinstance(given, list) else str(cause))
+
+    for position, record in enumerate(given if isinstance(given, list) else [given]):
+        try:
+            records.append(read_label(record))
+        except InputError as error:
+            raise refusal(position, error) from None
+    saved = save_labels(monitor, records, all_or_none=True)
+    if saved.refused:
+        raise refusal(*min(saved.refused.items()))
+    return {"accepted": len(records), "changed": saved.changed}
+
+
+@router.get("/labels")
+def read_labels(monitor: TheMonitor, scope: TheScope, judge: str | None = None) -> dict[str, Any]:
+    with monitor.store.read() as db:
+        return {"items": list_labels(db, scope, judge), "next": None}
+
+
+@router.delete("/labels", status_code=204)
+def take_label_back(monitor: TheMonitor, turn_id: str, judge: str | None = None, project: str | None = None) -> None:
+    """Restores the label that this one replaced, if any."""
+    if not undo_label(monitor, turn_id, judge, project):
+        raise HTTPException(404, "that turn has no such label")
+
+
+@router.get("/calibration/{judge}")
+def read_calibration(monitor: TheMonitor, scope: TheScope, judge: str) -> dict[str, Any]:
+    """From stored verdicts only: it calls no model."""
+    series = current_series(monitor, judge)
+    with monitor.store.read() as db:
+        return calibration(db, series, scope, monitor.now())
