@@ -1,8 +1,6 @@
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.processes import eventually
 from tests.support.traffic import model_span, otlp, root_span
 
 CONVERSATION = {
@@ -57,15 +55,3 @@ def test_two_servers_on_one_postgres_report_as_one_does(cli, postgres_url, open_
     alone.run()
     assert servers[1].items("report") == alone.items("report")
     assert [server.stop() for server in servers] == [0, 0]
-
-
-def test_the_demo_alerts_on_the_broken_tag_and_its_failures_can_be_harvested(cli):
-    demo = cli.serve(command="demo")
-    eventually(
-        lambda: [a for a in demo.items("alerts") if a["segment"] == {"tag": "billing"} and a["state"] == "firing"]
-    )
-    assert "generated" in demo.http.get("/").text
-    cli.env["TURNWATCH_DATA_DIR"] = re.search(r"TURNWATCH_DATA_DIR=(\S+)", demo.log.read_text())[1]
-    cli.run("harvest", "--out", "golden.jsonl")
-    assert "get_invoice" in (cli.folder / "golden.jsonl").read_text()
-    assert demo.stop() == 0

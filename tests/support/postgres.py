@@ -15,7 +15,8 @@ from tests.support.processes import free_port
 
 
 class Postgres:
-    def __init__(self, programs, folder):
+    def __init__(self, programs, folder, fsync):
+        self.fsync = "on" if fsync else "off"
         self.programs, self.folder, self.port = programs, folder, free_port()
         self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         if self.user:
@@ -27,7 +28,7 @@ class Postgres:
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync={self.fsync}"
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
 
     def stop(self):
@@ -41,12 +42,12 @@ class Postgres:
 
 
 @contextmanager
-def running():
+def running(fsync=False):
     initdb = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
     if not initdb:
         absent("needs PostgreSQL: install it (Debian: apt-get install postgresql) or put initdb on PATH")
     with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(initdb).resolve().parent, Path(folder))
+        server = Postgres(Path(initdb).resolve().parent, Path(folder), fsync)
         server.start()
         try:
             yield server

@@ -80,7 +80,7 @@ class Cli:
         with log.open("w") as output:
             command = [*self.command, *map(str, arguments)]
             self.processes.append(
-                subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=output, stderr=output)
+                subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=output, stderr=output, process_group=0)
             )
         return self.processes[-1], log
 

@@ -1,0 +1,38 @@
+# Turnwatch's settings. All are optional: uncomment what you need, then run `turnwatch doctor`.
+# ${NAME} takes a value from the environment. Every key is listed in docs/configuration.md.
+
+# A model for the judges that code cannot decide. Any OpenAI-compatible endpoint works, and Anthropic.
+#models:
+#  default: {model: "openai:gpt-4.1-mini", api_key: "${OPENAI_API_KEY}"}
+
+# Model judges see as many turns as this buys.
+#sampling:
+#  max_usd_per_day: 5
+
+# This list replaces the default judges.
+#judges:
+#  - {name: answered, check: answered}
+#  - {name: no_step_failed, check: no_step_failed}
+#  - {name: no_promises, check: must_not_include, phrases: ["guaranteed refund"]}
+#  - {name: grounded, rubric: grounded}
+#  - {name: on_policy, question: "Does the answer keep to the returns policy?", reads: [input, output]}
+
+# Where alerts go, and where their links lead.
+#public_url: https://turnwatch.example.com
+#alerts:
+#  channels:
+#    - {apprise: "${SLACK_URL}"}
+
+# Your own names and numbers, which are nobody's personal data.
+#privacy:
+#  allow: ["support@example.com"]
+
+# Text is deleted this long after it arrives. Rates, labelled turns and cases stay.
+#retention:
+#  text_days: 30
+
+# Needed to serve on any address but loopback.
+#access:
+#  password: ${DASHBOARD_PASSWORD}
+#  ingest_tokens:
+#    - {token: "${INGEST_TOKEN}", project: default}
