@@ -8,6 +8,7 @@ from monitor.clock import SECOND
 from monitor.context import Monitor
 from monitor.erasure.tombstones import without_erased
 from monitor.ingest.part import Batch, Part
+from monitor.ingest.prepare import prepare
 from monitor.privacy.batches import scrub_batch
 from monitor.store import Connection, counters, feedback, people, traces, work
 from monitor.store.feedback import Subject
@@ -33,7 +34,8 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
             part.project = project
         for score in batch.scores:
             score.project = project
-    batch, counts = scrub_batch(monitor.scrubber, batch)
+    counts = prepare(batch, monitor.config.ingest)
+    batch, scrubbing = scrub_batch(monitor.scrubber, batch)
     with monitor.store.write_intake() as db:
         kept, now = without_erased(db, monitor.key, batch), monitor.now()
         added = _add_parts(monitor, db, kept.parts, now)
@@ -45,7 +47,7 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
             | {(lookup, feedback.subject_of(score)) for score in kept.scores for lookup in score.lookups},
         )
         refused = batch.refused + added.refused
-        counts += Counter(f"{part.kind}s" for part in added.parts)
+        counts += scrubbing + Counter(f"{part.kind}s" for part in added.parts)
         counts["problem.erased_items"] = len(batch.parts) + len(batch.scores) - len(kept.parts) - len(kept.scores)
         counts["problem.refused_items"] = len(refused)
         counters.add(db, counts, now, PROBLEM_DETAILS | {"problem.refused_items": refused[-1] if refused else ""})

@@ -178,6 +178,13 @@ def save(db: Connection, settled: Sequence[tuple[Head, Turn, int]], replaced: Co
     insert_rows(db, members, [(pk, head.time, head.pk) for head, _, _ in settled for pk in head.segments[1:]])
 
 
+def remove(db: Connection, gone: Collection[Head]) -> None:
+    """Delete turns and all that hangs on them. Their traces stay."""
+    unlist(db, gone)
+    if gone:
+        db.execute(delete(turns).where(among(db, turns.c.pk, [head.pk for head in gone])))
+
+
 def unlist(db: Connection, gone: Collection[Head]) -> None:
     """Take turns off their segments' lists. Whoever deletes a turn must call it."""
     if rows := [{"segment": pk, "time": head.time, "turn": head.pk} for head in gone for pk in head.segments[1:]]:
