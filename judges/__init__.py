@@ -2,18 +2,18 @@
 
 from judges import checks, rubrics
 from judges.code import Check, check
-from judges.judge import Judge
-from judges.model import Model, ModelError
+from judges.judge import Example, Judge
+from judges.model import Model
 from judges.turn import Document, Message, ToolCall, Turn
 from judges.verdict import Verdict
 
 __all__ = [
     "Check",
     "Document",
+    "Example",
     "Judge",
     "Message",
     "Model",
-    "ModelError",
     "ToolCall",
     "Turn",
     "Verdict",

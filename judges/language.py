@@ -5,8 +5,16 @@ import re
 CYRILLIC_WORD = re.compile(r"[а-яёіїєґ]+")
 LATIN_WORD = re.compile(r"\b[a-z]{2,}\b")
 NOT_PROSE = re.compile(r"<[A-Z_]+_[0-9a-f]+>|https?://\S+")
-UKRAINIAN = re.compile(r"[іїєґ]|\b(?:що|як|де|чи|це|та|мене|дякую|будь)\b|ння\b|[ауюи]ти\b")
-RUSSIAN = re.compile(r"[ыэъё]|\b(?:что|как|где|или|и|мне|меня|спасибо|пожалуйста|нет|заказ\w*)\b|ние\b|[аеия]ть\b")
+UKRAINIAN = re.compile(
+    r"[іїєґ]|[бпвмфр]['’ʼ][яю]|ння|ття\b|[сцз]ьк[аиоу]|ться\b(?<![аеия]ться)|(?:[ауюя]ти|ити|[аеи]мо)(?:с[ья])?\b"
+    r"|\b(?:що|щоб|якщо|як\w*|де|чи|це|цей|цього|та|або|але|з|й|ще|вже|коли|чому|мене|тебе|дякую|будь|ласка|треба"
+    r"|можна|може|можу|буде|було|дуже|зараз|ми|ви|ти|додат\w+|рахун\w+)\b"
+)
+RUSSIAN = re.compile(
+    r"[ыэъё]|(?:[нт]и[еяию]|ци[яию]|ая|ое|ую|ие|ии|[еи]тся|ются|[аея]ет|[аея]ете)\b"
+    r"|\b(?:что|чтобы|если|как\w*|где|когда|почему|или|ли|и|с|из|от|к|но|мне|меня|мой|есть|еще|уже|нет|его|он|она"
+    r"|спасибо|пожалуйста|здравствуйте|привет|можно|нужн\w+|могу|может|будет|очень|сейчас|сколько|заказ\w*)\b"
+)
 SAMPLE = 600
 
 
@@ -15,8 +23,25 @@ def language_of(text: str) -> str | None:
 
     Any Latin-script text counts as `en`. Cyrillic words count double, since product names are often Latin.
     """
-    text = NOT_PROSE.sub(" ", text[:SAMPLE]).lower()
+    text = _prose(text)
     cyrillic, latin = len(CYRILLIC_WORD.findall(text)), len(LATIN_WORD.findall(text))
     if not cyrillic or 2 * cyrillic < latin:
         return "en" if latin else None
-    return "uk" if len(UKRAINIAN.findall(text)) > len(RUSSIAN.findall(text)) else "ru"
+    return "uk" if _ukrainian_lead(text) > 0 else "ru"
+
+
+def clear_language_of(text: str) -> set[str]:
+    """The languages that a text may be in: none if it is too short, and both Cyrillic ones if nothing parts them."""
+    language, text = language_of(text), _prose(text)
+    if language in ("ru", "uk"):
+        return {language} if _ukrainian_lead(text) else {"ru", "uk"}
+    # Two Latin words may be a product's name in any language.
+    return {"en"} if len(LATIN_WORD.findall(text)) > 2 else set()
+
+
+def _prose(text: str) -> str:
+    return NOT_PROSE.sub(" ", text[:SAMPLE]).lower()
+
+
+def _ukrainian_lead(text: str) -> int:
+    return len(UKRAINIAN.findall(text)) - len(RUSSIAN.findall(text))

@@ -1,62 +1,77 @@
-"""Calls to a judge's model."""
+"""A judge's model: where it is, its limits, and its price."""
 
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from pydantic_ai.models import Model as Client
+    from judges.line import Line
+
+PROVIDERS = ("openai", "anthropic")
+
+Fault = Literal["unavailable", "failed", "timeout", "too_long", "rejected"]
 
 
 class ModelError(Exception):
-    """The model gave no reply. `retry` says whether asking again can help."""
+    """The model gave no reply. The message never quotes the request or the response.
 
-    def __init__(self, message: str, *, retry: bool) -> None:
+    `unavailable` holds for every call to the model. The other faults may be this one call's.
+    """
+
+    def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.retry = retry
+        self.fault = fault
+        self.retry_after = retry_after
+
+    @property
+    def retry(self) -> bool:
+        """Whether asking the same again can help."""
+        return self.fault not in ("too_long", "rejected")
 
 
 @dataclass(frozen=True)
 class Model:
-    """A model, named `provider:model`. Use one instance within one event loop."""
+    """A model, named `openai:NAME` (with `base_url`, on any compatible server) or `anthropic:NAME`."""
 
     model: str
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
-    timeout: float = 120
+    timeout_seconds: float = 60
+    concurrency: int = 4
+    max_input_characters: int = 24_000
+    max_output_tokens: int = 2000
+    structured_output: bool = True
+    usd_per_million_input_tokens: float | None = None
+    usd_per_million_output_tokens: float | None = None
 
-    @cached_property
-    def _client(self) -> "Client":
-        # Imported late: these take seconds, and code checks need none of them.
-        from openai import AsyncOpenAI
-        from pydantic_ai.models.openai import OpenAIChatModel
-        from pydantic_ai.providers.openai import OpenAIProvider
+    def __post_init__(self) -> None:
+        if self.provider not in PROVIDERS or not self.name:
+            raise ValueError("name the model as 'openai:NAME' (also on any compatible server) or 'anthropic:NAME'")
 
-        key = self.api_key or ("none" if self.base_url else None)
-        client = AsyncOpenAI(base_url=self.base_url, api_key=key, timeout=self.timeout, max_retries=0)
-        return OpenAIChatModel(self.model.partition(":")[2], provider=OpenAIProvider(openai_client=client))
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0]
 
-    async def reply(self, instructions: str, material: str, schema: dict[str, Any]) -> str:
-        from pydantic_ai.direct import model_request
-        from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError, UnexpectedModelBehavior
-        from pydantic_ai.messages import ModelRequest
-        from pydantic_ai.models import ModelRequestParameters
-        from pydantic_ai.output import OutputObjectDefinition
+    @property
+    def name(self) -> str:
+        return self.model.partition(":")[2]
 
-        shape = OutputObjectDefinition(schema, name="verdict", strict=True)
-        try:
-            response = await model_request(
-                self._client,
-                [ModelRequest.user_text_prompt(material, instructions=instructions)],
-                model_settings={"temperature": 0},
-                model_request_parameters=ModelRequestParameters(output_mode="native", output_object=shape),
-                instrument=False,
-            )
-        except ModelHTTPError as error:
-            status = error.status_code
-            raise ModelError(f"the model answered HTTP {status}", retry=status not in (400, 413, 422)) from error
-        except ModelAPIError as error:
-            raise ModelError("the model could not be reached", retry=True) from error
-        except UnexpectedModelBehavior as error:
-            raise ModelError("the model's reply was malformed", retry=False) from error
-        return response.text or ""
+    def connect(self) -> AbstractAsyncContextManager["Line"]:
+        from judges.line import Line  # The clients take seconds to import, and code checks need none of them.
+
+        return Line(self)
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """In dollars, or None when the price is not known."""
+        if self.usd_per_million_input_tokens is not None and self.usd_per_million_output_tokens is not None:
+            millionths = input_tokens * self.usd_per_million_input_tokens
+            return (millionths + output_tokens * self.usd_per_million_output_tokens) / 1e6
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
+        if self.base_url:
+            with suppress(LookupError):
+                return float(calc_price(usage, self.name, provider_api_url=self.base_url).total_price)
+        with suppress(LookupError):
+            return float(calc_price(usage, self.name, provider_id=self.provider).total_price)
+        return None

@@ -43,6 +43,15 @@ class ToolCall(Value):
         return json.dumps(self.arguments, sort_keys=True, ensure_ascii=False)
 
 
+def _as_calls(value: Any) -> Any:
+    listed = [value] if isinstance(value, str | dict) else value
+    return [{"name": c} if isinstance(c, str) else c for c in listed] if isinstance(listed, list | tuple) else value
+
+
+ExpectedCalls = Annotated[tuple[ToolCall, ...], BeforeValidator(_as_calls)]
+"""Each is a tool's name, or a call with the arguments that matter."""
+
+
 class Message(Value):
     role: str
     content: str | None = None
@@ -84,6 +93,9 @@ class Turn(Value):
     input: str
     output: str | None = None
     expected: str | None = None
+    expected_tools: ExpectedCalls = ()
+    expected_sources: Names = ()
+    """The ids of documents that should be retrieved."""
     history: tuple[Message, ...] = ()
     documents: tuple[Document, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()

@@ -5,6 +5,8 @@ from typing import Literal
 
 Status = Literal["pass", "fail", "skipped", "error"]
 
+LONGEST_REASON = 1000
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -12,6 +14,16 @@ class Verdict:
 
     status: Status
     reason: str = ""
+    """Kept to 1,000 characters that any database can store."""
+
+    def __post_init__(self) -> None:
+        if self.status not in ("pass", "fail", "skipped", "error"):
+            raise ValueError("a verdict's status is pass, fail, skipped or error")
+        if self.reason != "":
+            reason = str(self.reason)
+            if len(reason) > LONGEST_REASON:
+                reason = reason[: LONGEST_REASON - 1] + "…"
+            object.__setattr__(self, "reason", reason.replace("\0", " ").encode(errors="replace").decode())
 
     @classmethod
     def passed(cls, reason: str = "") -> "Verdict":

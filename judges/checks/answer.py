@@ -1,10 +1,14 @@
-"""Checks that an answer is there, and whole."""
+"""Checks that an answer is there, whole, and in the user's language."""
+
+import re
 
 from judges.code import check
+from judges.language import clear_language_of
 from judges.turn import Turn
 from judges.verdict import Verdict
 
 TOKEN_LIMIT_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
+CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`", re.DOTALL)
 
 
 @check
@@ -30,4 +34,20 @@ def not_cut_off(turn: Turn) -> Verdict:
         return Verdict.skipped("no answer")
     if not turn.finish_reason and turn.output.count("```") % 2:
         return Verdict.failed("the answer ends inside a code block")
+    return Verdict.passed()
+
+
+@check
+def same_language(turn: Turn) -> Verdict:
+    """The answer is in the user's language: English, Russian or Ukrainian."""
+    if not turn.output:
+        return Verdict.skipped("no answer")
+    # "ok" or an order number says nothing of the language, so an earlier message decides.
+    messages = [turn.input, *(m.content or "" for m in reversed(turn.history) if m.role == "user")]
+    asked = next(filter(None, (clear_language_of(CODE.sub(" ", message)) for message in messages)), None)
+    given = clear_language_of(CODE.sub(" ", turn.output))
+    if not asked or not given:
+        return Verdict.skipped("too few words to tell the language")
+    if asked.isdisjoint(given):
+        return Verdict.failed(f"asked in {' or '.join(sorted(asked))}, answered in {' or '.join(sorted(given))}")
     return Verdict.passed()

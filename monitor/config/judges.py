@@ -1,29 +1,105 @@
-"""Judges, their models, and how many turns they see."""
+"""Judges, their models, how many turns they see, and where verdicts go."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
-from judges import Check, Judge, checks
-from judges.judge import READABLE
+from judges import Check, Example, Judge, Model, Turn
 from judges.rubrics import RUBRICS
+from judges.turn import Names
+from monitor.config.checks import find_check
 from monitor.config.section import Section, suggest
 from monitor.errors import explain
 
 Probability = Annotated[float, Field(gt=0, le=1)]
+Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
+
+LONGEST_POLICY = 100_000
+WORDING = ("question", "passes_when", "fails_when", "reads", "may_read", "examples", "scope")
 
 
 class ModelConfig(Section):
-    model: Annotated[str, Field(pattern=r"^openai:.+")]
-    """`provider:name`, such as `openai:gpt-4.1`."""
-    base_url: str | None = None
-    """An OpenAI-compatible endpoint."""
+    model: str
+    """`openai:NAME` or `anthropic:NAME`. With `base_url`, `openai:` is any server that has Chat Completions."""
+    base_url: Url | None = None
+    """The server, if not the provider's own. For Ollama, `http://127.0.0.1:11434/v1`."""
     api_key: SecretStr | None = None
-    timeout_seconds: PositiveFloat = 120
-    concurrency: PositiveInt = 4
+    """Without it and without `base_url`, `OPENAI_API_KEY` or `ANTHROPIC_API_KEY` is used."""
+    timeout_seconds: PositiveFloat = Model.timeout_seconds
+    """The longest that one call may take."""
+    concurrency: Annotated[int, Field(ge=1, le=32)] = Model.concurrency
+    """Calls at once, for each process."""
+    max_input_characters: Annotated[int, Field(ge=2000)] = Model.max_input_characters
+    """A longer turn is shortened, and its verdict says so."""
+    max_output_tokens: PositiveInt = Model.max_output_tokens
+    """Includes a reasoning model's thinking."""
+    structured_output: bool = Model.structured_output
+    """Ask for a reply under a JSON schema. A server that rejects this is asked without it anyway."""
+    usd_per_million_input_tokens: NonNegativeFloat | None = None
+    """The price, in place of the built-in list's."""
+    usd_per_million_output_tokens: NonNegativeFloat | None = None
+    """Give both prices or neither."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.usd_per_million_input_tokens is None) != (self.usd_per_million_output_tokens is None):
+            raise ValueError("give the price of both input and output tokens")
+        self.build()
+        return self
+
+    def build(self) -> Model:
+        return Model(**self.model_dump(exclude={"api_key"}), api_key=self.api_key and self.api_key.get_secret_value())
+
+
+class When(Section):
+    """Chooses turns. Every key that is given must match one of its values. Letter case does not matter."""
+
+    project: Names = ()
+    """The turn's project."""
+    environment: Names = ()
+    """The turn's environment."""
+    tag: Names = ()
+    """Any of the turn's tags."""
+    release: Names = ()
+    """The application's release."""
+    prompt: Names = ()
+    """The prompt, as `name@version`."""
+    model: Names = ()
+    """The model that answered."""
+    language: Names = ()
+    """`en`, `ru` or `uk`."""
+    tool: Names = ()
+    """Any tool that the turn called."""
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    """Values that the turn's metadata must have."""
+
+    def matches(self, turn: Turn) -> bool:
+        several = {"tag": turn.tags, "tool": [call.name for call in turn.tool_calls]}
+        pairs = [
+            (getattr(self, key), several[key] if key in several else getattr(turn, key))
+            for key in self.model_fields_set - {"metadata"}
+        ]
+        pairs += [(wanted, turn.metadata.get(key)) for key, wanted in self.metadata.items()]
+        return all(wanted == () or _folded(wanted) & _folded(given) for wanted, given in pairs)
+
+
+def _folded(values: Any) -> set[str]:
+    listed = values if isinstance(values, list | tuple) else [values]
+    return {str(value).casefold() for value in listed if value is not None}
 
 
 class JudgeConfig(Section):
@@ -32,49 +108,126 @@ class JudgeConfig(Section):
     model_config = ConfigDict(extra="allow")
 
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")]
+    """As reports and alerts show it. The default is the check's or the rubric's."""
     check: str | None = None
+    """A built-in code check, or your own function as `file.py:function` or `package.module:function`."""
     rubric: str | None = None
+    """A built-in model judge."""
     question: str | None = None
-    reads: tuple[str, ...] | None = None
+    """Your own criterion, worded so that yes is a pass."""
+    passes_when: str | None = None
+    """What earns a pass."""
+    fails_when: str | None = None
+    """What earns a fail."""
+    reads: Names | None = None
+    """The fields that the model sees, `[input, output]` by default. A turn that lacks one is skipped."""
+    may_read: Names | None = None
+    """Fields that it also sees when the turn has them."""
+    examples: tuple[Example, ...] | None = None
+    """Graded turns to show the model, each `{input, output, verdict, reason}`."""
+    policy_file: Path | None = None
+    """A UTF-8 text for the model to judge by. The path starts at the configuration file's folder."""
+    scope: Literal["turn", "session"] | None = None
+    """A `session` judge reads the whole conversation once it is quiet."""
+    when: When | None = None
+    """Only judge these turns."""
     model: str = "default"
+    """A name under `models`."""
+
+    _definition: Check | Judge
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_source(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.get("name") and (source := given.get("check") or given.get("rubric")):
+            return given | {"name": str(source).rpartition(":")[2]}
+        return given
 
     @model_validator(mode="after")
-    def _check_definition(self) -> Self:
-        self.definition()
+    def _define(self, info: ValidationInfo) -> Self:
+        if hasattr(self, "_definition"):
+            return self
+        if sum(map(bool, (self.check, self.rubric, self.question))) != 1:
+            raise ValueError("give exactly one of 'check', 'rubric' and 'question'")
+        folder = (info.context or {}).get("folder", Path())
+        self._definition = self._as_check(self.check, folder) if self.check else self._as_judge(folder)
         return self
 
     def definition(self) -> Check | Judge:
-        if sum(map(bool, (self.check, self.rubric, self.question))) != 1:
-            raise ValueError("give exactly one of 'check', 'rubric' and 'question'")
-        options = self.model_extra or {}
-        if self.check:
-            if self.check not in checks.__all__:
-                raise ValueError(f"unknown check '{self.check}'. {suggest(self.check, checks.__all__)}")
-            check: Check = getattr(checks, self.check)
-            try:
-                return check.using(**options)
-            except ValidationError as error:
-                raise ValueError(explain(error)) from None
-        for key in options:
+        return self._definition
+
+    def _as_check(self, source: str, folder: Path) -> Check:
+        for key in sorted(self.model_fields_set & {*WORDING, "policy_file", "model"}):
+            raise ValueError(f"'{key}' is for model judges, not for a check")
+        check = find_check(source, folder)
+        for key in (self.model_extra or {}).keys() - set(check.option_names):
+            raise ValueError(f"unknown key '{key}'. {suggest(key, [*check.option_names, 'name', 'when'])}")
+        try:
+            return check.using(**self.model_extra or {})
+        except ValidationError as error:
+            raise ValueError(explain(error)) from None
+
+    def _as_judge(self, folder: Path) -> Judge:
+        for key in self.model_extra or {}:
             raise ValueError(f"unknown key '{key}'. {suggest(key, list(JudgeConfig.model_fields))}")
-        for field in self.reads or ():
-            if field not in READABLE:
-                raise ValueError(f"reads: unknown field '{field}'. {suggest(field, list(READABLE))}")
         if self.rubric and self.rubric not in RUBRICS:
             raise ValueError(f"unknown rubric '{self.rubric}'. {suggest(self.rubric, list(RUBRICS))}")
-        judge = RUBRICS[self.rubric] if self.rubric else Judge(self.name, self.question or "")
-        return replace(judge, name=self.name, reads=self.reads or judge.reads)
+        if self.rubric == "on_policy" and not self.policy_file:
+            raise ValueError("the rubric 'on_policy' needs a 'policy_file'")
+        if self.reads == ():
+            raise ValueError("reads: name at least one field")
+        given = {key: getattr(self, key) for key in WORDING if getattr(self, key) is not None}
+        if self.policy_file:
+            given["policy"] = _read_policy(folder / self.policy_file.expanduser())
+        base = RUBRICS[self.rubric] if self.rubric else Judge(self.name, "")
+        # Whoever lists the fields means those and no others.
+        return replace(base, name=self.name, **({"may_read": ()} if self.reads else {}) | given)
+
+
+def _read_policy(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            policy = file.read(LONGEST_POLICY + 1)
+    except OSError as error:
+        raise ValueError(f"policy_file: {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"policy_file: {path}: save it as plain text in UTF-8") from None
+    if "\0" in policy:
+        raise ValueError(f"policy_file: {path}: save it as plain text in UTF-8")
+    if not policy.strip() or len(policy) > LONGEST_POLICY:
+        raise ValueError(f"policy_file: {path}: expected 1 to {LONGEST_POLICY:,} characters; every call carries them")
+    return policy.strip()
 
 
 class SamplingConfig(Section):
-    rate: Probability = 0.1
-    """The share of turns that model judges see."""
+    rate: Probability | None = None
+    """The share of turns that model judges see. The default is the highest that the budget allows."""
     flagged_rate: Probability = 1.0
     """The same, for turns with a signal or a failed code check."""
+    min_per_segment_per_hour: NonNegativeFloat | None = None
+    """Thin segments are sampled more, to give this many turns on average. The default is 5, or 0 if `rate` is set."""
+    max_usd_per_day: PositiveFloat = 5
+    """For all model calls of all workers, by the UTC day."""
+    max_calls_per_day: PositiveInt | None = None
+    """A cap on all calls. By default only models with no known price have one, of 10,000."""
+    session_quiet_minutes: PositiveFloat = 30
+    """How long after its last turn a session is put to session judges."""
+
+
+class OtlpOutConfig(Section):
+    endpoint: Url
+    """An OTLP/HTTP receiver, such as `http://127.0.0.1:4318`. `/v1/logs` is added unless it is there."""
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    """Sent with every request."""
 
 
 class VerdictsConfig(Section):
-    pass
+    langfuse: bool = False
+    """Write verdicts as scores to the project under `langfuse`."""
+    otlp: OtlpOutConfig | None = None
+    """Send verdicts as `gen_ai.evaluation.result` events."""
+    judges: Names | None = None
+    """Send only these judges' verdicts."""
 
 
 def check_judges(judges: Sequence[JudgeConfig], models: Mapping[str, ModelConfig]) -> None:

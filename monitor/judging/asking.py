@@ -1,52 +1,180 @@
 """Puts drawn turns to the model judges."""
 
 import asyncio
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import blake2b
 
-from judges import Model, ModelError, Verdict
+from judges import Turn, Verdict
+from judges.model import ModelError
 from monitor import queues
+from monitor.clock import SECOND
 from monitor.context import Monitor
+from monitor.judging.calls import Caller, health_of
 from monitor.judging.panel import Panel, panel_of
-from monitor.store import counters, turns, verdicts, work
-from monitor.store.turns import StoredTurn
+from monitor.judging.seats import Seat
+from monitor.judging.sessions import as_read_by
+from monitor.sampling.budget import BudgetSpentError
+from monitor.sampling.offer import rank, tomorrow
+from monitor.sampling.planner import is_live
+from monitor.store import Connection, counters, replies, turns, verdicts, work
+from monitor.store.turns import Head
 from monitor.store.verdicts import StoredVerdict
+
+BATCH = 32
+SAVE_EVERY_SECONDS = 1
+LEASE = 30 * SECOND
+MAX_STRIKES = 3
+BUDGET_SPENT = (
+    "today's budget is spent, so drawn turns wait as pending; see sampling.max_usd_per_day and max_calls_per_day"
+)
+
+Outcome = Verdict | ModelError | BudgetSpentError
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    lease: work.Lease
+    head: Head
+    digest: bytes
+    outcome: asyncio.Future[Outcome]
 
 
 def ask_models(monitor: Monitor, leases: list[work.Lease]) -> None:
-    with monitor.store.read() as db:
-        loaded = turns.load(db, {lease.key[0] for lease in leases})
-    outcomes = asyncio.run(_ask_all(panel_of(monitor), leases, loaded))
-    with monitor.store.write() as db:
-        now, heads = monitor.now(), turns.heads(db, loaded)
-        for lease, outcome in zip(leases, outcomes, strict=True):
-            pk, series = lease.key
-            if isinstance(outcome, ModelError):
-                work.retry(db, [lease], work.next_try(lease, now))
-                counters.add_problem(db, "failed_model_calls", f"{outcome}; it will be asked again", now)
-            elif work.finish(db, [lease]) and pk in heads and heads[pk].revision == loaded[pk].head.revision:
-                verdicts.save(db, [StoredVerdict(pk, series, outcome.status, outcome.reason)])
-                queues.recount(db, [heads[pk]], now)
-                queues.redetect(db, [(heads[pk], series)], now)
+    asyncio.run(Round(monitor, panel_of(monitor)).run(leases))
 
 
-async def _ask_all(
-    panel: Panel, leases: list[work.Lease], loaded: Mapping[int, StoredTurn]
-) -> list[Verdict | ModelError]:
-    configs = {config for _, config in panel.asked.values()}
-    models = {
-        c: Model(c.model, c.base_url, c.api_key.get_secret_value() if c.api_key else None, c.timeout_seconds)
-        for c in configs
-    }
-    slots = {config: asyncio.Semaphore(config.concurrency) for config in configs}
+class Round:
+    """One batch of work. While its slowest call lasts, more is taken on, so that the call holds up nothing else."""
 
-    async def ask(pk: int, series: int) -> Verdict | ModelError:
-        if pk not in loaded or series not in panel.asked:
-            return Verdict.skipped("this version of the judge is no longer configured")
-        judge, config = panel.asked[series]
+    def __init__(self, monitor: Monitor, panel: Panel) -> None:
+        self._monitor, self._panel = monitor, panel
+        self._caller = Caller(monitor, (seat.asking[1] for seat in panel.asked.values()))
+        self._calls: dict[bytes, asyncio.Future[Outcome]] = {}
+
+    async def run(self, leases: list[work.Lease]) -> None:
+        async with self._caller:
+            first = waiting = self._start(leases)
+            while waiting:
+                await asyncio.wait({question.outcome for question in waiting}, timeout=SAVE_EVERY_SECONDS)
+                done = [question for question in waiting if question.outcome.done()]
+                waiting = [question for question in waiting if not question.outcome.done()]
+                await asyncio.to_thread(self._save, done, [question.lease for question in waiting])
+                self._calls = {question.digest: question.outcome for question in waiting}
+                if any(not question.outcome.done() for question in first) and not self._monitor.stopping.is_set():
+                    waiting += self._start(await asyncio.to_thread(self._claim, BATCH - len(waiting)))
+
+    def _claim(self, limit: int) -> list[work.Lease]:
+        with self._monitor.store.write() as db:
+            now = self._monitor.now()
+            return work.claim(db, queues.JUDGE, now=now, due_by=now, until=now + LEASE, limit=limit, isolate=False)
+
+    def _start(self, leases: Sequence[work.Lease]) -> list[Question]:
+        questions, gone, paused = [], [], defaultdict(list)
+        with self._monitor.store.read() as db:
+            pauses = {series: health_of(db, seat.asking[1]).paused_until for series, seat in self._panel.asked.items()}
+            for lease in leases:
+                if (until := pauses.get(lease.key[1], 0)) > self._monitor.now():
+                    paused[until].append(lease)
+            ready = [lease for lease in leases if not any(lease in group for group in paused.values())]
+            loaded = turns.load(db, {lease.key[0] for lease in ready})
+            # Leases come sorted by key. In a fixed random order, a budget that runs out favours no kind of turn.
+            for lease in sorted(ready, key=lambda x: self._order(loaded[x.key[0]].head) if x.key[0] in loaded else 0):
+                pk, series = lease.key
+                if pk not in loaded:
+                    gone.append(lease)
+                    continue
+                head, seat = loaded[pk].head, self._panel.asked.get(series)
+                turn = as_read_by(db, seat, loaded[pk]) if seat else loaded[pk].turn
+                questions.append(Question(lease, head, *self._outcome(db, seat, head, turn)))
+        if gone or paused:
+            with self._monitor.store.write() as db:
+                work.finish(db, gone)
+                for until, group in paused.items():
+                    work.retry(db, group, until)
+        return questions
+
+    def _order(self, head: Head) -> int:
+        return rank(head, head.probability or 1, self._monitor.now())
+
+    def _outcome(
+        self, db: Connection, seat: Seat | None, head: Head, turn: Turn
+    ) -> tuple[bytes, asyncio.Future[Outcome]]:
+        if seat is None:
+            return b"", _known(Verdict.skipped("this version of the judge is no longer configured"))
+        if head.expired or not seat.wants(turn):
+            return b"", _known(Verdict.skipped("its text has expired" if head.expired else "not a turn for this judge"))
+        judge, model = seat.asking
+        if (skipped := judge.skip(turn)) is not None:
+            return b"", _known(skipped)
+        content = f"{seat.version} {judge.prompt(turn, model.max_input_characters).material}".encode()
+        digest = blake2b(content, key=self._monitor.key[:64], digest_size=16).digest()
+        if (cached := replies.find(db, digest)) is not None:
+            return digest, _known(cached)
+        if digest not in self._calls:
+            self._calls[digest] = asyncio.create_task(self._ask(seat, turn, is_live(head.time, self._monitor.now())))
+        return digest, self._calls[digest]
+
+    async def _ask(self, seat: Seat, turn: Turn, live: bool) -> Outcome:
+        judge, model = seat.asking
         try:
-            async with slots[config]:
-                return await judge.ask(loaded[pk].turn, models[config])
-        except ModelError as error:
-            return error if error.retry else Verdict.errored(str(error))
+            send = partial(self._caller.send, model, seat.name, live=live)
+            verdict = await judge.decide(turn, send, model.max_input_characters)
+        except (ModelError, BudgetSpentError) as error:
+            return error
+        return Verdict(verdict.status, await asyncio.to_thread(self._panel.scrub, verdict.reason))
 
-    return await asyncio.gather(*(ask(*lease.key) for lease in leases))
+    def _save(self, done: Sequence[Question], in_hand: Sequence[work.Lease]) -> None:
+        with self._monitor.store.write() as db:
+            now, pks = self._monitor.now(), {question.head.pk for question in done}
+            for token in {lease.token for lease in in_hand}:
+                work.extend(db, [lease for lease in in_hand if lease.token == token], now + LEASE)
+            heads, given = turns.heads(db, pks), verdicts.of_turns(db, pks)
+            for question in done:
+                pk, series = question.lease.key
+                before = next((verdict for verdict in given[pk] if verdict.series == series), None)
+                # A revised turn has been queued afresh, and a withdrawn verdict is not wanted.
+                if before is None or heads[pk].revision != question.head.revision:
+                    work.finish(db, [question.lease])
+                elif (verdict := self._conclude(db, question, now)) is not None and work.finish(db, [question.lease]):
+                    self._store(db, heads[pk], before, verdict, question.digest)
+
+    def _conclude(self, db: Connection, question: Question, now: int) -> Verdict | None:
+        """The verdict to store, or None with the work put back."""
+        outcome, lease = question.outcome.result(), question.lease
+        if isinstance(outcome, Verdict):
+            return outcome
+        if isinstance(outcome, BudgetSpentError):
+            if work.finish(db, [lease]):
+                work.postpone(db, queues.JUDGE, {lease.key: tomorrow(question.head, now)})
+                counters.add_problem(db, "over_budget", BUDGET_SPENT, now)
+            return None
+        health = health_of(db, self._panel.asked[lease.key[1]].asking[1])
+        if outcome.fault != "unavailable" and replies.strike(db, *lease.key, health.answered) >= MAX_STRIKES:
+            replies.forgive(db, *lease.key)
+            return Verdict.errored(f"{outcome}, again and again while it answered other calls")
+        work.retry(db, [lease], health.paused_until if health.paused_until > now else work.next_try(lease, now))
+        return None
+
+    def _store(self, db: Connection, head: Head, before: StoredVerdict, verdict: Verdict, digest: bytes) -> None:
+        now, reason = self._monitor.now(), "" if head.expired else verdict.reason
+        if (before.status, before.reason) == (verdict.status, reason):
+            return
+        verdicts.remove(db, [before])
+        verdicts.save(db, [StoredVerdict(head.pk, before.series, verdict.status, reason)])
+        if verdict.status in ("pass", "fail") and not head.expired:
+            replies.save(db, head.pk, digest, verdict)
+        queues.recount(db, [head], now)
+        queues.redetect(db, [(head, before.series)], now)
+        self._panel.send_out(db, [head], now, [before.series])
+        if verdict.status == "error":
+            name = self._panel.asked[before.series].name
+            counters.add_problem(db, "judge_errors", f"{name}: {verdict.reason}", now)
+
+
+def _known(verdict: Verdict) -> asyncio.Future[Outcome]:
+    future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+    future.set_result(verdict)
+    return future

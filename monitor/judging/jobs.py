@@ -1,11 +1,16 @@
 """The jobs of this package, in order."""
 
 from monitor import queues
-from monitor.judging.asking import ask_models
+from monitor.judging import asking, upkeep
+from monitor.judging.sessions import close_sessions
+from monitor.sampling.offer import SESSIONS
 from monitor.sampling.sample import sample
-from monitor.stage import Job, Stage
+from monitor.stage import Chore, Job, Stage
 
 JOBS: tuple[Job, ...] = (
-    Stage(queues.SAMPLE, sample),
-    Stage(queues.JUDGE, ask_models, batch=8, calls_out=True, gathers_for=0),
+    Stage(queues.SAMPLE, sample, batch=500),
+    Stage(SESSIONS, close_sessions, batch=50, gathers_for=0),
+    Stage(queues.JUDGE, asking.ask_models, batch=asking.BATCH, calls_out=True, gathers_for=0),
+    Chore("wake_judges", upkeep.wake, upkeep.wake_every),
+    Chore("doubt_judges", upkeep.warn, upkeep.warn_every),
 )

@@ -1,32 +1,58 @@
 """The judges that this configuration asks for, each with its series in the store."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from judges import Check, Judge, Turn, Verdict, checks
-from judges.rubrics import RUBRICS
-from monitor.config.judges import JudgeConfig, ModelConfig
+from judges import Check, Turn, Verdict
+from monitor.config.section import suggest
 from monitor.context import Monitor
-from monitor.store import verdicts
+from monitor.errors import InputError
+from monitor.judging.seats import Scrub, Seat, seats_of
+from monitor.store import Connection, counters, verdicts, work
+from monitor.store.turns import Head
 
-DEFAULT_CHECKS = (
-    checks.answered,
-    checks.no_step_failed,
-    checks.no_tool_loop,
-    checks.no_prompt_leak,
-    checks.not_cut_off,
-)
-DEFAULT_RUBRICS = (RUBRICS["complete"], RUBRICS["grounded"])
+TO_LANGFUSE = "langfuse_scores"  # (turn pk, series pk)
+TO_OTLP = "evaluation_events"  # (turn pk, series pk)
+PASSED = Verdict.passed()
 
 
 @dataclass(frozen=True, slots=True)
 class Panel:
     """Judges by their series' pk."""
 
-    checks: dict[int, Check]
-    asked: dict[int, tuple[Judge, ModelConfig]]
+    checks: dict[int, Seat]
+    asked: dict[int, Seat]
+    scrub: Scrub
+    outlets: tuple[str, ...]
+    """The queues that take verdicts out."""
+    sent: frozenset[int]
+    """The series whose verdicts go there."""
 
     def check(self, turn: Turn) -> dict[int, Verdict]:
-        return {series: check(turn) for series, check in self.checks.items()}
+        return {series: self.run_check(seat, turn) for series, seat in self.checks.items() if seat.wants(turn)}
+
+    def run_check(self, seat: Seat, turn: Turn) -> Verdict:
+        """The verdict as it is stored. Nearly all are passes, so those keep no reason."""
+        assert isinstance(seat.judge, Check)
+        verdict = seat.judge(turn)
+        if verdict:
+            return PASSED
+        # A user's function may have looked something up.
+        return verdict if seat.judge.is_built_in else Verdict(verdict.status, self.scrub(verdict.reason))
+
+    def series_named(self, name: str) -> int:
+        named = {seat.name: series for series, seat in (self.checks | self.asked).items()}
+        if name not in named:
+            raise InputError(f"no judge named '{name}' is configured. {suggest(name, list(named))}")
+        return named[name]
+
+    def send_out(self, db: Connection, heads: Iterable[Head], now: int, series: Iterable[int] | None = None) -> None:
+        """Queue these turns' verdicts for write-back: those of the code checks, unless `series` names others."""
+        if self.outlets:
+            wanted = self.sent.intersection(self.checks if series is None else series)
+            keys = [(head.pk, pk) for head in heads for pk in wanted]
+            for outlet in self.outlets:
+                work.add(db, outlet, keys, now)
 
 
 def panel_of(monitor: Monitor) -> Panel:
@@ -34,34 +60,28 @@ def panel_of(monitor: Monitor) -> Panel:
     return monitor.once(_seat)
 
 
-def _configured(monitor: Monitor) -> tuple[JudgeConfig, ...]:
-    if monitor.config.judges is not None:
-        return monitor.config.judges
-    rubrics = DEFAULT_RUBRICS if "default" in monitor.config.models else ()
-    return (
-        *(JudgeConfig(name=check.name, check=check.name) for check in DEFAULT_CHECKS),
-        *(JudgeConfig(name=rubric.name, rubric=rubric.name) for rubric in rubrics),
-    )
+def scrub_with(monitor: Monitor) -> Scrub:
+    """Loads the scrubber only if there is something to scrub."""
+    return lambda value: monitor.scrubber.value(value)
 
 
 def _seat(monitor: Monitor) -> Panel:
-    panel = Panel({}, {})
-    for entry in _configured(monitor):
-        judge = entry.definition()
-        if isinstance(judge, Check):
-            version = judge.version
-            if "phrases" in judge.options:
-                # Answers are scrubbed, so a phrase can only match in its scrubbed form.
-                judge = judge.using(phrases=monitor.scrubber.value(judge.options["phrases"]))
-            definition = {"check": judge.name, "description": judge.description, "options": dict(judge.options)}
-            with monitor.store.write() as db:
-                panel.checks[verdicts.register(db, entry.name, version, sampled=False, definition=definition)] = judge
-        else:
-            model = monitor.config.models[entry.model]
-            definition = asdict(judge) | {"description": judge.question, "model": model.model}
-            with monitor.store.write() as db:
-                series = verdicts.register(
-                    db, entry.name, judge.version(model.model), sampled=True, definition=definition
-                )
-            panel.asked[series] = (judge, model)
-    return panel
+    scrub, out = scrub_with(monitor), monitor.config.verdicts
+    seats = seats_of(monitor.config, scrub).values()
+    with monitor.store.write() as db:
+        known = verdicts.all_series(db)
+        seated = {
+            verdicts.register(db, seat.name, seat.version, sampled=bool(seat.model), definition=seat.definition): seat
+            for seat in seats
+        }
+        for series, seat in seated.items():
+            if series not in known and any(earlier.judge == seat.name for earlier in known.values()):
+                offer = f"`turnwatch judge {seat.name} --baseline` judges recent turns again as its baseline"
+                counters.add_problem(db, "changed_judges", f"{seat.name} starts a new series; {offer}", monitor.now())
+    return Panel(
+        checks={series: seat for series, seat in seated.items() if not seat.model},
+        asked={series: seat for series, seat in seated.items() if seat.model},
+        scrub=scrub,
+        outlets=tuple(outlet for outlet, is_on in ((TO_LANGFUSE, out.langfuse), (TO_OTLP, out.otlp)) if is_on),
+        sent=frozenset(series for series, seat in seated.items() if out.judges is None or seat.name in out.judges),
+    )

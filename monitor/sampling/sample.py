@@ -1,27 +1,117 @@
-"""Sets each turn's probability, and queues the drawn ones for the model judges."""
+"""Gives each new turn its probability, and raises it when a flag comes late."""
 
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from judges.version import version_of
 from monitor import queues
+from monitor.clock import FOREVER, HOUR, hour_of
 from monitor.context import Monitor
-from monitor.judging.panel import panel_of
-from monitor.sampling.draw import draw_of
-from monitor.store import sampling, signals, turns, verdicts, work
-from monitor.store.verdicts import StoredVerdict
+from monitor.judging.panel import Panel, panel_of
+from monitor.sampling import budget
+from monitor.sampling.offer import LATE_RANK, may_rise, offer
+from monitor.sampling.plan import THICK, Kind, Plan, floor_of
+from monitor.sampling.planner import Planner, is_live
+from monitor.store import Connection, sampling, signals, turns, verdicts, work
+from monitor.store.sampling import Chance
+from monitor.store.spending import Spend
+from monitor.store.turns import Head
+
+PROBE = 30
+"""How many turns are read to learn what judging one costs."""
 
 
 def sample(monitor: Monitor, leases: list[work.Lease]) -> None:
-    panel, rates, now = panel_of(monitor), monitor.config.sampling, monitor.now()
+    panel, now = panel_of(monitor), monitor.now()
+    for seat in panel.asked.values():
+        seat.asking[1].cost(0, 0)  # Loads the price list before the writer's lock is taken.
     with monitor.store.write() as db:
-        heads = turns.heads(db, [pk for (pk,) in work.finish(db, leases)])
-        flags, given = signals.of_turns(db, heads), verdicts.of_turns(db, heads)
-        probabilities, drawn = {}, []
-        for pk, head in heads.items():
-            flagged = flags[pk] or any(v.status == "fail" and v.series in panel.checks for v in given[pk])
-            unflagged = head.unflagged_probability or rates.rate
-            probability = max(head.probability or 0, unflagged, rates.flagged_rate if flagged else 0)
-            probabilities[pk] = (probability, unflagged)
-            if draw_of(head.id) < probability:
-                drawn += [(pk, series) for series in panel.asked.keys() - {v.series for v in given[pk]}]
-        sampling.set_probabilities(db, probabilities)
-        verdicts.save(db, [StoredVerdict(pk, series, "pending") for pk, series in drawn])
-        work.add(db, queues.JUDGE, drawn, now)
-        queues.recount(db, heads.values(), now)
+        found = turns.heads(db, [pk for (pk,) in work.finish(db, leases)])
+        heads = {pk: head for pk, head in found.items() if panel.asked and not head.expired}
+        before, flagged = sampling.chances(db, heads), flagged_among(db, panel, heads)
+        sizes = _thinnest(monitor, db, heads.values())
+        chances = {}
+        for live in (True, False):
+            kinds = {pk: Kind(pk in flagged, sizes[pk]) for pk, h in heads.items() if is_live(h.time, now) == live}
+            if kinds:
+                plan = _plan(monitor, db, panel, kinds, before, live=live, share_of_batch=len(kinds) / len(heads))
+                chances |= {pk: _chance(plan, kind, before.get(pk), panel) for pk, kind in kinds.items()}
+        offer(monitor, db, panel, heads, chances)
+
+
+def flagged_among(db: Connection, panel: Panel, pks: Collection[int]) -> set[int]:
+    flags, given = signals.of_turns(db, pks), verdicts.of_turns(db, pks)
+    return {pk for pk in pks if flags[pk] or any(v.status == "fail" and v.series in panel.checks for v in given[pk])}
+
+
+def _chance(plan: Plan, kind: Kind, before: Chance | None, panel: Panel) -> Chance:
+    if before is None:
+        return Chance(plan.probability(kind), plan.unflagged(kind.thinnest), frozenset(panel.asked))
+    if kind.flagged and may_rise(before, panel):
+        return replace(before, probability=max(before.probability, plan.flagged_rate))
+    return before
+
+
+def _plan(
+    monitor: Monitor,
+    db: Connection,
+    panel: Panel,
+    kinds: Mapping[int, Kind],
+    before: Mapping[int, Chance],
+    *,
+    live: bool,
+    share_of_batch: float,
+) -> Plan:
+    settings, now, planner = monitor.config.sampling, monitor.now(), budget.load_planner(db, live=live)
+    arrivals = Counter(kind for pk, kind in kinds.items() if pk not in before)
+    for pk, kind in kinds.items():
+        if kind.flagged and pk in before and before[pk].probability == before[pk].unflagged:
+            arrivals.update({kind: 1, Kind(False, kind.thinnest): -1})
+    planner.see(arrivals, now)
+    version = version_of(settings, sorted(panel.asked))
+    if planner.is_stale(now) or planner.made_for != version:
+        _learn_cost(monitor, db, panel, planner, list(kinds)[:PROBE], anew=planner.made_for != version)
+        planner.made_for = version
+        waiting = share_of_batch * sum(work.count_due(db, stage, FOREVER) for stage in (queues.SETTLE, queues.SAMPLE))
+        if live:
+            promised = work.count_due(db, queues.JUDGE, LATE_RANK - 1) / len(panel.asked) * planner.turn_cost
+            used = budget.share_of(budget.spent_today(db, now), settings) + promised
+            planner.plan_live(settings, now, waiting=waiting + len(kinds), used=used)
+        else:
+            planner.plan_late(settings, now, waiting=waiting, live=budget.load_planner(db, live=True))
+    budget.save_planner(db, planner, live=live)
+    assert planner.plan
+    return planner.plan
+
+
+def _learn_cost(
+    monitor: Monitor, db: Connection, panel: Panel, planner: Planner, pks: Sequence[int], *, anew: bool
+) -> None:
+    probe = [stored.turn for stored in turns.load(db, pks).values()]
+    spend = sum((budget.cost_per_turn(db, seat, probe, monitor.now()) for seat in panel.asked.values()), Spend())
+    trust = 1 if anew else len(probe) / (len(probe) + PROBE / 2)
+    planner.turn_cost += trust * (budget.share_of(spend, monitor.config.sampling) - planner.turn_cost)
+
+
+def _known_thick(_: Monitor) -> set[tuple[int, int]]:
+    """Segments and hours that need no more counting."""
+    return set()
+
+
+def _thinnest(monitor: Monitor, db: Connection, heads: Collection[Head]) -> dict[int, int]:
+    """For each turn, the turns an hour in its smallest segment. An hour still under way goes by the one before."""
+    if not floor_of(monitor.config.sampling):
+        return {head.pk: THICK for head in heads}
+    thick, wanted, sizes = monitor.once(_known_thick), defaultdict(set), {}
+    for head in heads:
+        hour = hour_of(head.time)
+        wanted[hour].update(segment for segment in head.segments[1:] if (segment, hour) not in thick)
+    for hour, segments in wanted.items():
+        counted = sampling.hourly_sizes(db, segments, hour - HOUR * (hour + HOUR > monitor.now()), hour + HOUR)
+        sizes |= {(s, hour): max(1, counted.get((s, hour), 0), counted.get((s, hour - HOUR), 0)) for s in segments}
+    thick.update(place for place, size in sizes.items() if size >= THICK)
+    return {
+        head.pk: min([THICK, *(sizes.get((segment, hour_of(head.time)), THICK) for segment in head.segments[1:])])
+        for head in heads
+    }

@@ -1,14 +1,81 @@
-"""The probabilities with which turns are picked."""
+"""The probabilities with which turns are picked, and the judges that they were offered to."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, update
+from sqlalchemy import Column, Connection, Table, bindparam, func, select, update
 
-from monitor.store.turns import turns
+from monitor.clock import HOUR, SECOND
+from monitor.store.sql import Json, Serial, chunks, metadata
+from monitor.store.turns import members, turns
+from monitor.store.verdicts import verdicts
+from monitor.store.work import work
+
+# Each set of model judges that has been in use. A turn names one, so that a judge added later is not
+# given only those earlier turns that happen to be flagged or revised.
+panels = Table("panels", metadata, Column("pk", Serial, primary_key=True), Column("series", Json, nullable=False))
 
 
-def set_probabilities(db: Connection, by_turn: Mapping[int, tuple[float, float]]) -> None:
-    """Each pair is the probability, and what it would be without flags."""
-    rows = [{"turn": pk, "probability": p, "unflagged_probability": base} for pk, (p, base) in by_turn.items()]
-    if rows:
-        db.execute(update(turns).where(turns.c.pk == bindparam("turn")), rows)
+@dataclass(frozen=True, slots=True)
+class Chance:
+    probability: float
+    unflagged: float
+    """What the probability would be without flags."""
+    offered_to: frozenset[int]
+    """The series that judge the turn if it is drawn."""
+
+
+def _panels(db: Connection) -> dict[int, frozenset[int]]:
+    return {pk: frozenset(series) for pk, series in db.execute(select(panels))}
+
+
+def chances(db: Connection, pks: Collection[int]) -> dict[int, Chance]:
+    """Of the turns that have been sampled."""
+    known, t = _panels(db), turns.c
+    query = select(t.pk, t.probability, t.unflagged_probability, t.panel).where(t.probability.is_not(None))
+    rows = (row for chunk in chunks(pks) for row in db.execute(query.where(t.pk.in_(chunk))))
+    return {pk: Chance(p, unflagged, known.get(panel, frozenset())) for pk, p, unflagged, panel in rows}
+
+
+def set_chances(db: Connection, by_turn: Mapping[int, Chance]) -> None:
+    if not by_turn:
+        return
+    known = {series: pk for pk, series in _panels(db).items()}
+    for series in {chance.offered_to for chance in by_turn.values()} - known.keys():
+        known[series] = db.scalars(panels.insert().values(series=sorted(series)).returning(panels.c.pk)).one()
+    rows = [
+        {"turn": pk, "probability": c.probability, "unflagged_probability": c.unflagged, "panel": known[c.offered_to]}
+        for pk, c in by_turn.items()
+    ]
+    db.execute(update(turns).where(turns.c.pk == bindparam("turn")), rows)
+
+
+def hourly_sizes(db: Connection, segments: Collection[int], since: int, until: int) -> dict[tuple[int, int], int]:
+    """The number of turns by segment and hour. `since` is a whole hour."""
+    index = ((members.c.time - since) // HOUR).label("hours")
+    period = (members.c.segment.in_(segments), members.c.time >= since, members.c.time < until)
+    query = select(members.c.segment, index, func.count()).where(*period).group_by(members.c.segment, "hours")
+    return {(segment, since + int(hours) * HOUR): size for segment, hours, size in db.execute(query)}
+
+
+def session_tail(db: Connection, stream: int, session_id: str, limit: int) -> list[int]:
+    """The pks of a session's latest turns."""
+    query = select(turns.c.pk).where(turns.c.session_id == session_id, turns.c.stream == stream)
+    return list(db.scalars(query.order_by(turns.c.time.desc(), turns.c.pk.desc()).limit(limit)))
+
+
+def judged_in_session(db: Connection, stream: int, session_id: str, series: Collection[int]) -> set[int]:
+    own = (turns.c.session_id == session_id, turns.c.stream == stream, verdicts.c.series.in_(series))
+    return set(db.scalars(select(turns.c.pk).join_from(turns, verdicts).where(*own)))
+
+
+def latest_judged(db: Connection, series: Collection[int], limit: int) -> list[int]:
+    """The times of the latest turns with a verdict from these series, newest first."""
+    query = select(turns.c.time).join_from(turns, verdicts).where(verdicts.c.series.in_(series))
+    return list(db.scalars(query.order_by(turns.c.time.desc()).limit(limit)))
+
+
+def wake(db: Connection, stage: str, after: int, rank: int) -> None:
+    """Make work that waits for a later day due at `rank`. It keeps its order, which lies within the second."""
+    waiting = (work.c.stage == stage, work.c.due > after)
+    db.execute(update(work).where(*waiting).values(due=rank + work.c.due % SECOND))
