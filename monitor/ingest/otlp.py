@@ -12,10 +12,14 @@ from monitor.ingest.messages import text_of
 from monitor.ingest.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.values import id_of, number_of
 
+# As much as OpenTelemetry's Python exporter will send.
+MAX_BODY_BYTES = 64 * 2**20
 MAX_ITEMS = 100_000
 TRACE_ID = re.compile(r"(?!0{32})[0-9a-f]{32}")
 SPAN_ID = re.compile(r"(?!0{16})[0-9a-f]{16}")
 EVALUATION = "gen_ai.evaluation.result"
+# Our own verdicts, which a collector may send back, are not feedback.
+OWN_LIBRARY = "turnwatch"
 # Langfuse leaves out a web framework's spans, so the top of what it sends has a parent that never comes.
 MARKS_ROOT = ("langfuse.internal.is_app_root", "langfuse.internal.as_root")
 
@@ -44,7 +48,7 @@ def read_logs(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
     alike: Counter[str] = Counter()
     for log in _placed(otlp_json.logs(body) if json or isinstance(body, dict) else otlp_protobuf.logs(body)):
         log.name = log.name or str(log.attributes.get("event.name"))
-        if not log.name.startswith("gen_ai."):
+        if not log.name.startswith("gen_ai.") or log.library == OWN_LIBRARY:
             batch.dropped["dropped_logs"] += 1
         elif not TRACE_ID.fullmatch(log.trace_id):
             batch.refused.append("a GenAI event needs the id of its trace")

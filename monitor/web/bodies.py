@@ -1,28 +1,71 @@
 """Request bodies, within limits."""
 
 import zlib
+from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from monitor.errors import InputError, TooLargeError
+from monitor.ingest.otlp import MAX_BODY_BYTES
+from monitor.ingest.problems import note_refusal
 
-MAX_BODY_BYTES = 64 * 2**20
+PIECE_BYTES = 2**16
+WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
+TOO_LARGE = f"a body may be {MAX_BODY_BYTES >> 20} MiB at most, once unpacked; send smaller batches"
+
+
+async def read_body(request: Request) -> bytes:
+    """The unpacked body. Raises InputError."""
+    encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
+    if encoding != "identity" and encoding not in WINDOW_BITS:
+        raise InputError("Content-Encoding must be gzip or deflate, or be left out")
+    chunks, size = [], 0
+    try:
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > MAX_BODY_BYTES:
+                raise TooLargeError(TOO_LARGE)
+    except ClientDisconnect:
+        raise InputError("the client left before it had sent the whole body") from None
+    body = b"".join(chunks)
+    return body if encoding == "identity" else await run_in_threadpool(_unpacked, body, encoding)
+
+
+def _unpacked(body: bytes, encoding: str) -> bytes:
+    # Measuring first costs a second pass, and spares the memory that a refused body would take.
+    size = 0
+    for piece in _pieces(body, encoding):
+        if (size := size + len(piece)) > MAX_BODY_BYTES:
+            raise TooLargeError(TOO_LARGE)
+    return b"".join(_pieces(body, encoding))
+
+
+def _pieces(body: bytes, encoding: str) -> Iterator[bytes]:
+    stream = zlib.decompressobj(WINDOW_BITS[encoding])
+    try:
+        for start in range(0, len(body), PIECE_BYTES):
+            data = body[start : start + PIECE_BYTES]
+            while data:
+                if stream.eof:  # Gzip files may be joined end to end.
+                    stream = zlib.decompressobj(WINDOW_BITS[encoding])
+                yield stream.decompress(data, 16 * PIECE_BYTES)
+                data = stream.unused_data if stream.eof else stream.unconsumed_tail
+        yield stream.flush()
+    except zlib.error:
+        raise InputError(f"the body is not valid {encoding}") from None
+    if body and not stream.eof:
+        raise InputError(f"the {encoding} body is cut short")
 
 
 async def _body(request: Request) -> bytes:
-    body = bytearray()
-    unzip = zlib.decompressobj(wbits=31) if request.headers.get("content-encoding") == "gzip" else None
     try:
-        async for chunk in request.stream():
-            body += unzip.decompress(chunk, MAX_BODY_BYTES + 1 - len(body)) if unzip else chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise TooLargeError(f"a body may be {MAX_BODY_BYTES >> 20} MiB at most")
-    except zlib.error:
-        raise InputError("the body is not valid gzip") from None
-    if unzip and not unzip.eof:
-        raise InputError("the gzip body is cut short")
-    return bytes(body)
+        return await read_body(request)
+    except InputError as error:
+        note_refusal(request.app.state.monitor, "refused_requests", str(error))
+        raise
 
 
 Body = Annotated[bytes, Depends(_body)]

@@ -1,17 +1,33 @@
 """One reader for each way in which clients name things."""
 
-from monitor.ingest.conventions import openinference
+from collections.abc import Callable
+
+from monitor.ingest.conventions import genai, langfuse, openinference, openllmetry, pydantic_ai, vercel
 from monitor.ingest.conventions.reading import Reading
-from monitor.ingest.messages import text_of
 from monitor.ingest.part import Part
 
+# By the attribute that gives each away. GenAI's reader takes the rest, since the others borrow its names.
+READERS: dict[str, Callable[[Part], Reading]] = {
+    "openinference.span.kind": openinference.read,
+    "ai.operationId": vercel.read,
+    "traceloop.span.kind": openllmetry.read_step,
+    "llm.request.type": openllmetry.read_call,
+    "gen_ai.prompt.0.content": openllmetry.read_call,
+    "pydantic_ai.all_messages": pydantic_ai.read,
+    "gen_ai.input.messages": genai.read,
+    "langfuse.observation.type": langfuse.read,
+    "langfuse.observation.input": langfuse.read,
+    "llm.input_messages.0.message.role": openinference.read,
+    "gen_ai.operation.name": genai.read,
+    "input.value": openinference.read,
+}
 
-def identify(part: Part) -> Part:
-    """Note the session and user before scrubbing, which turns an id with personal data into a pseudonym."""
-    part.session_id = text_of(part.attributes.get("session.id")) or None
-    part.user_id = text_of(part.attributes.get("user.id")) or None
-    return part
 
-
-def read(part: Part) -> Reading:
-    return openinference.read(part)
+def read(span: Part) -> Reading:
+    attributes = span.attributes
+    reading = next((reader for mark, reader in READERS.items() if mark in attributes), genai.read)(span)
+    if reading.call is None and reading.input is None and reading.output is None:
+        # Applications set these by hand on spans of any convention.
+        reading.input = attributes.get("langfuse.observation.input", attributes.get("input.value"))
+        reading.output = attributes.get("langfuse.observation.output", attributes.get("output.value"))
+    return reading

@@ -2,53 +2,92 @@
 
 from typing import Any
 
-from judges import Document, Message, ToolCall
-from monitor.ingest.conventions.reading import Reading, count_of, indexed
-from monitor.ingest.messages import error_in, message_of, text_of
+from judges import Document, Message
+from monitor.ingest.conventions.reading import Call, Reading, Usage, cost_of, count_of, tool_run
+from monitor.ingest.messages import messages_of, pick, text_of
 from monitor.ingest.part import Part
-from monitor.ingest.values import parse_nested_json
+from monitor.ingest.shapes import conversation_in, documents_in, indexed, reply_in
+from monitor.ingest.values import id_of, number_of
 
-KINDS = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "AGENT": "agent"}
+KINDS = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "RERANKER": "retrieval", "AGENT": "agent"}
+# Their input and output are never a user's message and its answer.
+SILENT_KINDS = ("EMBEDDING", "GUARDRAIL", "EVALUATOR", "PROMPT")
+# What the client sends in place of content that it was told to hide.
+HIDDEN = "__REDACTED__"
 
 
-def read(part: Part) -> Reading:
-    get = part.attributes.get
-    tags, metadata = parse_nested_json(get("tag.tags")), parse_nested_json(get("metadata"))
-    reading = Reading(
-        kind=KINDS.get(str(get("openinference.span.kind")), "other"),
-        input=text_of(get("input.value")),
-        output=text_of(get("output.value")),
-        tags=[str(tag) for tag in tags] if isinstance(tags, list) else [],
-        metadata=metadata if isinstance(metadata, dict) else {},
-    )
-    if reading.kind == "model":
-        reading.asked = [_message(flat) for flat in indexed(part.attributes, "llm.input_messages")]
-        reading.answered = [_message(flat) for flat in indexed(part.attributes, "llm.output_messages")]
-        reading.model, reading.finish_reason = text_of(get("llm.model_name")), text_of(get("llm.finish_reason"))
-        reading.input_tokens = count_of(get("llm.token_count.prompt"))
-        reading.output_tokens = count_of(get("llm.token_count.completion"))
-    elif reading.kind == "tool":
-        reading.tool = ToolCall(
-            name=text_of(get("tool.name")) or part.name,
-            arguments=parse_nested_json(reading.input),
-            result=reading.output,
-            error=part.error or error_in(reading.output),
-        )
-    elif reading.kind == "retrieval":
-        reading.documents = [
-            Document(id=text_of(flat.get("document.id")), content=text_of(flat.get("document.content")))
-            for flat in indexed(part.attributes, "retrieval.documents")
-        ]
+def read(span: Part) -> Reading:
+    attributes = span.attributes
+    if HIDDEN in (attributes.get("input.value"), attributes.get("output.value")):
+        attributes = span.attributes = {key: value for key, value in attributes.items() if value != HIDDEN}
+    get = attributes.get
+    named = str(get("openinference.span.kind", "LLM" if "llm.model_name" in attributes else "")).upper()
+    kind = "aside" if named in SILENT_KINDS else KINDS.get(named, "other")
+    reading = Reading(span, kind, get("input.value"), get("output.value"))
+    if kind == "model":
+        reading.call = _call(attributes)
+    elif kind == "tool" and "tool.name" not in attributes and span.name.startswith("handoff"):
+        reading.kind = "aside"  # The model's own call to `transfer_to_…` already records it.
+    elif kind == "tool":
+        reading.tool = tool_run(span, get("tool.name"), reading.input, reading.output, get("tool.id"))
+    elif kind == "retrieval":
+        listed = indexed(attributes, "reranker.output_documents" if named == "RERANKER" else "retrieval.documents")
+        reading.documents = [_document(flat) for flat in listed] or documents_in(reading.output)
     return reading
 
 
-def _message(flat: dict[str, Any]) -> Message:
-    raw = {name: flat.get(f"message.{name}") for name in ("role", "content", "tool_call_id", "name")}
-    if raw["content"] is None:
-        pieces = (piece.get("message_content.text") for piece in indexed(flat, "message.contents"))
-        raw["content"] = "\n".join(str(piece) for piece in pieces if piece) or None
-    raw["tool_calls"] = [
-        {"id": call.get("tool_call.id")} | {key: call.get(f"tool_call.function.{key}") for key in ("name", "arguments")}
-        for call in indexed(flat, "message.tool_calls")
-    ]
-    return message_of(raw)
+def _call(attributes: dict[str, Any]) -> Call:
+    get = attributes.get
+
+    def asked() -> list[Message]:
+        messages = _messages(attributes, "llm.input_messages")
+        # A span keeps 128 attributes by default, and a long history takes more.
+        whole = any(message.role == "user" for message in messages) or get("input.value") is None
+        return messages if whole else conversation_in(get("input.value"))
+
+    usage = Usage(
+        count_of(get("llm.token_count.prompt")),
+        count_of(get("llm.token_count.completion")),
+        count_of(get("llm.token_count.prompt_details.cache_read")),
+        count_of(get("llm.token_count.prompt_details.cache_write")),
+        cost_of(get("llm.cost.total")),
+    )
+    return Call(
+        asked,
+        _messages(attributes, "llm.output_messages", "assistant") or reply_in(get("output.value")),
+        usage,
+        model=id_of(get("llm.model_name")),
+        provider=id_of(pick(attributes, "llm.provider", "llm.system")),
+        finish_reason=id_of(get("llm.finish_reason")),
+    )
+
+
+def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> list[Message]:
+    return messages_of([_message(flat) for flat in indexed(attributes, prefix)], role)
+
+
+def _message(flat: dict[str, Any]) -> dict[str, Any]:
+    raw = {"role": flat.get("message.role"), "content": flat.get("message.content")}
+    if len(flat) == 2 and None not in raw.values():
+        return raw
+    pieces = indexed(flat, "message.contents") if raw["content"] is None else []
+    if said := [_piece(piece) for piece in pieces if "tool_call.id" not in piece]:
+        raw["content"] = said
+    calls = indexed(flat, "message.tool_calls") or [piece for piece in pieces if "tool_call.id" in piece]
+    raw["tool_calls"] = [_tool_call(call) for call in calls]
+    return raw | {"tool_call_id": flat.get("message.tool_call_id"), "name": flat.get("message.name")}
+
+
+def _tool_call(flat: dict[str, Any]) -> dict[str, Any]:
+    arguments = flat.get("tool_call.function.arguments", {})  # Empty arguments are left out.
+    return {"id": flat.get("tool_call.id"), "name": flat.get("tool_call.function.name"), "arguments": arguments}
+
+
+def _piece(flat: dict[str, Any]) -> dict[str, Any]:
+    url = flat.get("message_content.image.image.url")
+    return {"type": flat.get("message_content.type", "text"), "text": flat.get("message_content.text"), "url": url}
+
+
+def _document(flat: dict[str, Any]) -> Document:
+    id_, content, score = (flat.get(f"document.{key}") for key in ("id", "content", "score"))
+    return Document(id=id_of(id_), content=text_of(content), score=number_of(score))

@@ -1,29 +1,94 @@
-"""OTLP over HTTP."""
+"""OTLP over HTTP, and the uploads that OpenLLMetry makes beside it."""
 
-from fastapi import APIRouter, Response
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from collections.abc import Callable
+from urllib.parse import urlsplit
 
-from monitor.errors import InputError
-from monitor.ingest import otlp
-from monitor.ingest.intake import accept, count_problem
-from monitor.ingest.prepare import prepare
-from monitor.web.bodies import Body
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import Message
+from google.rpc import code_pb2
+from google.rpc.status_pb2 import Status
+
+from monitor.context import Monitor
+from monitor.errors import InputError, TooLargeError, UnavailableError
+from monitor.ingest import export
+from monitor.ingest.problems import note_refusal
+from monitor.web.bodies import Body, read_body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 
 router = APIRouter(tags=["ingest"])
 
+JSON, PROTOBUF = "application/json", "application/x-protobuf"
+MEDIA_TYPES = (JSON, PROTOBUF, "application/protobuf", "application/octet-stream", "")
+RPC_CODES = {
+    401: code_pb2.UNAUTHENTICATED,
+    403: code_pb2.PERMISSION_DENIED,
+    413: code_pb2.RESOURCE_EXHAUSTED,
+    503: code_pb2.UNAVAILABLE,
+}
+# Clients drop a batch when told to wait longer than their own time-out.
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+IMAGE_UPLOAD = "/upload/image"
+Export = Callable[[Monitor, bytes, str | None, bool], Message]
+
 
 @router.post("/v1/traces")
-def receive_traces(monitor: TheMonitor, project: CredentialProject, body: Body) -> Response:
+@router.post("/api/public/otel/v1/traces")
+async def receive_traces(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
+    return await _receive(request, monitor, project, export.export_traces)
+
+
+@router.post("/v1/logs")
+@router.post("/api/public/otel/v1/logs")
+async def receive_logs(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
+    return await _receive(request, monitor, project, export.export_logs)
+
+
+@router.post("/v1/metrics")
+@router.post("/api/public/otel/v1/metrics")
+async def drop_metrics(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
+    return await _receive(request, monitor, project, export.export_metrics)
+
+
+@router.post("/v2/traces/{trace_id}/spans/{span_id}/images", include_in_schema=False)
+def place_image(request: Request, monitor: TheMonitor, _body: Body) -> dict[str, str]:
+    """Without an address to upload to, OpenLLMetry leaves all messages off the span."""
+    public = monitor.config.public_url
+    came_by_proxy = public and urlsplit(public).netloc == request.headers.get("host")
+    return {"url": str(public if came_by_proxy else request.base_url).rstrip("/") + IMAGE_UPLOAD}
+
+
+@router.post(IMAGE_UPLOAD, include_in_schema=False)
+def drop_image(_body: Body) -> dict[str, str]:
+    return {}
+
+
+def status_response(request: Request, status: int, message: str) -> Response:
+    """An error as OTLP specifies it: a `google.rpc.Status`, in the request's own encoding."""
+    return _response(request, Status(code=RPC_CODES.get(status, code_pb2.INVALID_ARGUMENT), message=message), status)
+
+
+async def _receive(request: Request, monitor: Monitor, project: str | None, store: Export) -> Response:
+    media_type, problem = _media_type(request), "refused_requests"
     try:
-        batch = otlp.read_traces(body)
-        prepare(batch, monitor.config.ingest)
-        receipt = accept(monitor, batch, project)
+        body = await read_body(request)
+        if media_type in MEDIA_TYPES:
+            return _response(request, await run_in_threadpool(store, monitor, body, project, media_type == JSON))
+        status, message = 415, f"Content-Type must be {PROTOBUF} or {JSON}"
     except InputError as error:
-        count_problem(monitor, "refused_requests", str(error))
-        raise
-    answer = ExportTraceServiceResponse()
-    if receipt.refused:
-        answer.partial_success.rejected_spans = len(receipt.refused)
-        answer.partial_success.error_message = receipt.refused[0]
-    return Response(answer.SerializeToString(), media_type="application/x-protobuf")
+        status, message = 413 if isinstance(error, TooLargeError) else 400, str(error)
+    except UnavailableError as error:
+        status, message, problem = 503, str(error), "deferred_requests"
+    note_refusal(monitor, problem, message)
+    return status_response(request, status, message)
+
+
+def _media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def _response(request: Request, message: Message, status: int = 200) -> Response:
+    if _media_type(request) == JSON:
+        return Response(MessageToJson(message, indent=None), status, HEADERS.get(status), JSON)
+    return Response(message.SerializeToString(), status, HEADERS.get(status), PROTOBUF)

@@ -1,0 +1,98 @@
+"""What Langfuse's SDKs call, besides OTLP."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter
+from fastapi.responses import JSONResponse
+
+from monitor.context import Monitor
+from monitor.errors import InputError, TooLargeError
+from monitor.ingest import langfuse
+from monitor.ingest.intake import accept
+from monitor.ingest.otlp import MAX_ITEMS
+from monitor.ingest.part import Batch
+from monitor.ingest.problems import note_refusal
+from monitor.ingest.values import id_of, parse_json
+from monitor.web.bodies import Body
+from monitor.web.dependencies import CredentialProject, TheMonitor
+
+router = APIRouter(prefix="/api/public", tags=["ingest"], include_in_schema=False)
+
+
+@router.get("/projects")
+def name_project(project: CredentialProject) -> dict[str, Any]:
+    """The SDKs' `auth_check`."""
+    name = project or "default"
+    return {
+        "data": [{"id": name, "name": name, "organization": {"id": "turnwatch", "name": "Turnwatch"}, "metadata": {}}]
+    }
+
+
+@router.post("/ingestion", status_code=207)
+def receive_events(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+    request = _parsed(monitor, body)
+    if not isinstance(request, dict) or not isinstance(events := request.get("batch"), list):
+        raise _refused(monitor, InputError("batch: must be an array of events"))
+    errors = _store(monitor, events, langfuse.read_event, project)
+    ids = [(isinstance(event, dict) and id_of(event.get("id"))) or "" for event in events]
+    return {
+        "successes": [{"id": id_, "status": 201} for index, id_ in enumerate(ids) if index not in errors],
+        "errors": [{"id": ids[index], "status": 400, "message": message} for index, message in errors.items()],
+    }
+
+
+@router.post("/scores")
+def receive_scores(monitor: TheMonitor, project: CredentialProject, body: Body) -> JSONResponse:
+    """SDK 5 sends an array, and the API's clients one score."""
+    given = _parsed(monitor, body)
+    errors = _store(monitor, given if isinstance(given, list) else [given], langfuse.read_score, project)
+    if not isinstance(given, list):
+        if errors:
+            raise InputError(errors[0])
+        return JSONResponse({"id": id_of(given.get("id")) or id_of(given.get("name"))})
+    if not errors:
+        return JSONResponse({"message": "Accepted"}, 202)
+    listed = [{"message": f"score {index + 1}: {message}"} for index, message in errors.items()]
+    return JSONResponse({"accepted": len(given) - len(errors), "rejected": len(errors), "errors": listed}, 207)
+
+
+@router.post("/media", status_code=201)
+def decline_media(monitor: TheMonitor, body: Body) -> dict[str, Any]:
+    """With no address to upload to, an SDK takes the file to be stored already."""
+    request = _parsed(monitor, body)
+    if not isinstance(request, dict) or not isinstance(digest := request.get("sha256Hash"), str):
+        raise _refused(monitor, InputError("sha256Hash: is required"))
+    return {"mediaId": digest[:22].replace("+", "-").replace("/", "_"), "uploadUrl": None}
+
+
+@router.patch("/media/{media_id}", status_code=204)
+def confirm_media() -> None:
+    """Nothing was uploaded, so there is nothing to record."""
+
+
+def _store(monitor: Monitor, items: list[Any], read: Callable[[Any], Batch], project: str | None) -> dict[int, str]:
+    """Store the good items, and return what is wrong with the others, by index."""
+    if len(items) > MAX_ITEMS:
+        raise _refused(monitor, TooLargeError(f"a request may have {MAX_ITEMS:,} items at most"))
+    batch, errors = Batch(), {}
+    for index, item in enumerate(items):
+        try:
+            batch.extend(read(item))
+        except InputError as error:
+            errors[index] = str(error)
+    batch.refused += errors.values()
+    accept(monitor, batch, project)
+    return errors
+
+
+def _parsed(monitor: Monitor, body: bytes) -> Any:
+    try:
+        return parse_json(body)
+    except InputError as error:
+        raise _refused(monitor, error) from None
+
+
+def _refused(monitor: Monitor, error: InputError) -> InputError:
+    note_refusal(monitor, "refused_requests", str(error))
+    return error
