@@ -1,45 +1,83 @@
 """A conversation, as a session of turns."""
 
+from bisect import bisect_left
 from datetime import datetime, timedelta
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from judges import Message, ToolCall, Turn
 from judges.turn import Time
-from monitor.errors import InputError, explain
-from monitor.ingest.messages import error_in, message_of, with_results
+from monitor.errors import InputError, TooLargeError, explain
+from monitor.ingest.messages import error_in, messages_of, with_results
 
-SHARED_FIELDS = ("project", "environment", "user_id", "tags", "release", "prompt", "model", "metadata")
-_TIMES = TypeAdapter(list[Time | None])
+MAX_MESSAGES = 10_000
+# With the whole history on every turn, a conversation would cost the square of its length.
+MAX_HISTORY_MESSAGES = 100
+SHARED_FIELDS = ("project", "environment", "user_id", "tags", "release", "prompt", "model", "metadata", "source_url")
+TIME_KEYS = ("ts", "time", "timestamp", "created_at")
+_TIMES = TypeAdapter(dict[str, Time | None])
 
 
-def turns_of(conversation: dict[str, Any], fallback_id: str) -> list[Turn]:
+def time_key(record: dict[str, Any]) -> str | None:
+    return next((key for key in TIME_KEYS if record.get(key)), None)
+
+
+def turns_of(conversation: dict[str, Any], session_id: str) -> list[Turn]:
     """A turn starts where the user speaks, and holds everything up to the next time that they do."""
     raw = conversation["messages"]
     if not isinstance(raw, list) or not all(isinstance(message, dict) for message in raw):
         raise InputError("messages: must be a list of objects with a role and content")
-    messages = [message_of(message) for message in raw]
+    if len(raw) > MAX_MESSAGES:
+        raise TooLargeError(f"messages: a conversation may have {MAX_MESSAGES:,} at most")
+    # One message may split into several, as where tool results come inside a user's message.
+    split = [messages_of([message]) for message in raw]
+    messages = [message for pieces in split for message in pieces]
+    raw = [{} if index else given for given, pieces in zip(raw, split, strict=True) for index in range(len(pieces))]
     # Several messages in a row from the user are one request.
     starts = [i for i, m in enumerate(messages) if m.role == "user" and (i == 0 or messages[i - 1].role != "user")]
     if not starts:
         raise InputError("messages: none has the role 'user'")
-    session_id = fallback_id if conversation.get("id") in (None, "") else conversation["id"]
     shared = {name: conversation[name] for name in SHARED_FIELDS if conversation.get(name) is not None}
     turns: list[Turn] = []
     try:
-        times = _TIMES.validate_python([message.get("ts") for message in raw])
-        time = _TIMES.validate_python([conversation.get("ts") or conversation.get("time")])[0]
+        time, *times = _times(conversation, raw)
         for number, (start, end) in enumerate(pairwise([*starts, len(messages)]), 1):
             time = times[start] or (time and time + timedelta(microseconds=1))
-            place = {"id": f"{session_id}:{number}", "session_id": session_id, "time": time}
-            fields = _exchange(messages[start:end], is_last=end == len(messages))
-            fields |= {"history": messages[:start], "latency_ms": _latency(messages[start:end], times[start:end])}
-            turns.append(Turn.model_validate(shared | place | fields))
+            fields = _exchange(messages[start:end], is_last=end == len(messages)) | {
+                "id": f"{session_id}:{number}",
+                "session_id": session_id,
+                "time": time,
+                "history": _history(messages, starts, start),
+                "latency_ms": _latency(messages[start:end], times[start:end]),
+                "documents": _gathered(raw[start:end], "documents"),
+                "feedback": _gathered(raw[start:end], "feedback"),
+            }
+            turns.append(Turn.model_validate(shared | fields))
     except ValidationError as error:
         raise InputError(explain(error)) from None
+    except OverflowError:
+        raise InputError("time: it is out of range") from None
     return turns
+
+
+def _times(conversation: dict[str, Any], raw: list[dict[str, Any]]) -> list[datetime | None]:
+    places = {"time": conversation} | {f"messages[{index}].ts": message for index, message in enumerate(raw)}
+    given = {place: record.get(time_key(record) or "ts") or None for place, record in places.items()}
+    return list(_TIMES.validate_python(given).values())
+
+
+def _history(messages: list[Message], starts: list[int], end: int) -> list[Message]:
+    """The system prompt, and as many of the latest whole turns as fit."""
+    if end <= MAX_HISTORY_MESSAGES:
+        return messages[:end]
+    system = list(takewhile(lambda m: m.role in ("system", "developer"), messages[:MAX_HISTORY_MESSAGES]))
+    return system + messages[starts[bisect_left(starts, end - MAX_HISTORY_MESSAGES + len(system))] : end]
+
+
+def _gathered(raw: list[dict[str, Any]], key: str) -> list[Any]:
+    return [item for message in raw if isinstance(message.get(key), list) for item in message[key]]
 
 
 def _exchange(messages: list[Message], *, is_last: bool) -> dict[str, Any]:

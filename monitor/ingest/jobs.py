@@ -2,7 +2,11 @@
 
 from monitor import queues
 from monitor.clock import FOREVER
+from monitor.ingest.pull import job as langfuse
 from monitor.ingest.settle import settle
-from monitor.stage import Job, Stage
+from monitor.stage import Chore, Job, Stage
 
-JOBS: tuple[Job, ...] = (Stage(queues.SETTLE, settle, gathers_for=FOREVER),)
+JOBS: tuple[Job, ...] = (
+    Chore("pull_langfuse", langfuse.pull, langfuse.period),
+    Stage(queues.SETTLE, settle, gathers_for=FOREVER),
+)

@@ -1,37 +1,114 @@
 """Importing files."""
 
 import sys
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, tzinfo
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 import typer
 
-from monitor.cli.options import ConfigFile, opened
-from monitor.cli.output import remark
+from monitor.cli.options import AsJson, ConfigFile, opened
+from monitor.cli.output import print_json, remark
+
+if TYPE_CHECKING:
+    from monitor.context import Monitor
+    from monitor.ingest.files import Options, Outcome
 
 app = typer.Typer()
+MAX_LINES_REPORTED = 100
 
 
 @app.command()
 def ingest(
     files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, allow_dash=True)],
+    mapped: Annotated[
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
+    ] = None,
+    project: Annotated[str | None, typer.Option(help="Put everything into this project.")] = None,
+    dates: Annotated[Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2026.")] = None,
+    timezone: Annotated[str, typer.Option(help="Of times that name none, as in Europe/Kyiv.")] = "UTC",
+    encoding: Annotated[str | None, typer.Option(help="If not Unicode, as in cp1251.")] = None,
+    as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Import JSON Lines of turns or conversations. `-` is standard input."""
-    from monitor.ingest.files import import_lines
+    """Import turns, conversations, feedback, OTLP JSON or Langfuse exports. `-` is standard input.
 
-    bad = 0
+    Files may be JSON Lines, JSON, CSV or TSV, and gzipped. Importing one twice changes nothing.
+    """
+    from monitor.ingest.files import Options
+    from monitor.ingest.files.fields import columns_for
+    from monitor.ingest.files.times import Times
+
+    times = Times(_zone(timezone), dates == "day-first" if dates else None)
+    options, flawed = Options(columns_for(mapped or ()), times, encoding, project), False
     with opened(config) as monitor:
         for path in files:
-            with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as lines:
-                counts = import_lines(monitor, lines, partial(_complain, path))
-            remark(f"{path}: {counts['read']:,} turns read, {counts['new']:,} new, {counts['bad']:,} bad lines")
-            bad += counts["bad"]
-    if bad:
+            outcome = _import(monitor, path, options)
+            _summarise(path, outcome)
+            if as_json:
+                counts = {kind: outcome.read[kind] for kind in ("turns", "spans", "feedback")}
+                ending = {"new": outcome.new, "bad_lines": outcome.bad_lines, "error": outcome.stopped}
+                print_json([{"file": typer.format_filename(path)} | counts | ending])
+            flawed |= bool(outcome.bad_lines or outcome.stopped)
+    if flawed:
         raise typer.Exit(2)
 
 
-def _complain(path: Path, line: int, cause: str) -> None:
-    remark(f"{path}, line {line}: {cause}")
+def _zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return UTC if name.upper() == "UTC" else ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise typer.BadParameter("expected a name such as Europe/Kyiv", param_hint="--timezone") from None
+
+
+def _import(monitor: "Monitor", path: Path, options: "Options") -> "Outcome":
+    from monitor.ingest.files import Outcome, import_file
+
+    reported = count()
+
+    def complain(line: int, cause: str) -> None:
+        if next(reported) < MAX_LINES_REPORTED:
+            remark(f"{path}, line {line}: {cause}")
+
+    try:
+        with _reading(path) as file:
+            return import_file(monitor, file, path.name, options, complain)
+    except OSError as error:
+        return Outcome(stopped=error.strerror or "it cannot be read")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[BinaryIO]:
+    """With a progress bar, on a terminal."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    is_piped = str(path) == "-"
+    with (
+        open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped) as file,
+        Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar,
+    ):
+        size = None if is_piped else path.stat().st_size or None
+        task = bar.add_task(escape(path.name), total=size)
+        yield bar.wrap_file(file, task_id=task) if size else file
+
+
+def _summarise(path: Path, outcome: "Outcome") -> None:
+    if outcome.stopped:
+        remark(f"{path}: {outcome.stopped}")
+    for cause, number in outcome.refused.items():
+        remark(f"{path}: {number:,} not stored: {cause}")
+    if outcome.unused_columns:
+        names = ", ".join(outcome.unused_columns)
+        remark(f"{path}: columns left out: {names}. To keep one, add --map FIELD=COLUMN or --map metadata.KEY=COLUMN")
+    names_of = {"turns": "turns", "spans": "spans", "feedback": "pieces of feedback"}
+    read = " and ".join(f"{outcome.read[kind]:,} {name}" for kind, name in names_of.items() if outcome.read[kind])
+    new = f", {outcome.new:,} new" if outcome.read["turns"] or outcome.read["spans"] else ""
+    hidden = f" (the first {MAX_LINES_REPORTED} are shown)" if outcome.bad_lines > MAX_LINES_REPORTED else ""
+    remark(f"{path}: {read or 'nothing'} read{new}, {outcome.bad_lines:,} bad lines{hidden}")

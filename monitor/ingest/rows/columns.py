@@ -23,6 +23,7 @@ class Columns:
         A column serves one field: the first that wants it. A mapped name may be a path, as in `request.text`.
         """
         self._mapped = dict(mapped or {})
+        self.is_mapped = bool(mapped)
         self._names = {
             field: [plain(name) for name in (field, *names)]
             for field, names in other_names.items()

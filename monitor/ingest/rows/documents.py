@@ -3,14 +3,21 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 from monitor.errors import InputError
+from monitor.ingest import otlp_json
 from monitor.ingest.rows.row import Row, check_decoded, check_size
 from monitor.ingest.values import MAX_DEPTH, parse_json
 
 CHUNK_CHARACTERS = 2**18
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+OTLP_START = re.compile(r'\s*\{\s*"resource(?:Spans|Logs)"')
+
+
+def parse_record(text: str) -> Any:
+    """OTLP's JSON takes four levels for each level of a value, so it may nest deeper."""
+    return parse_json(text, otlp_json.MAX_DEPTH if OTLP_START.match(text) else MAX_DEPTH)
 
 
 def json_lines(lines: Iterable[str]) -> Iterator[Row]:
@@ -54,7 +61,11 @@ def json_values(buffer: str, rest: TextIO) -> Iterator[Row]:
 def _row(line: int, text: str) -> Row:
     try:
         check_decoded(text)
-        record = parse_json(text)
+        record = parse_record(text)
     except InputError as error:
         return Row(line, error=str(error))
-    return Row(line, record) if isinstance(record, dict) else Row(line, error="a record must be a JSON object")
+    return (
+        Row(line, record, size=len(text))
+        if isinstance(record, dict)
+        else Row(line, error="a record must be a JSON object")
+    )

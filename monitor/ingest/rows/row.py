@@ -18,6 +18,8 @@ class Row:
     """Under the file's own names. A table's cells are text, or None where empty."""
     error: str | None = None
     from_table: bool = False
+    size: int = 0
+    """In characters."""
 
 
 def check_decoded(text: str) -> None:

@@ -8,8 +8,9 @@ from fastapi import APIRouter
 
 from monitor.context import Monitor
 from monitor.errors import InputError
-from monitor.ingest.intake import accept, count_problem
+from monitor.ingest.intake import accept
 from monitor.ingest.part import Batch
+from monitor.ingest.problems import note_refusal
 from monitor.ingest.records import read_feedback, read_turn
 from monitor.ingest.values import parse_json
 from monitor.web.bodies import Body
@@ -21,7 +22,7 @@ router = APIRouter(prefix="/api/v1", tags=["ingest"])
 @router.post("/turns")
 def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
     """Takes one turn or an array, all or none, and returns their ids."""
-    batch = _read_all(monitor, body, lambda record: read_turn(record, monitor.key, uuid4().hex))
+    batch = _read_all(monitor, body, lambda record: read_turn(record, monitor.key, lambda: uuid4().hex))
     return {"ids": accept(monitor, batch, project).turn_ids}
 
 
@@ -41,6 +42,6 @@ def _read_all(monitor: Monitor, body: bytes, read: Callable[[Any], Batch]) -> Ba
             place = f"record {number}: " if isinstance(records, list) else ""
             batch.extend(read(record))
     except InputError as error:
-        count_problem(monitor, "refused_requests", f"{place}{error}")
+        note_refusal(monitor, "refused_requests", f"{place}{error}")
         raise InputError(f"{place}{error}") from None
     return batch

@@ -1,0 +1,3 @@
+kafka:
+  bootstrap_servers: ["kafka:9092"]
+  topics: [otlp_spans, otlp_logs]

@@ -1,0 +1,72 @@
+"""Values that a file spells as text: numbers, lists and JSON."""
+
+import re
+from ast import literal_eval
+from json import dumps
+from typing import Any
+
+from monitor.errors import InputError
+from monitor.ingest.values import parse_json
+
+NOTHING = {"", "-", "n/a", "na", "#n/a", "nan", "null", "none"}
+TRUTH = {"true": True, "false": False, "истина": True, "ложь": False, "істина": True, "хибність": False}
+DECIMAL = re.compile(r"[-+]?[0-9]{1,15}([.,][0-9]+)?")
+GROUPED = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}(?:\1[0-9]{3})*")
+SPACES = re.compile(r"[\s'’]")
+BETWEEN_NAMES = re.compile(r"[,;|\n]")
+MAX_PYTHON_LITERAL = 2**20
+
+
+def is_nothing(value: Any) -> bool:
+    return isinstance(value, str) and value.strip().lower() in NOTHING
+
+
+def count(field: str, text: str) -> str:
+    """A whole number, so `1,234` and `1.234` can only be thousands."""
+    digits = SPACES.sub("", text)
+    return re.sub("[.,]", "", digits) if GROUPED.fullmatch(digits) else amount(field, text)
+
+
+def amount(field: str, text: str) -> str:
+    digits = SPACES.sub("", text).strip("$")
+    marks = re.findall("[.,]", digits)
+    if len(set(marks)) == 2:
+        return digits.replace(marks[0], "").replace(",", ".")
+    if len(marks) > 1 and GROUPED.fullmatch(digits):
+        return digits.replace(marks[0], "")
+    if marks == [","] and GROUPED.fullmatch(digits):
+        raise InputError(f"{field}: the comma could mark thousands or decimals; write it as 1234 or 1.234")
+    return digits.replace(",", ".")
+
+
+def names(field: str, text: str) -> Any:
+    if text.lstrip().startswith("["):
+        return structure(field, text)
+    return [name.strip() for name in BETWEEN_NAMES.split(text) if name.strip()]
+
+
+def structure(field: str, text: str) -> Any:
+    """JSON, or a list or dictionary as pandas prints one into a cell. Other text stays as it is."""
+    if text.lstrip()[:1] not in ("[", "{"):
+        return text
+    try:
+        return parse_json(text)
+    except InputError as error:
+        try:
+            return parse_json(dumps(literal_eval(text[:MAX_PYTHON_LITERAL])))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            raise InputError(f"{field}: {error}") from None
+
+
+def passages(field: str, text: str) -> Any:
+    """A list of documents, or the text of one, which may well start with `[1]`."""
+    try:
+        return structure(field, text)
+    except InputError:
+        return text
+
+
+def score(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return float(value.replace(",", ".")) if DECIMAL.fullmatch(value) else TRUTH.get(value.lower(), value)

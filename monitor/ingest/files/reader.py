@@ -1,0 +1,128 @@
+"""Makes batches of one file's rows."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import orjson
+
+from monitor.errors import InputError
+from monitor.ingest.conversations import MAX_MESSAGES, time_key
+from monitor.ingest.files.exports import read_export
+from monitor.ingest.files.fields import fields_of
+from monitor.ingest.files.times import Times
+from monitor.ingest.part import Batch
+from monitor.ingest.records import OTLP_KEYS, read_record
+from monitor.ingest.rows import Columns, Row
+from monitor.privacy.key import keyed_hash
+from monitor.store.copies import Copies
+
+# An API's answer, or a session's download, holds its records under one of these.
+WRAPPERS = ("data", "items", "turns", "traces", "conversations")
+NO_INPUT = "input: is missing or empty; if its column has another name, add --map input=NAME"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    line: int
+    size: int
+    batch: Batch
+    """Its `refused` says what is wrong with the line."""
+
+
+@dataclass(slots=True)
+class _Conversation:
+    """One that has a row for each message."""
+
+    line: int
+    fields: dict[str, Any]
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    size: int = 0
+
+
+class Reader:
+    def __init__(self, key: bytes, columns: Columns, times: Times) -> None:
+        self._key, self._columns, self._times = key, columns, times
+        self._copies = Copies()
+        self._open: _Conversation | None = None
+        self.unused_columns: list[str] | None = None
+        """Those of a table that were left out."""
+
+    def items(self, rows: Iterable[Row]) -> Iterator[Item]:
+        with closing(self._copies):
+            for row in (inner for outer in rows for inner in self._unwrapped(outer)):
+                try:
+                    yield from self._read(row)
+                except InputError as error:
+                    yield Item(row.line, 0, Batch(refused=[str(error)]))
+            yield from self._end_conversation()
+
+    def _unwrapped(self, row: Row) -> list[Row]:
+        inner = next((row.record[key] for key in WRAPPERS if isinstance(row.record.get(key), list)), None)
+        if inner is None or not all(isinstance(record, dict) for record in inner):
+            return [row]
+        if {"input", "messages"} & self._columns.pick(row.record).keys():
+            return [row]
+        return [replace(row, record=record, size=row.size // len(inner)) for record in inner]
+
+    def _read(self, row: Row) -> Iterator[Item]:
+        if row.error:
+            raise InputError(row.error)
+        if OTLP_KEYS.intersection(row.record):
+            yield Item(row.line, row.size, self._batch(row.record))
+            return
+        if not self._columns.is_mapped and (batch := read_export(row)):
+            yield Item(row.line, row.size, batch)
+            return
+        if row.from_table and self.unused_columns is None:
+            self.unused_columns = self._columns.unused(row.record)
+        fields = fields_of(row, self._columns, self._times)
+        if "role" in fields and "output" not in fields:
+            yield from self._add_message(row, fields)
+        elif fields.keys() & {"input", "messages"} or _is_feedback(fields):
+            yield Item(row.line, row.size, self._batch(self._with_message_times(fields)))
+        else:
+            raise InputError(NO_INPUT)
+
+    def _batch(self, fields: dict[str, Any]) -> Batch:
+        return read_record(fields, self._key, partial(self._new_id, fields))
+
+    def _new_id(self, fields: dict[str, Any]) -> str:
+        content = keyed_hash(self._key, "content", orjson.dumps(fields, option=orjson.OPT_SORT_KEYS).decode())
+        return keyed_hash(self._key, "copy", f"{content}:{self._copies.add(content)}")
+
+    def _with_message_times(self, fields: dict[str, Any]) -> dict[str, Any]:
+        for message in fields["messages"] if isinstance(fields.get("messages"), list) else ():
+            if isinstance(message, dict) and (key := time_key(message)):
+                message[key] = self._times.read(message[key])
+        return fields
+
+    def _add_message(self, row: Row, fields: dict[str, Any]) -> Iterator[Item]:
+        if "session_id" not in fields:
+            raise InputError("session_id: a row with a role is one message, so it must name its conversation")
+        if self._open and self._open.fields["session_id"] != fields["session_id"]:
+            yield from self._end_conversation()
+        self._open = self._open or _Conversation(row.line, fields)
+        if len(self._open.messages) <= MAX_MESSAGES:
+            message = {name: fields.get(name) for name in ("role", "time", "feedback", "documents", "tool_calls")}
+            self._open.messages.append(message | {"content": fields.get("input")})
+            self._open.size += row.size
+
+    def _end_conversation(self) -> Iterator[Item]:
+        if not (ended := self._open):
+            return
+        self._open = None
+        shared = {name: value for name, value in ended.fields.items() if name not in ("id", "input", "feedback")}
+        try:
+            if self._copies.add(keyed_hash(self._key, "session", f"{shared.get('project')} {shared['session_id']}")):
+                raise InputError("this conversation began further up; sort the rows by conversation, then by time")
+            batch = self._batch(shared | {"messages": ended.messages})
+        except InputError as error:
+            batch = Batch(refused=[str(error)])
+        yield Item(ended.line, ended.size, batch)
+
+
+def _is_feedback(fields: dict[str, Any]) -> bool:
+    return "output" not in fields and bool(fields.keys() & {"value", "feedback"})

@@ -1,0 +1,1 @@
+"""Kafka as a source. Only `consumer` and `client` import the Kafka library."""

@@ -1,0 +1,1 @@
+"""Langfuse as a source: a scheduled pull of traces and scores."""
