@@ -47,4 +47,6 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
         check_judges(self.judges or (), self.models)
+        if getattr(self.verdicts, "langfuse", None) and self.langfuse is None:
+            raise ValueError("verdicts.langfuse: add the 'langfuse' section with the server and keys")
         return self

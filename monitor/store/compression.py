@@ -12,9 +12,7 @@ FRAME = zstandard.FORMAT_ZSTD1_MAGICLESS
 
 class _Codec(threading.local):
     def __init__(self) -> None:
-        parameters = zstandard.ZstdCompressionParameters.from_level(
-            6, source_size=4096, format=FRAME, write_dict_id=False
-        )
+        parameters = zstandard.ZstdCompressionParameters(compression_level=5, format=FRAME, write_content_size=False)
         self.compressor = zstandard.ZstdCompressor(dict_data=VOCABULARY, compression_params=parameters)
         self.decompressor = zstandard.ZstdDecompressor(dict_data=VOCABULARY, format=FRAME)
 

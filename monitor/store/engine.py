@@ -17,6 +17,7 @@ DATABASE_FILE = "turnwatch.db"
 LOCK_WAIT_SECONDS = 20
 INTAKE_LOCK, JOBS_LOCK = 0x7475726E01, 0x7475726E02
 SQLITE_PRAGMAS = (
+    "auto_vacuum = FULL",  # A drained queue and expired text give their space back.
     "journal_mode = WAL",
     "synchronous = FULL",  # An acknowledged span must outlive a power cut.
     "foreign_keys = ON",

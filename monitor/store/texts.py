@@ -4,9 +4,10 @@ A long string is stored once in its *scope*, a session or a lone trace, and valu
 No row serves two scopes, so deleting a scope erases its text.
 """
 
-import re
 from collections.abc import Collection, Sequence
 from hashlib import blake2b
+from itertools import accumulate
+from operator import sub
 from typing import Any
 
 import orjson
@@ -30,10 +31,9 @@ text_keys = Table(
 
 # A shorter string costs less in place than as a row and a reference.
 SHARED_FROM = 32
-# Intake removes NUL from every string, so no value can pass for a reference.
-MARK = "\0"
-REFERENCE = re.compile(rb'\{"\\u0000":(\d+)\}')
-Reference = dict[str, int]
+# Intake removes NUL from every string, so no value can pass for the gap that a long string leaves.
+GAP = "\0"
+SPELLED_GAP = orjson.dumps(GAP)
 
 
 def scope_of(*names: str) -> int:
@@ -45,51 +45,68 @@ def _digest(data: bytes) -> int:
 
 
 def pack(db: Connection, values: Sequence[tuple[int, Any]]) -> list[bytes]:
-    """Store the long strings of (scope, value) pairs, and return the bytes that `unpack` reads each value from."""
-    by_scope: dict[int, dict[str, Reference]] = {scope: {} for scope, _ in values}
-    referring = [_refer([value], by_scope[scope])[0] for scope, value in values]
-    strings = [
-        ((scope, _digest(spelled := orjson.dumps(text))), spelled, reference)
-        for scope, references in by_scope.items()
-        for text, reference in references.items()
-    ]
-    stored = select(text_keys).where(pairs_among(db, text_keys.c.scope, text_keys.c.digest, [s[0] for s in strings]))
-    known = {(scope, digest): pk for scope, digest, pk in db.execute(stored).all()}
-    new = [string for string in strings if string[0] not in known]
-    for key, _, reference in strings:
-        reference[MARK] = known.get(key, 0)
-    for pk, (_, _, reference) in zip(new_pks(db, texts, len(new)), new, strict=True):
-        reference[MARK] = pk
-    insert_rows(db, texts, [(reference[MARK], compress(spelled)) for _, spelled, reference in new])
-    insert_rows(db, text_keys, [(*key, reference[MARK]) for key, _, reference in new])
-    return [compress(orjson.dumps(value)) for value in referring]
+    """Store the long strings of (scope, value) pairs, and return the bytes that `unpack` reads each value from.
+
+    Those are two lines of JSON: the strings' numbers, each as a step from the last, and the value with gaps.
+    """
+    taken: list[list[str]] = [[] for _ in values]
+    frames = [_with_gaps([value], own)[0] for (_, value), own in zip(values, taken, strict=True)]
+    by_scope: dict[int, dict[str, int]] = {}
+    for (scope, _), own in zip(values, taken, strict=True):
+        by_scope.setdefault(scope, {}).update(dict.fromkeys(own, 0))
+    _number(db, by_scope)
+    packed = []
+    for (scope, _), own, frame in zip(values, taken, frames, strict=True):
+        pks = list(map(by_scope[scope].__getitem__, own))
+        packed.append(compress(orjson.dumps(list(map(sub, pks, [0, *pks]))) + b"\n" + orjson.dumps(frame)))
+    return packed
 
 
-def _refer(container: Any, references: dict[str, Reference]) -> Any:
-    """A copy in which each long string is a reference, still to be filled in."""
+def _with_gaps(container: Any, taken: list[str]) -> Any:
     copy: Any = container.copy() if type(container) is dict else list(container)
     for key, item in container.items() if type(container) is dict else enumerate(container):
         if (kind := type(item)) is str:
             if len(item) >= SHARED_FROM:
-                copy[key] = references.setdefault(item, {})
+                taken.append(item)
+                copy[key] = GAP
         elif kind is dict or kind is list or kind is tuple:
-            copy[key] = _refer(item, references)
+            copy[key] = _with_gaps(item, taken)
     return copy
 
 
+def _number(db: Connection, by_scope: dict[int, dict[str, int]]) -> None:
+    """Fill in each string's number, storing those that are new to their scope."""
+    wanted = {(scope, _digest(text.encode())): text for scope, strings in by_scope.items() for text in strings}
+    stored = select(text_keys).where(pairs_among(db, text_keys.c.scope, text_keys.c.digest, list(wanted)))
+    known = {(scope, digest): pk for scope, digest, pk in db.execute(stored).all()}
+    missing = [key for key in wanted if key not in known]
+    new = dict(zip(missing, new_pks(db, texts, len(missing)), strict=True))
+    insert_rows(db, texts, [(pk, compress(orjson.dumps(wanted[key]))) for key, pk in new.items()])
+    insert_rows(db, text_keys, [(*key, pk) for key, pk in new.items()])
+    for key, pk in (known | new).items():
+        by_scope[key[0]][wanted[key]] = pk
+
+
+def _opened(packed: bytes) -> tuple[list[int], bytes]:
+    steps, _, frame = decompress(packed).partition(b"\n")
+    return list(accumulate(orjson.loads(steps))), frame
+
+
 def unpack(db: Connection, packed: Sequence[bytes]) -> list[Any]:
-    pieces = [REFERENCE.split(decompress(body)) for body in packed]
-    wanted = {int(pk) for pk in {pk for split in pieces for pk in split[1::2]}}
-    rows = db.execute(select(texts).where(among(db, texts.c.pk, wanted))).all()
-    found = {b"%d" % pk: decompress(body) for pk, body in rows}
-    for split in pieces:
-        split[1::2] = [found[pk] for pk in split[1::2]]
-    return [orjson.loads(b"".join(split)) for split in pieces]
+    opened = list(map(_opened, packed))
+    rows = db.execute(select(texts).where(among(db, texts.c.pk, {pk for pks, _ in opened for pk in pks}))).all()
+    found = {pk: decompress(body) for pk, body in rows}
+    values = []
+    for pks, frame in opened:
+        pieces = [b""] * (2 * len(pks) + 1)
+        pieces[::2], pieces[1::2] = frame.split(SPELLED_GAP), [found[pk] for pk in pks]
+        values.append(orjson.loads(b"".join(pieces)))
+    return values
 
 
 def keep_only(db: Connection, scopes: Collection[int], packed: Sequence[bytes]) -> None:
     """Delete the strings of these scopes to which none of the packed values refers."""
-    used = {int(pk) for body in packed for pk in REFERENCE.findall(decompress(body))}
+    used = {pk for body in packed for pk in _opened(body)[0]}
     keys = db.execute(select(text_keys).where(among(db, text_keys.c.scope, scopes)))
     if unused := [row._asdict() for row in keys if row.text not in used]:
         db.execute(delete(texts).where(among(db, texts.c.pk, [row["text"] for row in unused])))

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from monitor.store import texts
 
-TEXT = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=150) | st.just('{"\\u0000":1}')
+TEXT = st.text(st.characters(codec="utf-8", min_codepoint=1), max_size=150) | st.just('"\\u0000"')
 VALUES = st.recursive(
     TEXT | st.integers(-9, 9) | st.none(), lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner)
 )
