@@ -1,51 +1,75 @@
-"""Groups failures, ranks the groups, and makes a case of each."""
+"""Makes a case of a turn."""
 
-import re
-from collections import defaultdict
-from hashlib import blake2b
+from collections.abc import Mapping
 from typing import Any
 
-from exporters import Case
-from monitor.report.scope import Scope
-from monitor.report.turns import turn_records
-from monitor.store import Connection, failures, segments
+from exporters.case import Case, Split
+from judges import Turn, checks
+from monitor.clock import iso
+from monitor.harvest.evidence import category_of, failure_of
+from monitor.harvest.findings import Finding
+from monitor.harvest.groups import Problem, fingerprint
+from monitor.harvest.request import request_of, wording_of
+from monitor.harvest.wording import Words
+from monitor.store import Connection, verdicts
 
-VARIABLE = re.compile(r"<[A-Z_]+_[0-9a-f]+>|\w*\d\w*")
-
-
-def candidate_cases(db: Connection, scope: Scope) -> list[Case]:
-    """One case for each distinct failure, the best evidenced and commonest first."""
-    known = segments.read(db)
-    heads = [head for head in failures.failed_turns(db, scope.since, scope.until) if scope.covers(known[head.stream])]
-    groups = defaultdict(list)
-    for turn in turn_records(db, heads):
-        # The last message alone says little: most tool errors follow a "Yes".
-        request = next((m["content"] for m in turn["history"] if m["role"] == "user"), None) or turn["input"]
-        groups[_plain(f"{request} {turn['input']} {_category(turn)}")].append(turn)
-    ranked = sorted(groups.items(), key=lambda group: (-len(_failed(group[1][-1])), -len(group[1])))
-    return [_case(key, turns) for key, turns in ranked]
+Definitions = Mapping[str, Mapping[str, Any]]
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", VARIABLE.sub(" ", text).casefold()))
+def judge_definitions(db: Connection) -> Definitions:
+    return {series.judge: series.definition for series in verdicts.all_series(db).values()}
 
 
-def _failed(turn: dict[str, Any]) -> dict[str, str]:
-    return {verdict["judge"]: verdict["reason"] for verdict in turn["verdicts"] if verdict["status"] == "fail"}
+def case_of(finding: Finding, definitions: Definitions, holdout: float, problem: Problem | None = None) -> Case:
+    """A failure becomes a known failure that must pass what it failed. A good turn must pass what it passed."""
+    turn, evidence = finding.turn, finding.evidence
+    failure = failure_of(turn, evidence)
+    fields = {
+        "id": f"tw-{fingerprint((*wording_of(turn.history, turn.input), failure))[:12]}",
+        "input": turn.input,
+        "tags": turn.tags,
+        "category": category_of(turn, evidence),
+        "history": turn.history,
+        "documents": turn.documents,
+        "tool_calls": turn.tool_calls,
+        "expected": turn.expected if turn.expected != turn.output else None,
+        "split": (problem and problem.split) or split_of(request_of(turn.history, turn.input)[0], holdout),
+    }
+    metadata = _provenance(finding) | (tally(problem) if problem else {"count": 1})
+    if not evidence.weight:
+        return Case.model_validate(
+            fields | {"criteria": finding.passed, "metadata": metadata | {"output": turn.output}}
+        )
+    why = {"failure": failure, "reasons": evidence.judges, "signals": evidence.signals, "labels": evidence.labels}
+    metadata |= {name: value for name, value in why.items() if value} | {"bad_output": turn.output}
+    fields |= _phrases(turn, [definitions[name] for name in evidence.criteria if name in definitions])
+    return Case.model_validate(fields | {"criteria": evidence.criteria, "known_failure": True, "metadata": metadata})
 
 
-def _category(turn: dict[str, Any]) -> str:
-    return str([*_failed(turn), *turn["signals"]][0])
+def tally(problem: Problem) -> dict[str, Any]:
+    times = [occurrence.time for occurrence in problem.occurrences]
+    return {"count": len(times), "first_seen": iso(min(times)), "last_seen": iso(max(times))}
 
 
-def _case(key: str, turns: list[dict[str, Any]]) -> Case:
-    turn = turns[-1]
-    provenance = {"turn_id": turn["id"], "time": turn["time"], "count": len(turns), "release": turn["release"]}
-    return Case(
-        id=f"tw-{blake2b(key.encode(), digest_size=6).hexdigest()}",
-        **{name: turn[name] for name in ("input", "tags", "history", "documents", "tool_calls")},
-        category=_category(turn),
-        criteria=tuple(_failed(turn)),
-        known_failure=True,
-        metadata=provenance | {"bad_output": turn["output"], "reasons": _failed(turn), "signals": turn["evidence"]},
-    )
+def split_of(request: Words, holdout: float) -> Split:
+    return "holdout" if int(fingerprint(("split", *request)), 16) < holdout * 2**64 else "dev"
+
+
+def _provenance(finding: Finding) -> dict[str, Any]:
+    names = ("project", "environment", "session_id", "release", "prompt", "model", "language", "source_url")
+    known = {name: value for name in names if (value := getattr(finding.turn, name))}
+    return {"turn_id": finding.head.id, "time": iso(finding.head.time), **known}
+
+
+def _phrases(turn: Turn, failed: list[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """Phrase checks are copied into the case, so that other tools can run them too."""
+    found: dict[str, list[str]] = {"must_include": [], "must_not_include": []}
+    for definition in failed:
+        phrases = definition.get("options", {}).get("phrases", ())
+        if definition.get("check") == "must_include":
+            found["must_include"] += phrases
+        elif definition.get("check") == "must_not_include":
+            found["must_not_include"] += [
+                p for p in phrases if checks.must_not_include(turn, phrases=p).status == "fail"
+            ]
+    return found

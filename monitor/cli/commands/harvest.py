@@ -1,11 +1,14 @@
 """Harvesting failures."""
 
+import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from monitor.cli.options import ConfigFile, Environment, Project, Since, Until, opened
+from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
+from monitor.cli.output import print_json, remark
 
 app = typer.Typer()
 
@@ -13,25 +16,42 @@ app = typer.Typer()
 @app.command()
 def harvest(
     out: Annotated[Path, typer.Option(dir_okay=False, help="The golden file.")] = Path("golden.jsonl"),
-    limit: Annotated[int, typer.Option(min=1, help="At most this many new cases.")] = 20,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, help="At most this many new cases.")] = 20,
+    sample: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="Add this many typical turns instead, to start a set.")
+    ] = None,
+    reviewed_only: Annotated[bool, typer.Option("--reviewed-only", help="Only cases that a person accepted.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the cases and write nothing.")] = False,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Ask this server, with the token in TURNWATCH_TOKEN.")
+    ] = None,
     since: Since = None,
     until: Until = None,
     project: Project = None,
     environment: Environment = None,
+    as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Append new failures to the golden file."""
-    from exporters.golden import GoldenFileError, append_cases, read_cases
+    """Append new failures to the golden file, and print a summary in Markdown."""
     from monitor.errors import InputError
-    from monitor.harvest.cases import candidate_cases
+    from monitor.harvest.appending import harvest_into
+    from monitor.harvest.choice import Wanted, choose
+    from monitor.harvest.summary import summary
     from monitor.report.scope import scope_of
 
-    with opened(config) as monitor, monitor.store.read() as db:
-        candidates = candidate_cases(db, scope_of(monitor.now(), since, until, project, environment))
-    try:
-        known = {case.id for case in read_cases(out)} if out.exists() else set()
-        new = [case for case in candidates if case.id not in known][:limit]
-        append_cases(out, new)
-    except (GoldenFileError, OSError) as error:
-        raise InputError(str(error)) from None
-    print(f"Added {len(new)} cases to {out}.")
+    if sample and reviewed_only:
+        raise InputError("--sample adds turns that nobody has reviewed; leave out it or --reviewed-only")
+    wanted = Wanted(limit=sample or limit, typical=bool(sample), reviewed_only=reviewed_only)
+    if server:
+        from monitor.harvest.remote import choose_on_server
+
+        where = {"since": since, "until": until, "project": project, "environment": environment}
+        ask = partial(choose_on_server, server, os.environ.get("TURNWATCH_TOKEN"), where)
+        choice = harvest_into(out, wanted, ask, dry_run=dry_run)
+    else:
+        with opened(config) as monitor:
+            scope = scope_of(monitor.now(), since, until, project, environment)
+            choice = harvest_into(out, wanted, partial(choose, monitor, scope), dry_run=dry_run)
+    (remark if as_json else print)(summary(choice, str(out), typical=bool(sample), dry_run=dry_run))
+    if as_json:
+        print_json(case.record() for case in choice.cases)

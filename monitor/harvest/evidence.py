@@ -1,0 +1,65 @@
+"""What says that a turn failed, how strongly, and in what way."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from judges import Turn
+
+OVERALL = "overall"
+LABEL_WEIGHT, JUDGE_WEIGHT, SIGNAL_WEIGHT = 8.0, 3.0, 1.0
+SIGNAL_WEIGHTS = {"thumbs_down": 2.0, "error": 1.5, "abandonment": 0.5}
+ERROR_PREFIX = re.compile(r"^\s*(?:error|ошибка|помилка)\s*:\s*", re.IGNORECASE)
+STATUS_OR_VARIABLE = re.compile(
+    r"((?:^|(?i:http|status|code|error)\W{1,3})[45]\d\d\b|\b[45]\d\d(?= [A-Z][a-z]))"
+    r"|<[A-Z][A-Z_]*_[0-9a-f]+>|https?://\S+|(?<![\w-])(?=[\w-]*\d)[\w-]+(?:[.:,]\d\w*)*"
+)
+LONGEST_CAUSE = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    judges: Mapping[str, str] = field(default_factory=dict)
+    """Reasons, by the judge that failed the turn."""
+    signals: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Notes, by the criterion on which a person failed the turn."""
+    category: str | None = None
+
+    @property
+    def weight(self) -> float:
+        signals = sum(SIGNAL_WEIGHTS.get(name, SIGNAL_WEIGHT) for name in self.signals)
+        return LABEL_WEIGHT * bool(self.labels) + JUDGE_WEIGHT * min(len(self.judges), 2) + min(signals, 2.5)
+
+    @property
+    def criteria(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.judges, *self.labels} - {OVERALL}))
+
+
+def cause_of(turn: Turn) -> str | None:
+    """The turn's first error, without the ids, dates and amounts that differ from one user to the next."""
+    if not turn.failures:
+        return None
+    step, separator, message = turn.failures[0][:500].partition("\n")[0].partition(": ")
+    text = f"{step}{separator}{ERROR_PREFIX.sub('', message)}"
+    kept = step if separator and " " not in step else ""
+    masked = STATUS_OR_VARIABLE.sub(lambda found: found[1] or "#", text.removeprefix(kept))
+    return " ".join(f"{kept}{masked}".split())[:LONGEST_CAUSE]
+
+
+def failure_of(turn: Turn, evidence: Evidence) -> str:
+    """What failed. Empty where only users' reactions or an overall label tell that something did."""
+    shows_error = "error" in evidence.signals or evidence.criteria
+    return (shows_error and cause_of(turn)) or next(iter(evidence.criteria), "")
+
+
+def category_of(turn: Turn, evidence: Evidence) -> str:
+    if evidence.category:
+        return evidence.category
+    failure = failure_of(turn, evidence)
+    if failure and failure not in evidence.criteria:
+        return failure
+    strongest = max(sorted(evidence.signals), key=lambda name: SIGNAL_WEIGHTS.get(name, SIGNAL_WEIGHT), default=None)
+    name = failure or strongest or ("labelled" if evidence.labels else "typical")
+    about = min(turn.tags, default=turn.topic)
+    return f"{about}: {name}" if about else name

@@ -1,0 +1,66 @@
+"""Picks the problems that teach most: well evidenced, frequent, and unlike what is already there."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from monitor.harvest.groups import Known, Problem
+from monitor.harvest.wording import FUNCTION_WORD, commonness
+
+# Another request that meets the same error is mostly the same bug.
+SAME_ERROR = 0.7
+POOL_PER_PICK = 50
+
+Traits = tuple[frozenset[str], str]
+
+
+def pick(problems: Sequence[Problem], known: Iterable[Known], limit: int) -> list[Problem]:
+    """Each category gets a pick before any gets two. After that, every pick makes its category count for less."""
+    pool = _pool(problems, limit)
+    chosen: list[Problem] = []
+    present = [_traits(case) for case in known]
+    taken: Counter[str] = Counter()
+    likeness, compared = [0.0] * len(pool), [0] * len(pool)
+    # A problem's worth only falls as others are picked, so only the one at the top needs a fresh look.
+    heap = [(False, -problem.score, index) for index, (problem, _, _) in enumerate(pool)]
+    heapq.heapify(heap)
+    while heap and len(chosen) < limit:
+        *_, index = stale = heapq.heappop(heap)
+        problem, category, is_error = pool[index]
+        traits = _traits(problem)
+        fresh = (_likeness(traits, other, is_error) for other in present[compared[index] :])
+        likeness[index], compared[index] = max([likeness[index], *fresh]), len(present)
+        worth = problem.score * (1 - 0.95 * likeness[index]) ** 2 / (1 + taken[category])
+        if (entry := (taken[category] > 0, -worth, index)) > stale:
+            heapq.heappush(heap, entry)
+        else:
+            chosen.append(problem)
+            present.append(traits)
+            taken[category] += 1
+    return chosen
+
+
+def _pool(problems: Sequence[Problem], limit: int) -> list[tuple[Problem, str, bool]]:
+    """The best of each category, so that the cost of comparing does not grow with the traffic."""
+    places: Counter[str] = Counter()
+    ranked = []
+    for problem in sorted(problems, key=lambda problem: (-problem.score, problem.wording, problem.failure)):
+        example = problem.example
+        places[example.category] += 1
+        ranked.append((places[example.category], (problem, example.category, example.is_error)))
+    ranked.sort(key=lambda entry: entry[0])
+    return [entry for _, entry in ranked[: max(2000, POOL_PER_PICK * limit)]]
+
+
+def _traits(item: Problem | Known) -> Traits:
+    # Five letters stand in for a stem, in all three languages.
+    telling = [word for word in item.wording if commonness().get(word, 0) < FUNCTION_WORD] or item.wording
+    return frozenset(word[:5] for word in telling), item.failure
+
+
+def _likeness(one: Traits, other: Traits, is_error: bool) -> float:
+    shared = len(one[0] & other[0])
+    overlap = shared / max(1, len(one[0]) + len(other[0]) - shared)
+    if one[1] != other[1]:
+        return overlap / 2
+    return SAME_ERROR + (1 - SAME_ERROR) * overlap if is_error else overlap

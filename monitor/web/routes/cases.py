@@ -1,0 +1,66 @@
+"""Failures and the cases made of them."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from monitor.harvest import review
+from monitor.harvest.choice import Choice, Wanted, choose
+from monitor.store.failures import State
+from monitor.web.dependencies import TheMonitor, TheScope
+
+router = APIRouter(prefix="/api/v1", tags=["cases"])
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    turn_id: str
+    project: str | None = None
+    state: State = "accepted"
+    edits: dict[str, Any] | None = None
+
+
+@router.get("/categories")
+def list_categories(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
+    """The kinds of failure, largest first. `partial` says that only the latest failures were read."""
+    found = review.look(monitor, scope)
+    return {"items": review.categories(found, scope, monitor.now()), "next": None, "partial": found.is_partial}
+
+
+@router.get("/cases")
+def list_cases(
+    monitor: TheMonitor,
+    scope: TheScope,
+    state: State = "candidate",
+    category: str | None = None,
+    cursor: Annotated[int, Query(ge=0, le=100_000)] = 0,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+) -> dict[str, Any]:
+    """Candidates best first, and decided cases latest first."""
+    found, end = review.look(monitor, scope), cursor + limit
+    cases = review.listed_cases(monitor, found, state, category, end + 1)
+    return {"items": cases[cursor:end], "next": str(end) if len(cases) > end else None, "partial": found.is_partial}
+
+
+@router.post("/cases")
+def decide_case(monitor: TheMonitor, decision: Decision, request: Request) -> dict[str, Any]:
+    """Accept, edit or reject the case of a turn."""
+    by = getattr(request.state, "user", None)
+    return review.decide(
+        monitor, decision.turn_id, decision.state, project=decision.project, edits=decision.edits, by=by
+    )
+
+
+@router.get("/cases.jsonl")
+def download_cases(monitor: TheMonitor, scope: TheScope) -> Response:
+    """The accepted cases, as a golden file."""
+    headers = {"content-disposition": 'attachment; filename="golden.jsonl"'}
+    return Response(review.accepted_lines(monitor, scope), media_type="application/x-ndjson", headers=headers)
+
+
+@router.post("/harvest")
+def choose_cases(monitor: TheMonitor, scope: TheScope, wanted: Wanted) -> Choice:
+    """For `harvest --server`. It changes nothing, and is a POST only for the size of its question."""
+    return choose(monitor, scope, wanted)
