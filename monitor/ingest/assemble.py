@@ -6,10 +6,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from judges.prompt import OWN_CALL_MARK
-
 from judges import Message, ToolCall, Turn
 from judges.language import language_of
+from judges.prompt import OWN_CALL_MARK
 from judges.turn import Step
 from monitor.clock import moment
 from monitor.config import Config

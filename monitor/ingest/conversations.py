@@ -16,12 +16,7 @@ MAX_MESSAGES = 10_000
 # With the whole history on every turn, a conversation would cost the square of its length.
 MAX_HISTORY_MESSAGES = 100
 SHARED_FIELDS = ("project", "environment", "user_id", "tags", "release", "prompt", "model", "metadata", "source_url")
-TIME_KEYS = ("ts", "time", "timestamp", "created_at")
 _TIMES = TypeAdapter(dict[str, Time | None])
-
-
-def time_key(record: dict[str, Any]) -> str | None:
-    return next((key for key in TIME_KEYS if record.get(key)), None)
 
 
 def turns_of(conversation: dict[str, Any], session_id: str) -> list[Turn]:
@@ -31,6 +26,8 @@ def turns_of(conversation: dict[str, Any], session_id: str) -> list[Turn]:
         raise InputError("messages: must be a list of objects with a role and content")
     if len(raw) > MAX_MESSAGES:
         raise TooLargeError(f"messages: a conversation may have {MAX_MESSAGES:,} at most")
+    if not all(message.get("role") or message.get("type") for message in raw):
+        raise InputError("messages: each needs a role")
     # One message may split into several, as where tool results come inside a user's message.
     split = [messages_of([message]) for message in raw]
     messages = [message for pieces in split for message in pieces]
@@ -64,7 +61,7 @@ def turns_of(conversation: dict[str, Any], session_id: str) -> list[Turn]:
 
 def _times(conversation: dict[str, Any], raw: list[dict[str, Any]]) -> list[datetime | None]:
     places = {"time": conversation} | {f"messages[{index}].ts": message for index, message in enumerate(raw)}
-    given = {place: record.get(time_key(record) or "ts") or None for place, record in places.items()}
+    given = {place: record.get("ts") or record.get("time") or None for place, record in places.items()}
     return list(_TIMES.validate_python(given).values())
 
 

@@ -45,8 +45,8 @@ class Broker:
     def __init__(self, address, process=None):
         self.address, self.process = address, process
 
-    def new_topic(self, partitions=1, name=None):
-        name = name or f"test-{uuid4().hex}"
+    def new_topic(self, partitions=1):
+        name = f"test-{uuid4().hex}"
         with closing(KafkaAdminClient(bootstrap_servers=self.address)) as admin:
             admin.create_topics({name: {"num_partitions": partitions, "replication_factor": 1}})
         return name

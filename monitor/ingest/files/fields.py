@@ -10,7 +10,7 @@ from monitor.ingest.files import cells
 from monitor.ingest.files.times import Times
 from monitor.ingest.rows import Columns, Row
 
-OTHER_NAMES: dict[str, Sequence[str]] = {
+OTHER_NAMES: dict[str, tuple[str, ...]] = {
     "input": (
         *("question", "user_input", "user_message", "user_query", "user_question", "user_prompt", "input_text"),
         *("query", "request", "message", "text", "content", "вопрос", "запрос", "питання", "запитання", "запит"),
@@ -44,6 +44,13 @@ OTHER_NAMES: dict[str, Sequence[str]] = {
     "feedback.rating": ("rating", "stars", "оценка", "оцінка"),
 }
 OTHER_NAMES |= {field: () for field in Turn.model_fields if field not in OTHER_NAMES}
+MESSAGE = Columns(
+    {
+        "role": ("speaker", "from", "sender"),
+        "content": ("text", "message", "value"),
+        "ts": OTHER_NAMES["time"] + ("time",),
+    }
+)
 NESTED = ("metadata.", "feedback.")
 FROM_TEXT: dict[str, Callable[[str, str], Any]] = {
     **dict.fromkeys(("input_tokens", "output_tokens"), cells.count),
@@ -87,9 +94,16 @@ def fields_of(row: Row, columns: Columns, times: Times) -> dict[str, Any]:
         fields.setdefault("output", "")
     if row.from_table and "value" in fields:
         fields["value"] = cells.score(fields["value"])
+    if isinstance(fields.get("messages"), list):
+        fields["messages"] = [_message(raw, times) if isinstance(raw, dict) else raw for raw in fields["messages"]]
     _read_times(fields, times)
     _nest(fields, cells.score if row.from_table else lambda value: value)
     return fields
+
+
+def _message(raw: dict[str, Any], times: Times) -> dict[str, Any]:
+    message = raw | MESSAGE.pick(raw)
+    return message | {"ts": times.read(message["ts"])} if message.get("ts") else message
 
 
 def _is_blank(field: str, value: Any, from_table: bool) -> bool:

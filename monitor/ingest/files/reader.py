@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from monitor.errors import InputError
-from monitor.ingest.conversations import MAX_MESSAGES, time_key
+from monitor.ingest.conversations import MAX_MESSAGES
 from monitor.ingest.files.exports import read_export
 from monitor.ingest.files.fields import fields_of
 from monitor.ingest.files.times import Times
@@ -82,7 +82,7 @@ class Reader:
         if "role" in fields and "output" not in fields:
             yield from self._add_message(row, fields)
         elif fields.keys() & {"input", "messages"} or _is_feedback(fields):
-            yield Item(row.line, row.size, self._batch(self._with_message_times(fields)))
+            yield Item(row.line, row.size, self._batch(fields))
         else:
             raise InputError(NO_INPUT)
 
@@ -92,12 +92,6 @@ class Reader:
     def _new_id(self, fields: dict[str, Any]) -> str:
         content = keyed_hash(self._key, "content", orjson.dumps(fields, option=orjson.OPT_SORT_KEYS).decode())
         return keyed_hash(self._key, "copy", f"{content}:{self._copies.add(content)}")
-
-    def _with_message_times(self, fields: dict[str, Any]) -> dict[str, Any]:
-        for message in fields["messages"] if isinstance(fields.get("messages"), list) else ():
-            if isinstance(message, dict) and (key := time_key(message)):
-                message[key] = self._times.read(message[key])
-        return fields
 
     def _add_message(self, row: Row, fields: dict[str, Any]) -> Iterator[Item]:
         if "session_id" not in fields:

@@ -90,7 +90,7 @@ class Consumer:
                 client.beginning_offsets(list(assigned), timeout_ms=WAIT_MS)
                 return None
             client.bootstrap(WAIT_MS, refresh=True)
-            if not client.topics().intersection(self._config.topics):
+            if not any(map(client.partitions_for_topic, self._config.topics)):
                 return f"the brokers have no topic {' or '.join(self._config.topics)} yet"
         except KafkaTimeoutError as error:
             return explain(self._config, error)
