@@ -8,7 +8,7 @@ from sqlalchemy import Column, Connection, Table, bindparam, func, select, updat
 from monitor.clock import HOUR, SECOND
 from monitor.store.sql import Json, Serial, chunks, metadata
 from monitor.store.turns import members, turns
-from monitor.store.verdicts import verdicts
+from monitor.store.verdicts import RARE, verdicts
 from monitor.store.work import work
 
 # Each set of model judges that has been in use. A turn names one, so that a judge added later is not
@@ -79,3 +79,7 @@ def wake(db: Connection, stage: str, after: int, rank: int) -> None:
     """Make work that waits for a later day due at `rank`. It keeps its order, which lies within the second."""
     waiting = (work.c.stage == stage, work.c.due > after)
     db.execute(update(work).where(*waiting).values(due=rank + work.c.due % SECOND))
+
+
+def count_pending(db: Connection, series: int) -> int:
+    return db.scalar(select(func.count()).where(RARE, verdicts.c.series == series, verdicts.c.status == "pending")) or 0

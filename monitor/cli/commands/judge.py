@@ -1,0 +1,45 @@
+"""Trying a judge, and judging past turns."""
+
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
+
+app = typer.Typer()
+
+
+@app.command()
+def judge(
+    name: Annotated[str, typer.Argument(help="A configured judge.")],
+    backfill: Annotated[bool, typer.Option("--backfill", help="Judge the period's sample, and store it.")] = False,
+    baseline: Annotated[bool, typer.Option("--baseline", help="Backfill what the last version judged lately.")] = False,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many recent turns to try it on.")] = 20,
+    rate: Annotated[float | None, typer.Option(help="In a backfill, judge at least this share of turns.")] = None,
+    since: Since = None,
+    until: Until = None,
+    project: Project = None,
+    environment: Environment = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a backfill spends.")] = False,
+    as_json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """Try a judge on recent turns without storing its verdicts, or have it judge a past period."""
+    from monitor.cli import judging
+    from monitor.errors import InputError
+    from monitor.judging.backfill import baseline_period
+    from monitor.report.scope import scope_of
+    from monitor.store.listing import TurnFilter
+
+    if rate is not None and not (0 < rate <= 1 and (backfill or baseline)):
+        raise InputError("--rate: expected a share above 0 and at most 1, with --backfill or --baseline")
+    if baseline and since:
+        raise InputError("--baseline picks its own start; use --backfill with --since")
+    with opened(config) as monitor:
+        scope = scope_of(monitor.now(), since, until, project, environment)
+        wanted = TurnFilter(scope.since, scope.until, scope.project, scope.environment)
+        if backfill or baseline:
+            wanted = baseline_period(monitor, name, wanted) if baseline else wanted
+            judging.fill_in(monitor, name, wanted, rate, yes=yes, as_json=as_json)
+        else:
+            judging.try_out(monitor, name, wanted, limit, as_json=as_json)

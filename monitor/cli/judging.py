@@ -1,0 +1,132 @@
+"""What `turnwatch judge` shows and asks."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from monitor import queues, runner
+from monitor.cli.output import print_json, print_table, remark
+from monitor.clock import FOREVER
+from monitor.context import Monitor
+from monitor.errors import InputError, UnavailableError
+from monitor.judging import trial
+from monitor.judging.backfill import Backfill
+from monitor.judging.on_demand import judge_now
+from monitor.judging.panel import scrub_with
+from monitor.judging.seats import seat_named
+from monitor.sampling import budget
+from monitor.sampling.offer import SESSIONS
+from monitor.store import counters, sampling, work
+from monitor.store.listing import TurnFilter
+from monitor.store.spending import Spend
+
+EXCERPT = 50
+
+
+def try_out(monitor: Monitor, name: str, wanted: TurnFilter, limit: int, *, as_json: bool) -> None:
+    seat = seat_named(name, monitor.config, scrub_with(monitor))
+    with monitor.store.read() as db:
+        found, has_changed = trial.recent_turns(db, seat, wanted, limit), trial.has_changed(db, seat)
+        cost = budget.cost_per_turn(db, seat, found, monitor.now()) * len(found) if seat.model else None
+    if not found:
+        remark(
+            "No recent turn matches the judge's filter."
+            if seat.when
+            else "No turns. After an import, run `turnwatch run-once`."
+        )
+        return
+    if cost:
+        remark(f"Trying {name} on {len(found)} turns: {_priced(cost)}.")
+    with _bar(name, len(found)) as advance:
+        given = judge_now(monitor, seat, found, lambda: advance(1))
+    pairs = list(zip(found, given, strict=True))
+    if as_json:
+        print_json({"turn_id": t.id, "judge": name, "version": seat.version, **asdict(v)} for t, v in pairs)
+    else:
+        rows = ([t.id, _excerpt(t.input), _excerpt(t.output), v.status, v.reason] for t, v in pairs)
+        print_table(["turn", "input", "output", "verdict", "reason"], rows)
+    counts = Counter(verdict.status for verdict in given)
+    remark(", ".join(f"{count} {status}" for status, count in counts.most_common()) + ". No verdict was stored.")
+    if has_changed:
+        remark(f"{name} has had other versions. `turnwatch judge {name} --baseline` gives this one a baseline.")
+    if counts["error"] and not counts["pass"] + counts["fail"]:
+        raise typer.Exit(1)
+
+
+def fill_in(monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None, *, yes: bool, as_json: bool) -> None:
+    backfill = Backfill(monitor, name, wanted, rate)
+    survey = backfill.survey()
+    own, others = survey.verdicts[backfill.series], survey.verdicts.total() - survey.verdicts[backfill.series]
+    also = f", and {others:,} from the judges that share its sample" if others else ""
+    cost = "" if backfill.is_check else f": {_priced(survey.spend)}"
+    remark(f"{survey.turns:,} turns in the period. {own:,} need a verdict from {name}{also}{cost}.")
+    if survey.held_back:
+        remark(f"{survey.held_back:,} turns keep their lower rate, which a judge that is now gone was weighted by.")
+    if (days := budget.share_of(survey.spend, monitor.config.sampling)) > 1:
+        remark(f"That is {days:.1f} days of the budget. What today's does not cover waits as pending.")
+    if survey.spend.calls and not yes:
+        if not sys.stdin.isatty():
+            raise InputError("add --yes to spend this")
+        typer.confirm("Go on?", abort=True, err=True)
+
+    with _bar(name if backfill.is_check else "drawing", survey.turns) as advance:
+        backfill.start(advance)
+    if not backfill.is_check:
+        _work_through_calls(monitor)
+    runner.run_once(monitor)
+    with monitor.store.read() as db:
+        pending, now = sampling.count_pending(db, backfill.series), monitor.now()
+        failing = work.count_due(db, queues.JUDGE, now) and counters.read(db).get("problem.failed_model_calls")
+    if as_json:
+        estimate = {"estimated_calls": round(survey.spend.calls), "estimated_usd": round(survey.spend.cost_usd, 6)}
+        print_json([{"judge": name, "turns": survey.turns, "drawn": own, "pending": pending, **estimate}])
+    if pending and failing:
+        raise UnavailableError(f"{failing.last_detail}; {pending:,} verdicts stay pending until the jobs next run")
+    remark(f"{pending:,} verdicts wait for a later day's budget." if pending else "Done. See `turnwatch report`.")
+
+
+def _work_through_calls(monitor: Monitor) -> None:
+    """A running server takes its share of the calls, so progress is read from the queue."""
+    sessions, calls = (next(s for s in runner.STAGES if s.name == name) for name in (SESSIONS, queues.JUDGE))
+    while runner.step(monitor, sessions):
+        pass
+    with monitor.store.read() as db:
+        left = work.count_due(db, queues.JUDGE, FOREVER)
+    with _bar("judging", left) as advance:
+        while True:
+            worked = runner.step(monitor, calls)
+            with monitor.store.read() as db:
+                before, left = left, work.count_due(db, queues.JUDGE, FOREVER)
+                is_running = work.any_running(db, [queues.JUDGE], monitor.now())
+            advance(before - left)
+            if not left or not (worked or is_running):
+                return
+            if not worked:
+                time.sleep(0.5)
+
+
+@contextmanager
+def _bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda done: bar.advance(task, done)
+
+
+def _priced(spend: Spend) -> str:
+    price = f"about ${spend.cost_usd:,.{2 if spend.cost_usd >= 0.1 else 4}f}"
+    if spend.unpriced_calls:
+        price = f"{price}, plus those at no known price" if spend.cost_usd else "at no known price"
+    return f"up to {spend.calls:,.0f} model calls, {price}"
+
+
+def _excerpt(text: str | None) -> str:
+    line = " ".join((text or "").split())
+    return line if len(line) <= EXCERPT else line[: EXCERPT - 1] + "…"
