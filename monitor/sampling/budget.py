@@ -40,7 +40,7 @@ def spent_today(db: Connection, now: int) -> Spend:
 
 def one_call(model: Model, input_tokens: int, output_tokens: int) -> Spend:
     cost = model.cost(input_tokens, output_tokens)
-    return Spend(1, cost is None, input_tokens, output_tokens, cost or 0)
+    return Spend(1, int(cost is None), input_tokens, output_tokens, cost or 0)
 
 
 def guess(model: Model, prompt: Prompt) -> Spend:
