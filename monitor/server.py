@@ -11,6 +11,7 @@ import uvicorn
 from monitor.context import Monitor
 from monitor.errors import InputError
 from monitor.ingest.problems import save_refusals
+from monitor.processes.receivers import consuming_kafka, receiving_grpc
 from monitor.processes.worker import STOP_SIGNALS, STOP_WITHIN_SECONDS, Sidecar, prepare_process
 from monitor.web.access.origins import is_loopback
 
@@ -31,6 +32,8 @@ def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None
         keeper.start()
         running.callback(keeper.join)
         running.callback(monitor.stopping.set)
+        running.enter_context(receiving_grpc(monitor, host))
+        running.enter_context(consuming_kafka(monitor))
         listener.listen()
         on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         server.run([listener])

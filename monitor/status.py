@@ -4,8 +4,11 @@ from typing import Any
 
 from monitor.clock import iso
 from monitor.context import Monitor
+from monitor.ingest.kafka.progress import kafka_status
 from monitor.ingest.problems import save_refusals
+from monitor.ingest.pull.job import pull_status
 from monitor.runner import STAGES
+from monitor.sampling.budget import budget_today
 from monitor.store import counters, work
 from monitor.store.counters import PROBLEM
 
@@ -15,6 +18,7 @@ def status(monitor: Monitor) -> dict[str, Any]:
     with monitor.store.read() as db:
         counted = counters.read(db)
         waiting = {stage.name: work.count_due(db, stage.name, monitor.now() + stage.gathers_for) for stage in STAGES}
+        budget = budget_today(db, monitor.config.sampling, monitor.now()) if monitor.config.models else None
     totals = {name: counter.total for name, counter in counted.items() if not name.startswith(PROBLEM)}
     problems = [
         {"name": name.removeprefix(PROBLEM), "count": c.total, "last_time": iso(c.last_time), "detail": c.last_detail}
@@ -28,4 +32,7 @@ def status(monitor: Monitor) -> dict[str, Any]:
         "backlog_by_stage": waiting,
         "counts": totals,
         "problems": problems,
+        "budget": budget,
+        "kafka": kafka_status(monitor),
+        "langfuse": pull_status(monitor),
     }

@@ -47,6 +47,9 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
         check_judges(self.judges or (), self.models)
-        if getattr(self.verdicts, "langfuse", None) and self.langfuse is None:
+        if self.verdicts.langfuse and self.langfuse is None:
             raise ValueError("verdicts.langfuse: add the 'langfuse' section with the server and keys")
+        for section in ("signals", "harvest"):
+            if (name := getattr(getattr(self, section), "model", None)) and name not in self.models:
+                raise ValueError(f"{section}.model: '{name}' is not under 'models'; add it there")
         return self

@@ -84,8 +84,8 @@ def _subject(head: Head) -> Subject:
     return (head.project, "session", head.session_id) if head.session_id else (head.project, "turn", head.id)
 
 
-def forget(monitor: Monitor, person: Person) -> tuple[Found, dict[str, Any]]:
-    """Returns what was erased, and the receipt. Running it again is safe, and finishes an interrupted run."""
+def forget(monitor: Monitor, person: Person) -> dict[str, Any]:
+    """Returns the receipt. Running it again is safe, and finishes an interrupted run."""
     now, place = monitor.now(), person.project or EVERY_PROJECT
     # First, so that nothing of theirs arrives between settling and erasing.
     with monitor.store.write_alone() as db:
@@ -102,7 +102,7 @@ def forget(monitor: Monitor, person: Person) -> tuple[Found, dict[str, Any]]:
     if not monitor.store.is_postgres:
         files.wipe_deleted(monitor.store)
     out_of_reach = [*OUT_OF_REACH, *([OUT_OF_REACH_ON_POSTGRES] if monitor.store.is_postgres else [])]
-    return found, {
+    return {
         "sessions": found.sessions,
         "turns": len(found.heads),
         "feedback": scores,

@@ -11,8 +11,9 @@ from monitor.context import Monitor
 from monitor.errors import InputError, TooLargeError, UnavailableError, key_path
 from monitor.ingest.problems import note_refusal
 from monitor.web import routes
-from monitor.web.access.admission import Admission, come_back_later
+from monitor.web.access.admission import Admission
 from monitor.web.access.guard import Guard
+from monitor.web.access.refusal import refusal
 
 ROUTERS = [import_module(f"{routes.__name__}.{module.name}").router for module in pkgutil.iter_modules(routes.__path__)]
 
@@ -39,6 +40,6 @@ def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     def unavailable(request: Request, error: UnavailableError) -> Response:
         if request.state.is_ingest:
             note_refusal(monitor, "deferred_requests", str(error))
-        return come_back_later(str(error))
+        return refusal(request, 503, str(error))
 
     return app

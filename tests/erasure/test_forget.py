@@ -61,3 +61,15 @@ def test_the_same_id_in_another_project_can_be_spared(watch):
     watch.ingest([OTHERS | {"project": "one"}, OTHERS | {"project": "two"}])
     watch.post("forget", {"user": "u2", "project": "one"})
     assert [turn["project"] for turn in watch.items("turns")] == ["two"]
+
+
+def test_their_cases_are_listed_and_can_be_removed_afterwards(watch, cli):
+    failed = {"output": "", "time": iso(NOW - HOUR)}
+    watch.ingest([THEIRS[0] | failed, OTHERS | failed | {"input": "Where is my parcel?"}])
+    cli.run("harvest", "--out", "golden.jsonl")
+    golden = cli.folder / "golden.jsonl"
+    (listed,) = cli.json("forget", "--user", "ann@example.com", "--yes")
+    assert len(listed["cases_left"]) == 1 and "zebrafinch" in golden.read_text()
+    (removed,) = cli.json("forget", "--user", "ann@example.com", "--yes", "--golden", golden)
+    assert removed["cases_removed"] == listed["cases_left"]
+    assert "zebrafinch" not in golden.read_text() and "parcel" in golden.read_text()

@@ -2,6 +2,8 @@ import re
 
 import pytest
 from fastapi.testclient import TestClient
+from google.rpc import code_pb2
+from google.rpc.status_pb2 import Status
 
 from monitor.clock import DAY
 from monitor.web.app import ROUTERS
@@ -57,6 +59,17 @@ def test_a_sender_writes_only_to_its_project(locked):
 def test_only_an_admin_token_writes(locked):
     assert locked.http.post("/logout", headers=bearer("look")).status_code == 403
     assert locked.http.post("/logout", headers=bearer("rule"), follow_redirects=False).status_code == 303
+
+
+def test_a_token_needs_no_listed_host_and_may_ask_for_a_harvest(open_watch):
+    watch = open_watch(access=ACCESS, public_url="https://turnwatch.example.com")
+    internal = {"host": "turnwatch:4318"}
+    assert watch.http.get("/api/v1/status", headers=internal | bearer("wrong")).status_code == 403
+    assert watch.http.post("/api/v1/harvest", json={}, headers=internal | bearer("look")).status_code == 200
+
+
+def test_an_otlp_sender_is_refused_in_its_own_encoding(locked):
+    assert Status.FromString(locked.send_otlp(b"").content).code == code_pb2.UNAUTHENTICATED
 
 
 def test_a_login_returns_to_the_wanted_page_and_expires(locked):

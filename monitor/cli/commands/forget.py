@@ -26,15 +26,23 @@ def forget(
 ) -> None:
     """Erase one person's whole sessions, for good."""
     from monitor.erasure import forget as erasure
+    from monitor.erasure.cases import erased_cases, usual_golden_file
 
     with opened(config) as monitor:
         person = erasure.person_of(monitor, user, session, value, project)
         if not yes:
             found = erasure.find(monitor, person)
             typer.confirm(f"Erase {len(found.heads):,} turns in {found.sessions:,} sessions?", abort=True, err=True)
-        _, receipt = erasure.forget(monitor, person)
+        receipt = erasure.forget(monitor, person)
+        file = golden or usual_golden_file(monitor.config)
+        cases = [case.id for case in erased_cases(monitor, file, remove=bool(golden))] if file else []
+    receipt |= {"cases_removed": cases if golden else [], "cases_left": [] if golden else cases}
     if as_json:
         print_json([receipt])
         return
     print("Erased {turns:,} turns in {sessions:,} sessions, and {feedback:,} pieces of feedback.".format(**receipt))
+    if golden:
+        print(f"Removed {len(cases):,} cases from {golden}.", *cases, sep="\n  - ")
+    elif cases:
+        print(f"These cases are theirs. Run this again with --golden {file} to remove them:", *cases, sep="\n  - ")
     print("This could not reach:", *receipt["out_of_reach"], sep="\n  - ")

@@ -23,9 +23,10 @@ def serve(host: str = "127.0.0.1", port: Port = 4318, config: ConfigFile = None)
 @app.command()
 def worker(config: ConfigFile = None) -> None:
     """Run the jobs and consume Kafka, without the dashboard."""
+    from monitor.processes.receivers import consuming_kafka
     from monitor.processes.worker import work
 
-    with opened(config) as monitor:
+    with opened(config) as monitor, consuming_kafka(monitor):
         work(monitor)
 
 

@@ -2,22 +2,18 @@
 
 import anyio
 from fastapi import HTTPException
-from starlette.responses import JSONResponse, Response
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from monitor.context import Monitor
 from monitor.ingest.problems import note_refusal
+from monitor.web.access.refusal import refusal
 
 SENDERS_AT_ONCE = 4
 # Clients give up after 5 to 10 seconds, retries included.
 LONGEST_WAIT_SECONDS = 3
 LONGEST_SILENCE_SECONDS = 10
 MAX_READER_BODY_BYTES = 16 * 2**20
-
-
-def come_back_later(reason: str) -> Response:
-    # Clients drop a batch when told to wait longer than their own time-out.
-    return JSONResponse({"detail": reason}, 503, {"Retry-After": "1"})
 
 
 class Admission:
@@ -39,7 +35,7 @@ class Admission:
             reason = "more is being sent than this process can store; add processes on PostgreSQL"
             note_refusal(self._monitor, "overloaded_requests", reason)
             await _discard(_bounded(receive, None))
-            await come_back_later(reason)(scope, receive, send)
+            await refusal(Request(scope), 503, reason)(scope, receive, send)
 
     async def _take_place(self) -> bool:
         with anyio.move_on_after(LONGEST_WAIT_SECONDS):

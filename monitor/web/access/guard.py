@@ -5,18 +5,21 @@ from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from monitor.context import Monitor
 from monitor.ingest.problems import note_refusal
 from monitor.web.access import credentials, origins
+from monitor.web.access.refusal import refusal
 
 HEALTH = ("/healthz", "/readyz")
 # The login page, and the styles and scripts, which hold no data.
 LOGIN, STATIC = "/login", "/static/"
 READING = ("GET", "HEAD")
+# A POST only for the size of its question.
+READING_POSTS = ("/api/v1/harvest",)
 
 
 class Guard:
@@ -31,22 +34,27 @@ class Guard:
                 headers.setdefault("cache-control", "no-cache" if "etag" in headers else "no-store")
             await send(message)
 
-        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send_secured)
+        refused = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        await (refused or self._app)(scope, receive, send_secured)
 
     def _refusal(self, request: Request) -> Response | None:
         config, path = self._monitor.config, request.scope["path"]
         request.state.is_ingest = any(route.matches(request.scope)[0] is Match.FULL for route in self._ingest_routes)
         if path in HEALTH:
             return None
-        # Senders with a token reach the monitor by internal names, which nobody should have to list.
-        if not (request.state.is_ingest and config.access.is_required) and not origins.is_known_host(config, request):
+        # Programs with a token come by internal names, which nobody should have to list.
+        is_program = config.access.is_required and (request.state.is_ingest or self._has_reader_token(request))
+        if not is_program and not origins.is_known_host(config, request):
             return self._refuse(request, 403, "unknown Host; add the name that you use to access.hosts")
         if request.method not in READING and origins.is_cross_site(config, request):
             return self._refuse(request, 403, "another site may not write here")
         if not config.access.is_required or path in (LOGIN, "/login.css") or path.startswith(STATIC):
             return None
         return self._check_sender(request) if request.state.is_ingest else self._check_reader(request)
+
+    def _has_reader_token(self, request: Request) -> bool:
+        access = self._monitor.config.access
+        return credentials.has_token(request.headers.get("authorization"), access.read_tokens + access.admin_tokens)
 
     def _check_sender(self, request: Request) -> Response | None:
         try:
@@ -64,7 +72,8 @@ class Guard:
         if request.state.user or login is not None or credentials.has_token(authorization, access.admin_tokens):
             return None
         if credentials.has_token(authorization, access.read_tokens):
-            return None if request.method in READING else self._refuse(request, 403, "a read token cannot write")
+            only_reads = request.method in READING or request.scope["path"] in READING_POSTS
+            return None if only_reads else self._refuse(request, 403, "a read token cannot write")
         if access.password and request.method == "GET" and "text/html" in request.headers.get("accept", ""):
             wanted = request.url.path + (f"?{request.url.query}" if request.url.query else "")
             return RedirectResponse(f"/login?{urlencode({'next': wanted})}", 303)
@@ -73,4 +82,4 @@ class Guard:
     def _refuse(self, request: Request, status: int, reason: str) -> Response:
         if request.state.is_ingest:
             note_refusal(self._monitor, "unauthorised_requests", reason)
-        return JSONResponse({"detail": reason}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+        return refusal(request, status, reason)

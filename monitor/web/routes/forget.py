@@ -26,4 +26,4 @@ class Who(Value):
 @router.post("/forget")
 def forget(monitor: TheMonitor, who: Who) -> dict[str, Any]:
     """Erase one person's whole sessions, and return a receipt."""
-    return erasure.forget(monitor, erasure.person_of(monitor, **who.model_dump()))[1]
+    return erasure.forget(monitor, erasure.person_of(monitor, **who.model_dump()))

@@ -1,0 +1,35 @@
+"""The ways in that need no web server. Each loads its library only when it is configured."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from monitor.context import Monitor
+
+
+@contextmanager
+def receiving_grpc(monitor: Monitor, host: str) -> Iterator[None]:
+    if (port := monitor.config.ingest.grpc_port) is None:
+        yield
+        return
+    from monitor.ingest.grpc_server import receiving
+    from monitor.web.access.credentials import ingest_project
+
+    with receiving(monitor, host, port, partial(ingest_project, monitor.config.access)) as bound:
+        print(f"OTLP over gRPC on port {bound}", flush=True)
+        yield
+
+
+@contextmanager
+def consuming_kafka(monitor: Monitor) -> Iterator[None]:
+    if not monitor.config.kafka:
+        yield
+        return
+    from monitor.ingest.kafka.consumer import Consumer
+
+    consumer = Consumer(monitor)
+    consumer.start()
+    try:
+        yield
+    finally:
+        consumer.stop()
