@@ -14,7 +14,7 @@ from monitor.clock import FOREVER, HOUR, MINUTE
 from monitor.context import Monitor
 from monitor.judging.panel import panel_of
 from monitor.sampling.draw import draw_of
-from monitor.store import Connection, alerts, segments, texts, verdicts, work
+from monitor.store import Connection, alerts, compression, segments, verdicts, work
 from monitor.store.alerts import Alert
 from monitor.store.segments import Segment
 from monitor.store.turns import Head
@@ -56,7 +56,7 @@ def _fold(db: Connection, lease: work.Lease, known: Mapping[int, Segment], polic
     stream, series = lease.key
     sampled = verdicts.all_series(db)[series].sampled
     start, state = alerts.last_checkpoint(db, stream, series, lease.since) or (-FOREVER, None)
-    detector = _STATE.validate_json(texts.decompress(state)) if state else Detector()
+    detector = _STATE.validate_json(compression.decompress(state)) if state else Detector()
     fold, unsaved, previous = Fold(start), 0, start
     for head, status in alerts.verdicts_in_order(db, stream, series, start):
         # Flagged turns are judged more often, so only those that would be drawn anyway are a fair sample.
@@ -67,7 +67,7 @@ def _fold(db: Connection, lease: work.Lease, known: Mapping[int, Segment], polic
             fold.stopped_at, fold.resume = head.time, max(ready, now + 5 * queues.GATHER_FOR)
             break
         if unsaved >= CHECKPOINT_EVERY and head.time > previous:
-            fold.checkpoints[head.time], unsaved = texts.compress(_STATE.dump_json(detector)), 0
+            fold.checkpoints[head.time], unsaved = compression.compress(_STATE.dump_json(detector)), 0
         unsaved, previous = unsaved + 1, head.time
         if status in ("pass", "fail") and (over := detector.observe(_observation(head, status, known), policy)):
             fold.incidents.append(over)

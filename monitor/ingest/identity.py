@@ -23,13 +23,8 @@ def _prefixed(keys: tuple[str, ...]) -> list[str]:
     return [prefix + key for key in keys for prefix in METADATA_PREFIXES]
 
 
-def _ranked(*attributes: str) -> dict[str, int]:
-    return {name: rank for rank, name in enumerate(attributes)}
-
-
-# pydantic-ai makes up a conversation id when it is given none, so any other id comes first.
-_SESSION = _ranked("session.id", "langfuse.session.id", *_prefixed(SESSION_KEYS))
-_USER = _ranked("user.id", "langfuse.user.id", "enduser.id", *_prefixed(USER_KEYS))
+_SESSION = ("session.id", "langfuse.session.id", *_prefixed(SESSION_KEYS))
+_USER = ("user.id", "langfuse.user.id", "enduser.id", *_prefixed(USER_KEYS))
 # Lists the ids of a span that the mapping found. They win over those of other spans.
 MAPPED = "turnwatch.mapped"
 
@@ -39,6 +34,7 @@ def identify(part: Part, mapping: MappingConfig) -> None:
     if session or user:
         part.attributes[MAPPED] = [name for name, id_ in (("session_id", session), ("user_id", user)) if id_]
     session = session or _known(part.attributes, _SESSION, SESSION_KEYS)
+    # pydantic-ai makes up a conversation id when it is given none, so any other id comes first.
     session = session or id_of(part.attributes.get("gen_ai.conversation.id"))
     user = user or _known(part.attributes, _USER, USER_KEYS)
     part.session_id = session[:MAX_ID_LENGTH] if session else None
@@ -49,8 +45,8 @@ def _mapped(part: Part, source: Source | None) -> str | None:
     return id_of(value_in(part, source)) if source else None
 
 
-def _known(attributes: dict[str, Any], ranks: dict[str, int], keys: tuple[str, ...]) -> str | None:
-    for name in sorted(ranks.keys() & attributes.keys(), key=ranks.__getitem__):
+def _known(attributes: dict[str, Any], names: tuple[str, ...], keys: tuple[str, ...]) -> str | None:
+    for name in filter(attributes.__contains__, names):
         # Langfuse 5 writes metadata values as JSON.
         if id_ := id_of(attributes[name]):
             return id_.strip('"')

@@ -71,9 +71,3 @@ def _add_parts(monitor: Monitor, db: Connection, parts: list[Part], now: int) ->
 
 def _subject(part: Part) -> Subject:
     return (part.project, "session", part.session_id) if part.session_id else (part.project, "turn", part.trace_id)
-
-
-def count_problem(monitor: Monitor, name: str, detail: str) -> None:
-    """Note something that was dropped or refused outside a batch. The detail must not quote it."""
-    with monitor.store.write_intake() as db:
-        counters.add_problem(db, name, detail, monitor.now())

@@ -55,7 +55,7 @@ def prompt_of(spans: Sequence[Part]) -> str | None:
 
 
 def _id(tree: Sequence[Part], name: str) -> str | None:
-    mapped = [span for span in tree if name in names_in(span.attributes.get(MAPPED))]
+    mapped = [span for span in tree if MAPPED in span.attributes and name in names_in(span.attributes[MAPPED])]
     return next(filter(None, (getattr(span, name) for span in mapped or tree)), None)
 
 

@@ -32,7 +32,7 @@ def text_of(content: Any) -> str | None:
     if content is None or isinstance(content, str):
         return content
     if isinstance(content, list) and all(_kind_of(piece) for piece in content):
-        return _text_of_pieces(content) or ""
+        return text_of_pieces(content) or ""
     return json.dumps(content, ensure_ascii=False)
 
 
@@ -55,7 +55,7 @@ _KEYED_PIECES = (
 )
 
 
-def _text_of_pieces(pieces: list[Any]) -> str | None:
+def text_of_pieces(pieces: list[Any]) -> str | None:
     texts, has_media = [], False
     for piece in pieces:
         kind = _kind_of(piece)
@@ -67,6 +67,11 @@ def _text_of_pieces(pieces: list[Any]) -> str | None:
             has_media = True
             texts += NOTE.findall(str(piece))
     return "\n".join(filter(None, texts)) or ("[attachment]" if has_media else "" if texts else None)
+
+
+def role_of(given: Any) -> str:
+    role = str(given).lower()
+    return ROLES.get(role, role)
 
 
 def is_message(raw: Any) -> bool:
@@ -99,9 +104,10 @@ def _split(raw: Any, role: str) -> list[Message]:
         elif isinstance(inner := pick(raw, "kwargs", "data"), dict):
             raw = inner
         role = next((name for name in (raw.get("type"), kind) if name in SPEAKERS), role)
-    role = str(raw.get("role") or role).lower()
-    role = ROLES.get(role, role)
+    role = role_of(raw.get("role") or role)
     content = pick(raw, "content", "parts", "refusal")
+    if len(raw) == 2 and "role" in raw and (text := _lone_text(content)):  # Most messages, and so most of the time.
+        return [Message(role=role, content=text)]
     listed = raw.get("tool_calls") or ([raw["function_call"]] if raw.get("function_call") else None)
     calls = [call_of(call) for call in listed if isinstance(call, dict)] if isinstance(listed, list) else []
     results: list[Message] = []
@@ -110,12 +116,23 @@ def _split(raw: Any, role: str) -> list[Message]:
         calls = calls or [call_of(piece) for kind, piece in kinds if kind in CALLS]
         results = [_result_of(piece) for kind, piece in kinds if kind in RESULTS]
         if any(kind or isinstance(piece, str) for kind, piece in kinds) or not content:
-            content = _text_of_pieces(content)
+            content = text_of_pieces(content)
     if results and not content and not calls:
         return results
     id_, name = text_of(raw.get("tool_call_id")), text_of(raw.get("name"))
     message = Message(role=role, content=text_of(content), tool_calls=tuple(calls), tool_call_id=id_, name=name)
     return [*results, message]
+
+
+def _lone_text(content: Any) -> str | None:
+    if (
+        type(content) is list
+        and len(content) == 1
+        and type(piece := content[0]) is dict
+        and piece.get("type") == "text"
+    ):
+        content = piece.get("text") or piece.get("content")
+    return content if type(content) is str else None
 
 
 def _inner(raw: dict[str, Any], *keys: str) -> dict[str, Any]:

@@ -13,9 +13,9 @@ def tree_of(parts: Sequence[Part]) -> list[Part]:
     spans = _merged(parts)
     children = defaultdict(list)
     top = WHOLE_TRACE if WHOLE_TRACE in spans else ""
-    for span in spans.values():
-        if span.id == WHOLE_TRACE or span.parent_id not in spans:
-            span.parent_id = "" if span.id == WHOLE_TRACE else top
+    for id_, span in spans.items():
+        if id_ != top and span.parent_id not in spans and span.parent_id != top:
+            spans[id_] = replace(span, parent_id=top)
     latest_first = sorted(spans.values(), key=lambda span: (span.start or 0, span.end or 0, span.id), reverse=True)
     for span in latest_first:
         children[span.parent_id].append(span)
@@ -25,32 +25,33 @@ def tree_of(parts: Sequence[Part]) -> list[Part]:
         if not stack:  # Spans that are each other's parents.
             while latest_first[-1].id not in spans:
                 latest_first.pop()
-            latest_first[-1].parent_id = ""
-            stack = [latest_first[-1]]
+            stack = [replace(latest_first[-1], parent_id="")]
         if (span := stack.pop()).id in spans:
-            ordered.append(spans.pop(span.id))
+            del spans[span.id]
+            ordered.append(span)
             stack += children[span.id]
     return ordered
 
 
 def _merged(parts: Sequence[Part]) -> dict[str, Part]:
-    """Copies of the spans by id. Of two values the later by the source's clock wins, else the later arrival."""
+    """The spans by id. Of two values the later by the source's clock wins, else the later arrival."""
     spans: dict[str, Part] = {}
     logs = []
     for part in sorted(parts, key=lambda part: (part.updated or 0, part.kind == "update")):
         if part.kind == "log":
             logs.append(part)
         elif part.kind != "record":
-            spans[part.id] = _updated(spans[part.id], part) if part.id in spans else replace(part)
+            spans[part.id] = _updated(spans[part.id], part) if part.id in spans else part
     attached = defaultdict(list)
     for log in sorted(logs, key=lambda log: log.start or 0):
         id_ = log.parent_id or "logs"
         spans.setdefault(id_, replace(log, id=id_, parent_id="", attributes={}))
         attached[id_].append({"name": log.name, "attributes": log.attributes})
-    for span in spans.values():
-        if span.id in attached:
-            span.events = span.events + attached[span.id]
-        span.error = _error(span)
+    for id_, events in attached.items():
+        spans[id_] = replace(spans[id_], events=spans[id_].events + events)
+    for id_, span in spans.items():
+        if (error := _error(span)) != span.error:
+            spans[id_] = replace(span, error=error)
     return spans
 
 

@@ -54,14 +54,18 @@ def id_of(value: Any) -> str | None:
 
 
 def _storable_value(value: Any, room: int) -> Any:
-    if isinstance(value, str):
-        return storable(value)
-    if isinstance(value, dict | list):
+    """Containers are changed in place."""
+    kind = type(value)
+    if kind is dict or kind is list:
         if not room:
             raise RecursionError
-        if isinstance(value, list):
-            return [_storable_value(item, room - 1) for item in value]
-        return {storable(key): _storable_value(item, room - 1) for key, item in value.items()}
-    if (isinstance(value, int) and abs(value) >= 2**63) or (isinstance(value, float) and not isfinite(value)):
-        return str(value)
-    return value
+        if kind is dict and storable(keys := "".join(value)) != keys:
+            value = {storable(key): item for key, item in value.items()}
+        for key, item in value.items() if kind is dict else enumerate(value):
+            if type(item) is not str or not item.isascii() or "\0" in item:
+                value[key] = _storable_value(item, room - 1)
+        return value
+    if kind is str:
+        return storable(value)
+    is_out_of_range = (kind is int and abs(value) >= 2**63) or (kind is float and not isfinite(value))
+    return str(value) if is_out_of_range else value

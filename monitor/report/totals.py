@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from monitor.store.texts import compress, decompress
+from monitor.store.compression import compress, decompress
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,7 @@ from typing import Any
 import orjson
 from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, bindparam, delete, select
 
-from monitor.store.compression import compress as compress
-from monitor.store.compression import decompress as decompress
+from monitor.store.compression import compress, decompress
 from monitor.store.sql import Serial, among, insert_rows, metadata, new_pks, pairs_among
 
 texts = Table("texts", metadata, Column("pk", Serial, primary_key=True), Column("body", LargeBinary, nullable=False))
@@ -111,8 +110,3 @@ def keep_only(db: Connection, scopes: Collection[int], packed: Sequence[bytes]) 
     if unused := [row._asdict() for row in keys if row.text not in used]:
         db.execute(delete(texts).where(among(db, texts.c.pk, [row["text"] for row in unused])))
         db.execute(delete(text_keys).where(*(column == bindparam(column.name) for column in text_keys.c)), unused)
-
-
-class Packer:
-    def save(self, db: Connection) -> None:
-        pass

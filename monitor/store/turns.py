@@ -154,10 +154,6 @@ def load(db: Connection, pks: Collection[int]) -> dict[int, StoredTurn]:
     return found
 
 
-def pack(packer: texts.Packer, scope: int, turn: Turn) -> int:
-    return scope
-
-
 def save_bodies(db: Connection, scoped: Mapping[int, tuple[int, Turn]]) -> None:
     """Store the text of turns, given by pk with their traces' scopes."""
     fields = [(scope, turn.model_dump(exclude=_NOT_IN_BODY, exclude_defaults=True)) for scope, turn in scoped.values()]

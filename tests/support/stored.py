@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import zstandard
 
-from monitor.store import texts
+from monitor.store import compression
 from monitor.store.schema import whole_schema
 
 
@@ -16,7 +16,7 @@ def stored_text(watch):
             for value in (value for row in db.execute(table.select()) for value in row):
                 if isinstance(value, bytes):
                     with suppress(zstandard.ZstdError):
-                        value = texts.decompress(value)
+                        value = compression.decompress(value)
                     value = value.decode(errors="replace")
                 values.append(str(value))
     return "\n".join(values)

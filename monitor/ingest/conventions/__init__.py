@@ -24,8 +24,8 @@ READERS: dict[str, Callable[[Part], Reading]] = {
 
 
 def read(span: Part) -> Reading:
-    attributes = span.attributes
-    reading = next((reader for mark, reader in READERS.items() if mark in attributes), genai.read)(span)
+    reading = next((reader for mark, reader in READERS.items() if mark in span.attributes), genai.read)(span)
+    attributes = reading.span.attributes
     if reading.call is None and reading.input is None and reading.output is None:
         # Applications set these by hand on spans of any convention.
         reading.input = attributes.get("langfuse.observation.input", attributes.get("input.value"))

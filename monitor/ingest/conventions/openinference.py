@@ -1,13 +1,14 @@
 """OpenInference attributes."""
 
+from dataclasses import replace
 from typing import Any
 
-from judges import Document, Message
+from judges import Document, Message, ToolCall
 from monitor.ingest.conventions.reading import Call, Reading, Usage, cost_of, count_of, tool_run
-from monitor.ingest.messages import messages_of, pick, text_of
+from monitor.ingest.messages import pick, role_of, text_of, text_of_pieces
 from monitor.ingest.part import Part
 from monitor.ingest.shapes import conversation_in, documents_in, indexed, reply_in
-from monitor.ingest.values import id_of, number_of
+from monitor.ingest.values import id_of, number_of, parse_nested_json
 
 KINDS = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "RERANKER": "retrieval", "AGENT": "agent"}
 # Their input and output are never a user's message and its answer.
@@ -17,10 +18,9 @@ HIDDEN = "__REDACTED__"
 
 
 def read(span: Part) -> Reading:
-    attributes = span.attributes
-    if HIDDEN in (attributes.get("input.value"), attributes.get("output.value")):
-        attributes = span.attributes = {key: value for key, value in attributes.items() if value != HIDDEN}
-    get = attributes.get
+    if HIDDEN in (span.attributes.get("input.value"), span.attributes.get("output.value")):
+        span = replace(span, attributes={key: value for key, value in span.attributes.items() if value != HIDDEN})
+    attributes, get = span.attributes, span.attributes.get
     named = str(get("openinference.span.kind", "LLM" if "llm.model_name" in attributes else "")).upper()
     kind = "aside" if named in SILENT_KINDS else KINDS.get(named, "other")
     reading = Reading(span, kind, get("input.value"), get("output.value"))
@@ -63,24 +63,29 @@ def _call(attributes: dict[str, Any]) -> Call:
 
 
 def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> list[Message]:
-    return messages_of([_message(flat) for flat in indexed(attributes, prefix)], role)
+    return [_message(flat, role) for flat in indexed(attributes, prefix)]
 
 
-def _message(flat: dict[str, Any]) -> dict[str, Any]:
-    raw = {"role": flat.get("message.role"), "content": flat.get("message.content")}
-    if len(flat) == 2 and None not in raw.values():
-        return raw
-    pieces = indexed(flat, "message.contents") if raw["content"] is None else []
-    if said := [_piece(piece) for piece in pieces if "tool_call.id" not in piece]:
-        raw["content"] = said
+def _message(flat: dict[str, Any], role: str) -> Message:
+    get = flat.get
+    role, content = role_of(get("message.role") or role), get("message.content")
+    if len(flat) == 2 and type(content) is str and "message.role" in flat:
+        return Message(role=role, content=content)
+    pieces = indexed(flat, "message.contents") if content is None else []
     calls = indexed(flat, "message.tool_calls") or [piece for piece in pieces if "tool_call.id" in piece]
-    raw["tool_calls"] = [_tool_call(call) for call in calls]
-    return raw | {"tool_call_id": flat.get("message.tool_call_id"), "name": flat.get("message.name")}
+    return Message(
+        role=role,
+        content=text_of_pieces(list(map(_piece, pieces))) if pieces else text_of(content),
+        tool_calls=tuple(map(_tool_call, calls)),
+        tool_call_id=id_of(get("message.tool_call_id")),
+        name=id_of(get("message.name")),
+    )
 
 
-def _tool_call(flat: dict[str, Any]) -> dict[str, Any]:
-    arguments = flat.get("tool_call.function.arguments", {})  # Empty arguments are left out.
-    return {"id": flat.get("tool_call.id"), "name": flat.get("tool_call.function.name"), "arguments": arguments}
+def _tool_call(flat: dict[str, Any]) -> ToolCall:
+    name, id_ = id_of(flat.get("tool_call.function.name")), id_of(flat.get("tool_call.id"))
+    arguments = parse_nested_json(flat.get("tool_call.function.arguments", {}))  # Empty arguments are left out.
+    return ToolCall(name=name or "tool", arguments=arguments, id=id_)
 
 
 def _piece(flat: dict[str, Any]) -> dict[str, Any]:
