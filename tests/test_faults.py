@@ -39,6 +39,7 @@ def test_a_locked_database_gives_503_and_recovers(open_watch, tmp_path, monkeypa
     with closing(sqlite3.connect(tmp_path / "data" / "turnwatch.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         refused = watch.send_otlp(body)
+        assert open_watch().items("report") == []
     assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
     assert watch.send_otlp(body).status_code == 200
     assert watch.problems()["deferred_requests"]["count"] == 1

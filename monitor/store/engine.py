@@ -17,7 +17,6 @@ DATABASE_FILE = "turnwatch.db"
 LOCK_WAIT_SECONDS = 20
 INTAKE_LOCK, JOBS_LOCK = 0x7475726E01, 0x7475726E02
 SQLITE_PRAGMAS = (
-    "auto_vacuum = FULL",  # A drained queue and expired text give their space back.
     "journal_mode = WAL",
     "synchronous = FULL",  # An acknowledged span must outlive a power cut.
     "foreign_keys = ON",
@@ -120,6 +119,9 @@ def _sqlite(data_dir: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: Any) -> None:
+        # A drained queue and expired text give their space back. On a file in use, this would wait for the writer.
+        if connection.execute("PRAGMA page_count").fetchone() == (0,):
+            connection.execute("PRAGMA auto_vacuum = FULL")
         for pragma in SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
