@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from hashlib import blake2b
 from typing import Any
 
+from judges import Example, Judge
 from judges.calibration import Confusion
 from monitor.clock import DAY, iso
 from monitor.config.section import suggest
@@ -12,7 +13,7 @@ from monitor.context import Monitor
 from monitor.errors import InputError
 from monitor.judging.panel import panel_of
 from monitor.report.scope import Scope
-from monitor.store import Connection, labels, segments, verdicts
+from monitor.store import Connection, labels, segments, turns, verdicts
 from monitor.store.labels import OVERALL, Label
 from monitor.store.turns import Head
 from monitor.store.verdicts import Series, StoredVerdict
@@ -68,7 +69,10 @@ def calibration(db: Connection, series: Series, scope: Scope, now: int) -> dict[
 
 def examples_among(db: Connection, pairs: Sequence[Pair], definition: Mapping[str, Any]) -> set[int]:
     """The turns that the rubric quotes as examples. It has been told their answers."""
-    return set()
+    if not definition.get("examples"):
+        return set()
+    rubric = Judge("", "", examples=tuple(map(Example.model_validate, definition["examples"])))
+    return {pk for pk, own in turns.load(db, [pair.head.pk for pair in pairs]).items() if rubric.has_example(own.turn)}
 
 
 def is_held_out(turn_id: str) -> bool:

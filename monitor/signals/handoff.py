@@ -1,13 +1,44 @@
 """Whether the assistant passed the conversation to a person."""
 
 import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from judges import Turn
 from monitor.config.signals import SignalsConfig
 
-TO_A_PERSON = re.compile(r"escalate|(?:transfer|hand.?off|hand.?over|connect).*(?:human|operator|live.?agent)", re.I)
+WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+PERSON = r"(?:human(?! resource)|operator|person|representative|live (?:agent|chat|support))s?"
+PASSING = r"(?:transfer|hand ?(?:off|over)|connect|escalate|route|forward|switch|request|call|talk|speak|contact)"
+# A bare "agent" or "supervisor" is no person: that is how frameworks name a handoff between two models.
+TO_A_PERSON = re.compile(
+    rf"\b{PASSING} (?:\w+ ){{0,3}}{PERSON}\b|\b{PERSON} (?:\w+ )?(?:transfer|hand ?(?:off|over)|escalation|takeover)\b"
+    r"|^(?:execute tool |tool )?(?:create escalation|escalate"
+    r"(?: (?:ticket|case|issue|chat|conversation|call|to (?:support|manager|staff)))?)$"
+)
+# Such steps decide about a handoff, and run on turns that have none.
+ONLY_ASKS = re.compile(r"\b(?:should|check|needs?|is|can|detect|classify|decide|maybe|if|availability|status|hours)\b")
+LONGEST_NAME = 200
 
 
 def hands_off(turn: Turn, config: SignalsConfig) -> bool:
-    names = [*(call.name for call in turn.tool_calls), *(step.name for step in turn.steps)]
-    return turn.handoff or any(name in config.handoff_tools or TO_A_PERSON.search(name[:200]) for name in names)
+    """By the application's word, or by a tool or span that did not fail."""
+    return (
+        turn.handoff
+        or any(
+            _is_handoff(call.name[:LONGEST_NAME], config.handoff_tools) for call in turn.tool_calls if not call.error
+        )
+        or any(
+            _is_handoff(step.name[:LONGEST_NAME], config.handoff_spans + config.handoff_tools)
+            for step in turn.steps
+            if not step.error
+        )
+    )
+
+
+@lru_cache(maxsize=2000)
+def _is_handoff(name: str, configured: tuple[str, ...]) -> bool:
+    if any(fnmatchcase(name.lower(), pattern.lower()) for pattern in configured):
+        return True
+    words = WORD_BREAK.sub(" ", name).lower().strip()
+    return TO_A_PERSON.search(words) is not None and not ONLY_ASKS.search(words)

@@ -1,38 +1,92 @@
-"""The signals of one turn, from the turn, its feedback, and what the user said next."""
+"""The signals of one turn, from the turn, its feedback, and what the user did next. Each maps to its evidence."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from judges import Turn
-from judges.turn import Feedback
+from judges.checks.refusal import refusal_in
+from monitor.clock import HOUR, micros
+from monitor.config.signals import Meaning
+from monitor.signals import answers
+from monitor.signals.cues import Text
+from monitor.signals.feedback import Said
+from monitor.signals.reactions import frustration_in, own_words, request_for_person
+from monitor.signals.rephrase import chance_of_rephrase
 
-ASKS_FOR_A_PERSON = re.compile(
-    r"(?:speak|talk|connect|transfer)\b.{0,30}\b(?:human|person|operator|representative|manager)"
-    r"|(?:позов|поклич|соедин|з.єдна|переключ|перемкн|нуж|потріб).{0,30}(?:оператор|человек|людин|менеджер)",
-    re.IGNORECASE,
-)
-WORD = re.compile(r"\w{3,}")
-STEM_LENGTH = 5
-REPHRASE_OVERLAP = 0.7
+LONGEST_EVIDENCE = 300
+# Later than this, the same question is a new need: yesterday's "what is my balance?" was answered well enough.
+REPHRASE_WITHIN = 6 * HOUR
 
 
-def signals_of(turn: Turn, feedback: Sequence[Feedback], following: Turn | None) -> dict[str, str]:
-    """Evidence by signal name."""
-    found = {}
-    for given in feedback:
-        if "thumb" in given.name.lower() and given.value in (0, -1, "down"):
-            found["thumbs_down"] = given.comment or f"{given.name} = {given.value}"
-    if following and (request := ASKS_FOR_A_PERSON.search(following.input)):
-        found["escalation"] = f"the user then wrote “{request[0]}”"
-    elif turn.handoff and not ASKS_FOR_A_PERSON.search(turn.input):
+class Exchange:
+    """A turn, with each reading of its text made at most once."""
+
+    def __init__(self, turn: Turn, handoff_phrases: Sequence[str] = ()) -> None:
+        self.turn = turn
+        self.message, self.answer = own_words(turn.input), Text(turn.output or "")
+        self.request_for_person = request_for_person(self.message)
+        self._handoff_phrases = handoff_phrases
+
+    @cached_property
+    def hands_off(self) -> bool:
+        if self.turn.handoff or self.turn.metadata.get("escalated") in (True, "true"):
+            return True
+        if self._handoff_phrases:
+            words = bare(self.turn.output or "")
+            if any(phrase in words for phrase in self._handoff_phrases):
+                return True
+        return answers.announces_handoff(self.answer)
+
+
+def bare(text: str) -> str:
+    """Only the words, for matching a configured phrase anywhere in a text."""
+    return f" {' '.join(word for word in Text(text, edge=len(text)).words if word[0].isalnum())} "
+
+
+def own_signals(exchange: Exchange, said: Mapping[Meaning, Said], *, opens: bool) -> dict[str, str]:
+    """`opens` says that no earlier turn is known, on which the message's own complaint could sit."""
+    found, turn = {}, exchange.turn
+    if (thumb := said.get("thumbs")) and not thumb.is_positive:
+        found["thumbs_down"] = thumb.evidence[:LONGEST_EVIDENCE]
+    if (escalated := said.get("escalated")) and escalated.is_positive:
+        found["escalation"] = f"the application said so: {escalated.evidence}"[:LONGEST_EVIDENCE]
+    elif exchange.request_for_person:
+        # The handoff that answers a request is the same escalation, which the turn before already has.
+        if opens:
+            found["escalation"] = f"the user wrote “{exchange.request_for_person}”"
+    elif exchange.hands_off:
         found["escalation"] = "the assistant handed off to a person"
-    if following and not (turn.output or "").rstrip().endswith("?") and _same_need(turn.input, following.input):
-        found["rephrase"] = "the next message asks the same again"
+    is_reply = opens and any(message.role == "assistant" for message in turn.history)
+    if is_reply and (outburst := frustration_in(exchange.message)):
+        found["frustration"] = f"the user wrote “{outburst}” after an answer that is not in this session"
     if failures := turn.failures:
-        found["error"] = failures[0][:300]
+        found["error"] = failures[0][:LONGEST_EVIDENCE]
     return found
 
 
-def _same_need(first: str, second: str) -> bool:
-    a, b = ({word[:STEM_LENGTH] for word in WORD.findall(text.lower())} for text in (first, second))
-    return min(len(a), len(b)) >= 2 and 2 * len(a & b) / (len(a) + len(b)) >= REPHRASE_OVERLAP
+def outright_reaction(following: Exchange) -> dict[str, str]:
+    words = {"escalation": following.request_for_person, "frustration": frustration_in(following.message)}
+    return {name: f"the user then wrote “{own}”" for name, own in words.items() if own}
+
+
+def rephrase_chance(exchange: Exchange, following: Exchange) -> float:
+    before, after = exchange.turn, following.turn
+    is_late = before.time and after.time and micros(after.time) - micros(before.time) > REPHRASE_WITHIN
+    is_stranger = before.user_id and after.user_id and before.user_id != after.user_id
+    if is_late or is_stranger or (before.partial and not before.output):
+        return 0
+    return chance_of_rephrase(exchange.message, exchange.answer, following.message)
+
+
+def left_open(last: Exchange) -> str | None:
+    """What a session's last turn leaves unfinished, if anything."""
+    turn = last.turn
+    if last.hands_off or (last.message.find("farewell") and not last.message.find("wants")):
+        return None
+    if not (turn.output or "").strip():
+        return None if turn.partial and not turn.failures else "a turn with no answer"
+    if turn.error:
+        return "an error"
+    if answers.refuses(last.answer) or refusal_in(turn.output or ""):
+        return "a failed step" if turn.failures else "a refusal"
+    return "the assistant's question" if answers.asks_for_details(last.answer) else None

@@ -1,55 +1,137 @@
-"""Reads a session's signals again when any of its turns, or their feedback, changes."""
+"""Reads a session's signals again when any of its turns, or their feedback, changes, and when it goes quiet."""
 
-from itertools import zip_longest
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from monitor import queues
+from monitor.clock import MINUTE
 from monitor.context import Monitor
 from monitor.judging.panel import panel_of
-from monitor.signals.rules import signals_of
-from monitor.store import Connection, feedback, signals, turns, work
+from monitor.signals import rules
+from monitor.signals.chats import Chat, read_chats
+from monitor.signals.feedback import Reader
+from monitor.signals.opinions import SECOND_OPINION
+from monitor.signals.outcomes import outcomes_of, said_of_session
+from monitor.signals.rephrase import BORDERLINE, THRESHOLD
+from monitor.signals.rules import Exchange
+from monitor.store import Connection, outcomes, signals, turns, work
+from monitor.store.signals import Opinion
 from monitor.store.turns import Head
 
-# A longer session is read in pages, so that one id shared by all traffic costs no more than many.
-PAGE = 500
+
+@dataclass(slots=True)
+class Reading:
+    """What one lease found."""
+
+    signals: dict[int, dict[str, str]] = field(default_factory=dict)
+    outcomes: dict[int, dict[str, float]] = field(default_factory=dict)
+    borderline: list[work.WorkKey] = field(default_factory=list)
+    look_again: tuple[int, int] | None = None
+    """When, and from which turn time on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    reader: Reader
+    handoff_phrases: tuple[str, ...]
+    quiet_time: int
+    asks_model: bool
 
 
 def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
+    setup, is_sampling, now = monitor.once(_set_up), bool(panel_of(monitor).asked), monitor.now()
     with monitor.store.read() as db:
-        chats = {lease.key: _heads(db, lease) for lease in leases}
-        heads = {head.pk: head for chat in chats.values() for head in chat}
-        loaded = turns.load(db, heads)
-        given = feedback.about(db, [(head.project, "turn", head.id) for head in heads.values()])
-        before = signals.of_turns(db, heads)
+        chats, in_sessions = read_chats(db, leases)
+        heads = {head.pk: head for chat in chats for head in chat.heads}
+        needed = {h.pk for chat in chats if chat.stale for h in chat.heads[chat.stale.start :] if not h.expired}
+        loaded = turns.load(db, needed)
+        opinions = signals.opinions(db, needed) if setup.asks_model else {}
+        latencies = signals.latencies(db, [pk for chat in chats for pk in chat.feedback])
+        before = Reading(signals.of_turns(db, needed), outcomes.of_turns(db, heads))
 
-    found: dict[work.WorkKey, dict[int, dict[str, str]]] = {key: {} for key in chats}
-    again: dict[work.WorkKey, list[Head]] = {key: [] for key in chats}
-    for key, chat in chats.items():
-        if key[1] == "turn" and chat and chat[0].session_id:
-            again[key] = chat  # Feedback names a turn, but its session's lease covers it.
-            continue
-        pairs = list(zip_longest(chat, chat[1:]))
-        if len(chat) >= PAGE and chat[1].time < chat[-1].time:
-            again[key] = [pairs.pop()[0]]
-        for head, following in pairs:
-            on_turn = given[head.project, "turn", head.id]
-            found[key][head.pk] = signals_of(
-                loaded[head.pk].turn, on_turn, loaded[following.pk].turn if following else None
-            )
+    exchanges = {pk: Exchange(stored.turn, setup.handoff_phrases) for pk, stored in loaded.items()}
+    readings = {chat.key: Reading() for chat in chats}
+    for chat in chats:
+        readings[chat.key].outcomes |= outcomes_of(chat, setup.reader, latencies)
+        _read_turns(readings[chat.key], chat, exchanges, opinions, setup, now)
 
-    is_sampling = bool(panel_of(monitor).asked)
     with monitor.store.write() as db:
         held, now = work.finish(db, leases), monitor.now()
-        changed = {pk: new for key in held for pk, new in found[key].items() if new != before[pk]}
-        current = [head for head in turns.heads(db, changed).values() if head.revision == heads[head.pk].revision]
-        signals.replace(db, {head.pk: changed[head.pk] for head in current})
-        queues.reread_sessions(db, [head for key in held for head in again[key]], now)
-        queues.recount(db, current, now)
+        readings = {key: reading for key, reading in readings.items() if key in held}
+        flagged = _save(db, readings, before, heads, now)
         if is_sampling:
-            queues.resample(db, current, now)
+            # A turn with no probability is either queued already, or older than the sampler and no part of its sample.
+            queues.resample(db, [head for head in flagged if head.probability is not None], now)
+        queues.reread_sessions(db, in_sessions, now)
+        work.add(db, SECOND_OPINION, [pair for reading in readings.values() for pair in reading.borderline], now)
+        for key, reading in readings.items():
+            if reading.look_again:
+                due, since = reading.look_again
+                work.add(db, queues.SIGNALS, {key: since}, due)
 
 
-def _heads(db: Connection, lease: work.Lease) -> list[Head]:
-    project, about, id_ = lease.key
-    if about == "turn":
-        return turns.find(db, [id_], project)
-    return turns.of_session(db, project, id_, lease.since, before=1, limit=PAGE)
+def _set_up(monitor: Monitor) -> Setup:
+    config = monitor.config.signals
+    # Answers are scrubbed, so a phrase can only match in its scrubbed form.
+    phrases = tuple(filter(str.strip, (rules.bare(monitor.scrubber.text(x)) for x in config.handoff_phrases)))
+    return Setup(Reader(config.feedback), phrases, int(config.abandoned_after_minutes * MINUTE), bool(config.model))
+
+
+def _read_turns(
+    reading: Reading,
+    chat: Chat,
+    exchanges: Mapping[int, Exchange],
+    opinions: Mapping[int, Opinion],
+    setup: Setup,
+    now: int,
+) -> None:
+    for position in chat.stale:
+        head, *later = chat.heads[position : position + 2]
+        if any(own.pk not in exchanges for own in (head, *later)):
+            continue  # The text has expired, so what was once read from it stands.
+        said = setup.reader.read(chat.feedback.get(head.pk, ()))
+        found = rules.own_signals(exchanges[head.pk], said, opens=chat.opens and position == 0)
+        if later:
+            following = later[0]
+            found = rules.outright_reaction(exchanges[following.pk]) | found
+            chance = rules.rephrase_chance(exchanges[head.pk], exchanges[following.pk])
+            if (opinion := opinions.get(head.pk)) and opinion.is_about(head, following):
+                if opinion.is_rephrase:
+                    found["rephrase"] = "the next message asks for the same again, in the model's opinion"
+            else:
+                if chance >= THRESHOLD:
+                    found["rephrase"] = f"the next message asks for the same again (score {chance:.2f})"
+                if setup.asks_model and BORDERLINE[0] <= chance <= BORDERLINE[1]:
+                    reading.borderline.append((head.pk, following.pk))
+        elif head.session_id and not _ended_well(chat, setup.reader) and (cause := rules.left_open(exchanges[head.pk])):
+            if now >= head.time + setup.quiet_time:
+                found["abandonment"] = f"the session went quiet on {cause}"
+            else:
+                reading.look_again = (head.time + setup.quiet_time, head.time)
+        reading.signals[head.pk] = found
+    if chat.stale and not chat.ends:
+        reading.look_again = (now, chat.heads[-1].time)
+
+
+def _ended_well(chat: Chat, reader: Reader) -> bool:
+    """Whether feedback shows that the user got what they came for, or a person."""
+    if not chat.feedback:
+        return False
+    of_session, of_last = said_of_session(chat, reader), reader.read(chat.feedback.get(chat.heads[-1].pk, ()))
+    signs = [of_session.get("resolved"), of_session.get("converted"), of_session.get("escalated")]
+    signs += [of_last.get("thumbs"), of_last.get("copied")]
+    return any(sign and sign.is_positive for sign in signs)
+
+
+def _save(
+    db: Connection, readings: Mapping[work.WorkKey, Reading], before: Reading, read: Mapping[int, Head], now: int
+) -> list[Head]:
+    """Write what differs, and return the turns whose signals did."""
+    new_signals = {pk: x for r in readings.values() for pk, x in r.signals.items() if x != before.signals[pk]}
+    new_outcomes = {pk: x for r in readings.values() for pk, x in r.outcomes.items() if x != before.outcomes[pk]}
+    current = turns.heads(db, new_signals.keys() | new_outcomes.keys())
+    current = {pk: head for pk, head in current.items() if head.revision == read[pk].revision and not head.expired}
+    signals.replace(db, {pk: found for pk, found in new_signals.items() if pk in current})
+    outcomes.replace(db, {pk: found for pk, found in new_outcomes.items() if pk in current})
+    queues.recount(db, current.values(), now)
+    return [current[pk] for pk in new_signals if pk in current]

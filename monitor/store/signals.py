@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
 
-from sqlalchemy import Column, Connection, Index, Table, Text, delete, select
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Integer, Table, Text, delete, select
 
-from monitor.store.sql import Key, chunks, metadata
-from monitor.store.turns import turn_column
+from monitor.store.sql import Key, among, chunks, metadata, upsert
+from monitor.store.turns import Head, head_of, select_heads, turn_column, turns
 
 signals = Table(
     "signals",
@@ -17,6 +18,30 @@ signals = Table(
     Index(None, "name"),
     sqlite_with_rowid=False,
 )
+
+rephrase_opinions = Table(
+    "rephrase_opinions",
+    metadata,
+    turn_column(),
+    Column("revision", Integer, nullable=False),
+    Column("following", BigInteger, nullable=False),
+    Column("following_revision", Integer, nullable=False),
+    Column("is_rephrase", Boolean, nullable=False),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """A model's word on whether the turn that follows a turn asks for the same again."""
+
+    revision: int
+    following: int
+    following_revision: int
+    is_rephrase: bool
+
+    def is_about(self, head: Head, following: Head) -> bool:
+        now = (head.revision, following.pk, following.revision)
+        return now == (self.revision, self.following, self.following_revision)
 
 
 def of_turns(db: Connection, pks: Collection[int]) -> dict[int, dict[str, str]]:
@@ -39,3 +64,22 @@ def replace(db: Connection, by_turn: Mapping[int, Mapping[str, str]]) -> None:
     ]
     if rows:
         db.execute(signals.insert(), rows)
+
+
+def opinions(db: Connection, pks: Collection[int]) -> dict[int, Opinion]:
+    rows = db.execute(select(rephrase_opinions).where(among(db, rephrase_opinions.c.turn, pks)))
+    return {turn: Opinion(*rest) for turn, *rest in rows}
+
+
+def save_opinions(db: Connection, by_turn: Mapping[int, Opinion]) -> None:
+    upsert(db, rephrase_opinions, [{"turn": turn, **asdict(opinion)} for turn, opinion in by_turn.items()])
+
+
+def heads_of_sessions(db: Connection, session_ids: Collection[str], limit: int) -> list[Head]:
+    """In any project, and in no order."""
+    return list(map(head_of, db.execute(select_heads().where(among(db, turns.c.session_id, session_ids)).limit(limit))))
+
+
+def latencies(db: Connection, pks: Collection[int]) -> dict[int, float]:
+    query = select(turns.c.pk, turns.c.latency_ms).where(among(db, turns.c.pk, pks), turns.c.latency_ms.is_not(None))
+    return dict(db.execute(query).all()) if pks else {}

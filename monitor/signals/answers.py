@@ -1,0 +1,19 @@
+"""How an answer leaves the conversation."""
+
+from monitor.signals.cues import Text
+
+# A refusal comes first. Later in a long answer, such words are a caveat.
+OPENING = 160
+
+
+def refuses(answer: Text) -> bool:
+    return answer.find("refuses", 0, OPENING) is not None
+
+
+def asks_for_details(answer: Text) -> bool:
+    """Whether it needs something from the user. A closing courtesy or an offer of more does not."""
+    return answer.find_unless("asks_for_details", "courtesy", stops=".!?") is not None
+
+
+def announces_handoff(answer: Text) -> bool:
+    return answer.find_unless("hands_off", "only_offers", stops=".!?") is not None

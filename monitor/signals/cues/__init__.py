@@ -1,0 +1,76 @@
+"""Cue phrases, and the plain form of a text that they are matched against.
+
+Each language's file names lists of phrases, one a line or divided by ` ; `. A phrase is a regular expression over
+whole words in plain form, with these shorthands:
+
+| written | matches |
+|---|---|
+| `word*` | the word with any ending |
+| `a ~ b` | up to four words between them, within a sentence |
+| `^`, `$` | the start or the end of a clause |
+| `{name}` | any phrase of the list with that name |
+"""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+LATIN, CYRILLIC = ("en",), ("ru", "uk")
+# What a user feels or wants is said at one end of a message; the middle of a long one is pasted material.
+EDGE = 300
+HAS_LATIN, HAS_CYRILLIC = re.compile("[a-z]{2}"), re.compile("[а-яіїє]")
+PLACEHOLDER = re.compile(r"<[A-Z_]+_([0-9a-f]+)>")
+TOKEN = re.compile(r"\w+|[.,!?]|[^\w\s\x00-\u24ff]")
+APOSTROPHE = re.compile("['’ʼ`\ufe0f]")
+PAUSE = re.compile(r"[;:()—–]| - ")
+STRETCHED = re.compile(r"([^\W\d])\1\1+")
+
+
+class Text:
+    """Lower case, without apostrophes, and with one space around each word and stop: ` . dont go , please . `."""
+
+    __slots__ = ("_languages", "plain", "words")
+
+    def __init__(self, text: str, edge: int = EDGE) -> None:
+        text = text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}"
+        text = PLACEHOLDER.sub(r" 0\1 ", text).lower().replace("ё", "е").replace("\n", ".").replace("…", ".")
+        self.words: list[str] = TOKEN.findall(STRETCHED.sub(r"\1", PAUSE.sub(",", APOSTROPHE.sub("", text))))
+        self.plain = f" . {' '.join(self.words)} . "
+        cyrillic = CYRILLIC if HAS_CYRILLIC.search(text) else ()
+        self._languages = (LATIN if not cyrillic or HAS_LATIN.search(text) else ()) + cyrillic
+
+    def find(self, cue: str, start: int = 0, end: int = 2**31) -> re.Match[str] | None:
+        return _pattern(cue, self._languages).search(self.plain, start, end)
+
+    def find_all(self, cue: str) -> list[re.Match[str]]:
+        return list(_pattern(cue, self._languages).finditer(self.plain))
+
+    def find_unless(self, cue: str, veto: str, stops: str = ".,!?") -> str | None:
+        """The first phrase of `cue` with no phrase of `veto` between the nearest stops around it."""
+        for found in self.find_all(cue):
+            start = max(self.plain.rfind(stop, 0, found.start()) for stop in stops)
+            end = min(
+                (at for stop in stops if (at := self.plain.find(stop, found.end() - 1)) >= 0), default=len(self.plain)
+            )
+            if not self.find(veto, max(0, start), end + 2):
+                return found[0].strip()
+        return None
+
+
+@cache
+def _lists(language: str) -> dict[str, str]:
+    return tomllib.loads(files(__name__).joinpath(f"{language}.toml").read_text("utf-8"))
+
+
+def _any_of(cue: str, languages: tuple[str, ...]) -> str:
+    lines = (line for language in languages for line in _lists(language)[cue].strip().splitlines())
+    phrases = "|".join(dict.fromkeys(phrase.strip() for line in lines for phrase in line.split(" ; ")))
+    return re.sub(r"\{([a-z_]+)\}", lambda name: f"({_any_of(name[1], languages)})", phrases)
+
+
+@cache
+def _pattern(cue: str, languages: tuple[str, ...]) -> re.Pattern[str]:
+    source = re.sub(r"\((?!\?)", "(?:", _any_of(cue, languages)).replace("*", r"\w*")
+    source = source.replace(" ~ ", r" (?:[\w,]+ ){0,4}?").replace("^", "(?<=[.,!?] )").replace("$", "(?= [.,!?])")
+    return re.compile(f" (?:{source})(?= )")

@@ -1,0 +1,103 @@
+"""What the application's feedback says, under its usual names and spellings or the configured ones."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from monitor.config.signals import FeedbackConfig, Meaning
+from monitor.store.feedback import Given
+
+NOT_A_LETTER = re.compile(r"[\W_]+")
+# Whose feedback it is, and that it is feedback, do not change what it means.
+DECORATED = re.compile(r"(?:enduser|user|customer|session|is|was)?(.+?)(?:score|value|feedback)?")
+YES = frozenset({1, "yes", "true", "up", "thumbsup", "like", "liked", "good", "positive", "helpful", "да", "так", "👍"})
+NO = frozenset(
+    {0, -1, "no", "false", "down", "thumbsdown", "dislike", "disliked", "bad", "negative", "нет", "ні", "👎"}
+    | {"unhelpful", "nothelpful", "unresolved", "notresolved"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    means: Meaning
+    positive: frozenset[object] = YES
+    negative: frozenset[object] = NO
+    any_amount: bool = False
+    """A positive number, such as the value of an order, also says that it happened."""
+
+
+USUAL = {
+    name: rule
+    for names, rule in (
+        ("thumbs thumb thumbsup thumbup thumbsupdown thumbsrating feedback vote upvote reaction", Rule("thumbs")),
+        ("like liked helpful useful helpfulanswer satisfied", Rule("thumbs")),
+        ("thumbsdown thumbdown dislike disliked downvote unhelpful", Rule("thumbs", frozenset(), YES | {-1, "down"})),
+        # On a scale that nobody has stated, 1 may be the best value or the worst.
+        ("rating satisfaction csat", Rule("thumbs", YES - {1})),
+        ("stars starrating", Rule("thumbs", frozenset({4, 5}), frozenset({1, 2}))),
+        ("resolved resolution solved issueresolved ticketresolved", Rule("resolved", YES | {"resolved", "solved"})),
+        ("converted conversion purchase purchased", Rule("converted", YES | {"converted"}, any_amount=True)),
+        ("copied copy copiedanswer answercopied", Rule("copied", YES | {"copied"}, any_amount=True)),
+        ("escalated escalation handoff humanhandoff handover", Rule("escalated", YES | {"escalated"})),
+    )
+    for name in names.split()
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A thumb's direction, or whether something happened."""
+
+    is_positive: bool
+    given: Given
+
+    @property
+    def evidence(self) -> str:
+        value = self.given.value
+        return self.given.comment or f"{self.given.name} = {f'{value:g}' if isinstance(value, float) else value}"
+
+
+class Reader:
+    def __init__(self, configured: Mapping[str, FeedbackConfig]) -> None:
+        self._rules = USUAL | {_plain(name): _rule_of(entry) for name, entry in configured.items()}
+
+    def read(self, feedback: Iterable[Given]) -> dict[Meaning, Said]:
+        """The last word on each matter."""
+        found = {}
+        for given in latest(feedback):
+            name, value = _plain(given.name), _spelling(given.value)
+            if rule := self._rules.get(name) or self._rules.get(_undecorated(name)):
+                if isinstance(given.value, bool) and value not in rule.positive | rule.negative:
+                    value = "true" if given.value else "false"
+                if value in rule.positive or (rule.any_amount and isinstance(value, float) and value > 0):
+                    found[rule.means] = Said(True, given)
+                elif value in rule.negative:
+                    found[rule.means] = Said(False, given)
+        return found
+
+
+def latest(feedback: Iterable[Given]) -> list[Given]:
+    """The last value of each name, oldest first. Two with different ids are both stored."""
+    by_name = {given.name: given for given in sorted(feedback, key=lambda given: given.time)}
+    return sorted(by_name.values(), key=lambda given: given.time)
+
+
+def _rule_of(entry: FeedbackConfig) -> Rule:
+    if entry.positive is None and entry.negative is None:
+        return USUAL.get(entry.means, Rule(entry.means))
+    return Rule(entry.means, *(frozenset(map(_spelling, own or ())) for own in (entry.positive, entry.negative)))
+
+
+def _plain(text: str) -> str:
+    return NOT_A_LETTER.sub("", text.lower())
+
+
+def _undecorated(name: str) -> str:
+    return found[1] if (found := DECORATED.fullmatch(name)) else name
+
+
+def _spelling(value: bool | float | str) -> float | str:
+    try:
+        return float(value)
+    except ValueError:
+        return _plain(str(value)) or str(value).strip()[:1]

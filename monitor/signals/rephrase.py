@@ -1,0 +1,88 @@
+"""Whether a message asks for the same thing as the one before it.
+
+Shared words decide little: a follow-up repeats them, and a true paraphrase avoids them. So a logistic regression also
+weighs how the answer went and how the second message opens. `tests/signals/train_rephrase.py` fits its weights.
+"""
+
+import json
+from functools import cache
+from importlib.resources import files
+from math import exp
+
+from monitor.signals import answers
+from monitor.signals.cues import Text
+from monitor.signals.meanings import meanings_of
+
+WEIGHTS_FILE = "rephrase.json"
+THRESHOLD = 0.5
+BORDERLINE = (0.2, 0.8)
+KINDS_OF_QUESTION = ("asks_time", "asks_amount", "asks_place", "asks_way", "asks_cause")
+CUES_IN_SECOND = ("accepts", "moves_on", "corrects", "objects", "own_change", "asks_meaning", "wants")
+
+
+def chance_of_rephrase(first: Text, answer: Text, second: Text) -> float:
+    found = features_of(first, answer, second)
+    weights = _weights()
+    return 1 / (1 + exp(-sum(weights[name] * value for name, value in found.items()))) if found else 0.0
+
+
+@cache
+def _weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(files("monitor.signals").joinpath(WEIGHTS_FILE).read_text("utf-8"))
+    return weights
+
+
+def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
+    """Each is between 0 and 1. There are none when a message, such as a greeting, holds no need to repeat."""
+    asked, again = meanings_of(first), meanings_of(second)
+    if not asked or not again:
+        return {}
+    told, shared = meanings_of(answer), asked & again
+    added, dropped, ignored = again - asked, asked - again, asked - told
+    kinds_before, kinds_now = ({kind for kind in KINDS_OF_QUESTION if text.find(kind)} for text in (first, second))
+    refused = not told or answers.refuses(answer)
+    questioned = not refused and ("?" in answer.words[-2:] or answers.asks_for_details(answer))
+    kept = len(shared) / len(asked)
+    cues = {cue: second.find(cue) is not None for cue in CUES_IN_SECOND}
+    return {
+        "bias": 1,
+        **cues,
+        "statement_without_overlap": not cues["wants"] and not shared,
+        "first_wants": first.find("wants") is not None,
+        # The two messages
+        "any_shared": bool(shared),
+        "two_shared": len(shared) > 1,
+        "kept": kept,
+        "nothing_added": not added,
+        "added_share": len(added) / len(again),
+        "short_second": len(second.words) < 4,
+        "one_slot_swapped": _is_swap(first, second) and bool(added) and bool(dropped),
+        "other_number": any(x[0].isdigit() for x in added) and any(x[0].isdigit() for x in dropped),
+        "narrowed": not dropped and bool(added),
+        "same_kind": bool(kinds_before & kinds_now),
+        "other_kind": bool(kinds_before and kinds_now and not kinds_before & kinds_now),
+        "new_kind": bool(kinds_now - kinds_before),
+        # The answer
+        "refused": refused,
+        "refused_and_shared": refused and bool(shared),
+        "deflected": answer.find("deflects") is not None,
+        "questioned": questioned,
+        "questioned_and_told": questioned and "?" not in second.words,
+        "answered_yes_or_no": answer.find("decides", 0, 40) is not None,
+        "left_undecided": first.find("asks_whether") is not None and answer.find("decides", 0, 40) is None,
+        "gave_steps": answer.find("instructs") is not None,
+        "gave_figure": bool(kinds_before & {"asks_time", "asks_amount"}) and any(x[0].isdigit() for x in told),
+        "gave_no_figure": bool(kinds_before & {"asks_time", "asks_amount"}) and not any(x[0].isdigit() for x in told),
+        "covered": 1 - len(ignored) / len(asked),
+        # The second message and the answer
+        "returns_to_ignored": bool(shared & ignored) and not questioned,
+        "returned_share": len(shared & ignored) / len(asked),
+        "takes_up_answer": bool(added & told),
+        "taken_up_share": len(added & told) / len(again),
+    }
+
+
+def _is_swap(first: Text, second: Text) -> bool:
+    """The same sentence but for a word or two, as in asking the price of another thing."""
+    before, now = ({word for word in text.words if word[0].isalnum()} for text in (first, second))
+    return len(before - now) <= 2 and len(now - before) <= 3 and len(before & now) >= max(2, len(before) / 2)

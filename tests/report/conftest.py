@@ -1,0 +1,3 @@
+from tests.support.commands import run_command
+
+__all__ = ["run_command"]
