@@ -6,8 +6,8 @@ from textwrap import shorten
 from judges import Turn
 from monitor.context import Monitor
 from monitor.doctor.finding import Finding
-from monitor.ingest.assemble import Assembled, NoTurn, assemble
-from monitor.ingest.content_switches import content_switch
+from monitor.ingest.assembly.assemble import Assembled, NoTurn, assemble
+from monitor.ingest.conventions.content_switches import content_switch
 from monitor.ingest.part import Part
 from monitor.store.recent_traces import recent
 

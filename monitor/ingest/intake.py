@@ -8,7 +8,7 @@ from monitor.clock import SECOND
 from monitor.context import Monitor
 from monitor.erasure.tombstones import without_erased
 from monitor.ingest.part import Batch, Part
-from monitor.ingest.prepare import prepare
+from monitor.ingest.preparing.prepare import prepare
 from monitor.privacy.batches import scrub_batch
 from monitor.store import Connection, counters, feedback, people, traces, work
 from monitor.store.feedback import Subject

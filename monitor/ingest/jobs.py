@@ -3,7 +3,7 @@
 from monitor import queues
 from monitor.clock import FOREVER
 from monitor.ingest.pull import job as langfuse
-from monitor.ingest.settle import settle
+from monitor.ingest.settling.settle import settle
 from monitor.stage import Chore, Job, Stage
 
 JOBS: tuple[Job, ...] = (

@@ -12,7 +12,7 @@ def receiving_grpc(monitor: Monitor, host: str) -> Iterator[None]:
     if (port := monitor.config.ingest.grpc_port) is None:
         yield
         return
-    from monitor.ingest.grpc_server import receiving
+    from monitor.ingest.receiving.grpc_server import receiving
     from monitor.web.access.credentials import ingest_project
 
     with receiving(monitor, host, port, partial(ingest_project, monitor.config.access)) as bound:

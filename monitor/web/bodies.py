@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from monitor.errors import InputError, TooLargeError
-from monitor.ingest.otlp import MAX_BODY_BYTES
+from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
 from monitor.ingest.problems import note_refusal
 
 PIECE_BYTES = 2**16

@@ -1,8 +1,8 @@
 import pytest
 
 from monitor.clock import SECOND, iso
+from monitor.ingest.decoding.langfuse import read_observation, read_score, read_trace
 from monitor.ingest.intake import accept
-from monitor.ingest.langfuse import read_observation, read_score, read_trace
 from tests.support.conventions import ANSWER, ASKED, MODEL, QUESTION
 from tests.support.watch import NOW
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from judges import Message
+from monitor.ingest.content.messages import messages_of, pick, text_of
+from monitor.ingest.content.shapes import conversation_in, documents_in, names_in, reply_in
 from monitor.ingest.conventions.reading import Call, Reading, Usage, cost_of, count_of, tool_run
-from monitor.ingest.messages import messages_of, pick, text_of
 from monitor.ingest.part import Part
-from monitor.ingest.shapes import conversation_in, documents_in, names_in, reply_in
 from monitor.ingest.values import id_of, parse_nested_json
 
 KINDS = {

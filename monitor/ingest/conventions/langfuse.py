@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from monitor.ingest.content.messages import pick
+from monitor.ingest.content.shapes import conversation_in, documents_in, reply_in
 from monitor.ingest.conventions.reading import Call, Reading, Usage, cost_of, count_of, tool_run
-from monitor.ingest.messages import pick
 from monitor.ingest.part import Part
-from monitor.ingest.shapes import conversation_in, documents_in, reply_in
 from monitor.ingest.values import id_of, parse_nested_json
 
 KINDS = {"generation": "model", "tool": "tool", "retriever": "retrieval", "agent": "agent"} | dict.fromkeys(

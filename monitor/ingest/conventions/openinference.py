@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from judges import Document, Message, ToolCall
+from monitor.ingest.content.messages import pick, role_of, text_of, text_of_pieces
+from monitor.ingest.content.shapes import conversation_in, documents_in, indexed, reply_in
 from monitor.ingest.conventions.reading import Call, Reading, Usage, cost_of, count_of, tool_run
-from monitor.ingest.messages import pick, role_of, text_of, text_of_pieces
 from monitor.ingest.part import Part
-from monitor.ingest.shapes import conversation_in, documents_in, indexed, reply_in
 from monitor.ingest.values import id_of, number_of, parse_nested_json
 
 KINDS = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "RERANKER": "retrieval", "AGENT": "agent"}

@@ -3,11 +3,11 @@
 from typing import Any
 
 from judges import Message
+from monitor.ingest.content.messages import messages_of
+from monitor.ingest.content.shapes import indexed
 from monitor.ingest.conventions import genai
 from monitor.ingest.conventions.reading import Reading, tool_run
-from monitor.ingest.messages import messages_of
 from monitor.ingest.part import Part
-from monitor.ingest.shapes import indexed
 from monitor.ingest.values import id_of, parse_nested_json
 
 KINDS = {"tool": "tool", "workflow": "agent", "agent": "agent"}

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from judges import Document, Message, ToolCall
-from monitor.ingest.messages import error_in, is_message, pick, text_of
+from monitor.ingest.content.messages import error_in, is_message, pick, text_of
+from monitor.ingest.content.shapes import arguments_in
 from monitor.ingest.part import Part
-from monitor.ingest.shapes import arguments_in
 from monitor.ingest.values import id_of, number_of
 
 

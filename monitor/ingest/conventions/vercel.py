@@ -3,10 +3,10 @@
 from typing import Any
 
 from judges import Message
+from monitor.ingest.content.messages import call_of, pick, text_of
+from monitor.ingest.content.shapes import conversation_in
 from monitor.ingest.conventions.reading import Call, Reading, Usage, count_of, tool_run
-from monitor.ingest.messages import call_of, pick, text_of
 from monitor.ingest.part import Part
-from monitor.ingest.shapes import conversation_in
 from monitor.ingest.values import id_of, parse_nested_json
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from monitor.ingest.langfuse import read_observation, read_score, read_trace
+from monitor.ingest.decoding.langfuse import read_observation, read_score, read_trace
 from monitor.ingest.part import Batch
 from monitor.ingest.pull.selection import is_own
 from monitor.ingest.rows import Row

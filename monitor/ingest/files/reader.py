@@ -9,12 +9,12 @@ from typing import Any
 import orjson
 
 from monitor.errors import InputError
-from monitor.ingest.conversations import MAX_MESSAGES
+from monitor.ingest.decoding.conversations import MAX_MESSAGES
+from monitor.ingest.decoding.records import OTLP_KEYS, read_record
 from monitor.ingest.files.exports import read_export
 from monitor.ingest.files.fields import fields_of
 from monitor.ingest.files.times import Times
 from monitor.ingest.part import Batch
-from monitor.ingest.records import OTLP_KEYS, read_record
 from monitor.ingest.rows import Columns, Row
 from monitor.privacy.key import keyed_hash
 from monitor.store.copies import Copies

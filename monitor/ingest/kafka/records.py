@@ -11,11 +11,11 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from monitor.context import Monitor
 from monitor.errors import InputError, UnavailableError
-from monitor.ingest import otlp
+from monitor.ingest.decoding import otlp
+from monitor.ingest.decoding.records import read_record
 from monitor.ingest.intake import accept
 from monitor.ingest.kafka.progress import Unreadable, note_unreadable
 from monitor.ingest.part import Batch
-from monitor.ingest.records import read_record
 from monitor.ingest.rows.documents import parse_record
 from monitor.privacy.key import keyed_hash
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from monitor.config.langfuse import PullConfig
 from monitor.errors import InputError
-from monitor.ingest.langfuse import read_observation, read_score, read_trace
+from monitor.ingest.decoding.langfuse import read_observation, read_score, read_trace
 from monitor.ingest.part import Batch, Score
 
 OWN_SCORE_PREFIX = "turnwatch-"

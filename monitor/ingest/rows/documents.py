@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from monitor.errors import InputError
-from monitor.ingest import otlp_json
+from monitor.ingest.decoding import otlp_json
 from monitor.ingest.rows.row import Row, check_decoded, check_size
 from monitor.ingest.values import MAX_DEPTH, parse_json
 

@@ -8,9 +8,9 @@ from fastapi.responses import JSONResponse
 
 from monitor.context import Monitor
 from monitor.errors import InputError, TooLargeError
-from monitor.ingest import langfuse
+from monitor.ingest.decoding import langfuse
+from monitor.ingest.decoding.otlp import MAX_ITEMS
 from monitor.ingest.intake import accept
-from monitor.ingest.otlp import MAX_ITEMS
 from monitor.ingest.part import Batch
 from monitor.ingest.problems import note_refusal
 from monitor.ingest.values import id_of, parse_json

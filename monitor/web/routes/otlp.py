@@ -12,8 +12,8 @@ from google.rpc.status_pb2 import Status
 
 from monitor.context import Monitor
 from monitor.errors import InputError, TooLargeError, UnavailableError
-from monitor.ingest import export
 from monitor.ingest.problems import note_refusal
+from monitor.ingest.receiving import export
 from monitor.web.bodies import Body, read_body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 

@@ -8,10 +8,10 @@ from fastapi import APIRouter
 
 from monitor.context import Monitor
 from monitor.errors import InputError
+from monitor.ingest.decoding.records import read_feedback, read_turn
 from monitor.ingest.intake import accept
 from monitor.ingest.part import Batch
 from monitor.ingest.problems import note_refusal
-from monitor.ingest.records import read_feedback, read_turn
 from monitor.ingest.values import parse_json
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor

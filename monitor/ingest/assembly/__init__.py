@@ -1,0 +1,1 @@
+"""Makes a turn of a trace's parts, with no store and no clock."""

@@ -1,0 +1,1 @@
+"""Finds messages, documents and mapped fields in values of any shape."""

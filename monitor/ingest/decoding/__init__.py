@@ -1,0 +1,1 @@
+"""Turns the bytes and records that clients send into batches of parts."""

@@ -1,0 +1,118 @@
+"""OTLP's JSON encoding. Protobuf's own JSON parser expects base64 where OTLP has hex ids, and is far slower."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from monitor.errors import InputError
+from monitor.ingest.part import Part
+from monitor.ingest.preparing.bulk import note
+from monitor.ingest.values import number_of, parse_json
+
+# Each level of an attribute's value takes up to four levels here.
+MAX_DEPTH = 200
+Object = dict[str, Any]
+
+
+def spans(body: bytes | Object) -> Iterator[Part]:
+    for span, resource, library in _records(body, "resourceSpans", "scopeSpans", "spans"):
+        status = _object(span, "status")
+        failed = status.get("code") in (2, "STATUS_CODE_ERROR")
+        yield Part(
+            "",
+            _text(span, "traceId").lower(),
+            "span",
+            id=_text(span, "spanId").lower(),
+            parent_id=_text(span, "parentSpanId").lower(),
+            name=_text(span, "name"),
+            start=_time(span, "startTimeUnixNano"),
+            end=_time(span, "endTimeUnixNano"),
+            error=(_text(status, "message") or "error") if failed else None,
+            attributes=_attributes(span),
+            resource=resource,
+            events=[{"name": _text(e, "name"), "attributes": _attributes(e)} for e in _objects(span, "events")],
+            library=library,
+        )
+
+
+def logs(body: bytes | Object) -> Iterator[Part]:
+    for record, resource, library in _records(body, "resourceLogs", "scopeLogs", "logRecords"):
+        yield Part(
+            "",
+            _text(record, "traceId").lower(),
+            "log",
+            parent_id=_text(record, "spanId").lower(),
+            name=_text(record, "eventName"),
+            start=_time(record, "timeUnixNano") or _time(record, "observedTimeUnixNano"),
+            attributes=_attributes(record) | {"body": _value(_object(record, "body"))},
+            resource=resource,
+            library=library,
+        )
+
+
+def _records(body: bytes | Object, resources: str, scopes: str, records: str) -> Iterator[tuple[Object, Object, str]]:
+    request = body if isinstance(body, dict) else parse_json(body or b"{}", MAX_DEPTH)
+    if not isinstance(request, dict):
+        raise InputError(f"an OTLP request must be a JSON object with {resources}")
+    if resources.replace("resource", "resource_").lower() in request:
+        raise InputError(f"OTLP JSON has its keys in lowerCamelCase, such as {resources}")
+    for by_resource in _objects(request, resources):
+        resource = _attributes(_object(by_resource, "resource"))
+        for by_scope in _objects(by_resource, scopes):
+            library = _text(_object(by_scope, "scope"), "name")
+            for record in _objects(by_scope, records):
+                yield record, resource, library
+
+
+def _attributes(owner: Object, key: str = "attributes") -> Object:
+    return {_text(pair, "key"): _value(_object(pair, "value")) for pair in _objects(owner, key)}
+
+
+def _value(value: Object) -> Any:
+    for kind, given in value.items():
+        match kind:
+            case _ if given is None:
+                continue
+            case "stringValue" | "boolValue":
+                return given
+            case "intValue":
+                return _integer(value, kind, -(2**63), 2**63)
+            case "doubleValue":
+                return given if (number := number_of(given)) is None else number
+            case "arrayValue":
+                return [_value(item) for item in _objects(_object(value, kind), "values")]
+            case "kvlistValue":
+                return _attributes(_object(value, kind), "values")
+            case "bytesValue":
+                return note(None, len(_text(value, kind)) * 3 // 4)
+    return None
+
+
+def _time(owner: Object, key: str) -> int | None:
+    return _integer(owner, key, 0, 2**64) // 1000 or None
+
+
+def _integer(owner: Object, key: str, least: int, beyond: int) -> int:
+    try:
+        if least <= (number := int(owner.get(key) or 0)) < beyond:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{key}: must be a 64-bit integer")
+
+
+def _text(owner: Object, key: str) -> str:
+    if isinstance(value := owner.get(key) or "", str):
+        return value
+    raise InputError(f"{key}: must be a string")
+
+
+def _object(owner: Object, key: str) -> Object:
+    if isinstance(value := owner.get(key) or {}, dict):
+        return value
+    raise InputError(f"{key}: must be an object")
+
+
+def _objects(owner: Object, key: str) -> list[Object]:
+    if isinstance(value := owner.get(key) or [], list) and all(type(item) is dict for item in value):
+        return value
+    raise InputError(f"{key}: must be an array of objects")

@@ -1,0 +1,1 @@
+"""What must happen to a batch before it is scrubbed."""

@@ -1,0 +1,1 @@
+"""OTLP's export calls, and the gRPC server that takes them."""

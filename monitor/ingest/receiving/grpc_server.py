@@ -1,0 +1,85 @@
+"""OTLP over gRPC."""
+
+import logging
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import grpc
+from google.protobuf.message import Message
+from google.rpc.error_details_pb2 import RetryInfo
+from google.rpc.status_pb2 import Status
+
+from monitor.context import Monitor
+from monitor.errors import InputError, TooLargeError, UnavailableError
+from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
+from monitor.ingest.problems import note_refusal
+from monitor.ingest.receiving import export
+
+log = logging.getLogger(__name__)
+
+SERVICES = {
+    "trace.v1.TraceService": export.export_traces,
+    "logs.v1.LogsService": export.export_logs,
+    "metrics.v1.MetricsService": export.export_metrics,
+}
+# A call's message is read only once a thread takes it, so this bounds memory.
+THREADS = 4
+STOP_WITHIN_SECONDS = 10
+OPTIONS = [("grpc.max_receive_message_length", MAX_BODY_BYTES), ("grpc.so_reuseport", 0)]
+Authorize = Callable[[str | None], str | None]
+
+
+@contextmanager
+def receiving(monitor: Monitor, host: str, port: int, authorize: Authorize) -> Iterator[int]:
+    """Serve, and give the port. `authorize` maps an Authorization header to a project, or raises PermissionError."""
+    with ThreadPoolExecutor(THREADS, "grpc") as threads:
+        server = grpc.server(threads, options=OPTIONS)
+        for name, store in SERVICES.items():
+            methods = {"Export": grpc.unary_unary_rpc_method_handler(partial(_export, monitor, authorize, store))}
+            service = grpc.method_handlers_generic_handler(f"opentelemetry.proto.collector.{name}", methods)
+            server.add_generic_rpc_handlers([service])
+        try:
+            bound = server.add_insecure_port(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
+        except RuntimeError:
+            raise InputError(f"cannot listen on {host}:{port}; choose another ingest.grpc_port") from None
+        server.start()
+        try:
+            yield bound
+        finally:
+            server.stop(STOP_WITHIN_SECONDS).wait()
+
+
+def _export(monitor: Monitor, authorize: Authorize, store: Callable[..., Message], body: bytes, call: Any) -> Any:
+    try:
+        project = authorize(dict(call.invocation_metadata()).get("authorization"))
+        return store(monitor, body, project, False).SerializeToString()
+    except PermissionError as error:
+        code, problem, message = grpc.StatusCode.UNAUTHENTICATED, "unauthorised_requests", str(error)
+    except InputError as error:
+        too_large = isinstance(error, TooLargeError)
+        code = grpc.StatusCode.RESOURCE_EXHAUSTED if too_large else grpc.StatusCode.INVALID_ARGUMENT
+        problem, message = "refused_requests", str(error)
+    except UnavailableError as error:
+        code, problem, message = grpc.StatusCode.UNAVAILABLE, "deferred_requests", str(error)
+        call.set_trailing_metadata(_retry_soon(message))
+    except Exception as error:
+        # Left to gRPC, the exception's message would be logged, and it may quote a conversation.
+        code, problem, message = grpc.StatusCode.INTERNAL, "failed_requests", f"failed with {type(error).__name__}"
+        log.error("a gRPC export %s\n%s", message, "".join(traceback.format_tb(error.__traceback__)))
+    note_refusal(monitor, problem, message)
+    return call.abort(code, message)
+
+
+def _retry_soon(message: str) -> list[tuple[str, bytes]]:
+    retry = RetryInfo(retry_delay={"seconds": 1})
+    status = Status(code=grpc.StatusCode.UNAVAILABLE.value[0], message=message)
+    status.details.add().Pack(retry)
+    # The specification's place for it, and the one where Python's exporter looks.
+    return [
+        ("grpc-status-details-bin", status.SerializeToString()),
+        ("google.rpc.retryinfo-bin", retry.SerializeToString()),
+    ]
