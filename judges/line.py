@@ -19,6 +19,7 @@ from judges.reply import Reply
 
 # Longer waits are the caller's business: the monitor puts the work back on its queue.
 BACK_OFF_SECONDS = (0.25, 1)
+BUSY_BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)
 PATIENCE_SECONDS = 30
 MAX_TRIES = 10
 # What a request may carry, from most to least. A server that rejects one form is offered the next.
@@ -44,7 +45,7 @@ class Line:
     async def reply(self, prompt: Prompt) -> Reply:
         """Raises ModelError. A `Retry-After` holds back every call on this line."""
         async with self._slots:
-            back_off, waited = iter(BACK_OFF_SECONDS), 0.0
+            back_off, busy_back_off, waited = iter(BACK_OFF_SECONDS), iter(BUSY_BACK_OFF_SECONDS), 0.0
             for tries_left in reversed(range(MAX_TRIES)):
                 await self._wait_until_welcome()
                 try:
@@ -52,7 +53,8 @@ class Line:
                 except ModelError as error:
                     if error.retry_after is not None:
                         self._quiet_until = max(self._quiet_until, time.monotonic() + error.retry_after)
-                    wait = next(back_off, None) if error.retry_after is None else error.retry_after
+                    waits = busy_back_off if error.fault == "busy" else back_off
+                    wait = next(waits, None) if error.retry_after is None else error.retry_after
                     is_passing = error.retry and error.fault != "timeout"
                     if not is_passing or not tries_left or wait is None or waited + wait > PATIENCE_SECONDS:
                         raise
@@ -147,8 +149,10 @@ def _explain(error: Exception) -> ModelError:
         return ModelError(f"{answered}: check its name and base_url", "unavailable")
     if status in (400, 415, 422, 501):
         return ModelError(f"{answered}: it rejected the request", "rejected")
+    if status in (429, 529):
+        return ModelError(f"{answered}: too many calls; lower its concurrency", "busy", wait)
     if status:
-        return ModelError(answered, "unavailable" if status in (429, 503, 529) else "failed", wait)
+        return ModelError(answered, "unavailable" if status == 503 else "failed", wait)
     if isinstance(error, exceptions.ModelConnectionError):
         return ModelError("the model could not be reached", "failed" if error.phase == "read" else "unavailable")
     return ModelError("the server's response was not a model's reply; check base_url", "failed")

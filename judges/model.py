@@ -9,14 +9,11 @@ if TYPE_CHECKING:
 
 PROVIDERS = ("openai", "anthropic")
 
-Fault = Literal["unavailable", "failed", "timeout", "too_long", "rejected"]
+Fault = Literal["unavailable", "busy", "failed", "timeout", "too_long", "rejected"]
 
 
 class ModelError(Exception):
-    """The model gave no reply. The message never quotes the request or the response.
-
-    `unavailable` holds for every call to the model. The other faults may be this one call's.
-    """
+    """The model gave no reply. The message never quotes the request or the response."""
 
     def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -27,6 +24,11 @@ class ModelError(Exception):
     def retry(self) -> bool:
         """Whether asking the same again can help."""
         return self.fault not in ("too_long", "rejected")
+
+    @property
+    def is_general(self) -> bool:
+        """Whether it holds for every call to the model, and so says nothing of this one."""
+        return self.fault in ("unavailable", "busy")
 
 
 @dataclass(frozen=True)

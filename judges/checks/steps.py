@@ -1,7 +1,7 @@
 """Checks of the steps that led to the answer."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -21,13 +21,19 @@ def no_step_failed(turn: Turn) -> Verdict:
 
 @check
 def no_tool_loop(turn: Turn, *, limit: PositiveInt = 3) -> Verdict:
-    """No tool was called over and over with the same arguments."""
+    """No tool was called over and over with the same arguments.
+
+    Paging or polling gets new results, and is allowed three times as many calls: a timestamp is a new result too.
+    """
     # A call whose arguments were not recorded cannot be told from a different one.
     calls = [call for call in turn.tool_calls if call.arguments is not None]
     if len(calls) > limit:
-        (name, _), times = Counter((call.name, call.arguments_json) for call in calls).most_common(1)[0]
-        if times > limit:
-            return Verdict.failed(f"{name} was called {times} times with the same arguments")
+        results = defaultdict(list)
+        for call in calls:
+            results[call.name, call.arguments_json].append(None if call.error else repr(call.result))
+        for (name, _), got in results.items():
+            if len(got) > 3 * limit or max(Counter(got).values()) > limit:
+                return Verdict.failed(f"{name} was called {len(got)} times with the same arguments")
     return Verdict.passed() if calls else Verdict.skipped("no tool calls")
 
 

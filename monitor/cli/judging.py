@@ -100,16 +100,24 @@ def _work_through_calls(monitor: Monitor) -> None:
     with monitor.store.read() as db:
         left = work.count_due(db, queues.JUDGE, FOREVER)
     with _bar("judging", left) as advance:
+        released_at = None
         while True:
             worked = runner.step(monitor, calls)
             with monitor.store.read() as db:
                 before, left = left, work.count_due(db, queues.JUDGE, FOREVER)
                 is_running = work.any_running(db, [queues.JUDGE], monitor.now())
             advance(before - left)
-            if not left or not (worked or is_running):
-                return
-            if not worked:
+            if worked:
+                continue
+            if is_running:
                 time.sleep(0.5)
+            elif left in (0, released_at):
+                return
+            else:
+                # A server that does not know the judge yet puts its calls aside.
+                released_at = left
+                with monitor.store.write() as db:
+                    sampling.release(db, queues.JUDGE)
 
 
 @contextmanager

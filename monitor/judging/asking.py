@@ -10,7 +10,7 @@ from hashlib import blake2b
 from judges import Turn, Verdict
 from judges.model import ModelError
 from monitor import queues
-from monitor.clock import SECOND
+from monitor.clock import MINUTE, SECOND
 from monitor.context import Monitor
 from monitor.judging.calls import Caller, health_of
 from monitor.judging.panel import Panel, panel_of
@@ -72,13 +72,14 @@ class Round:
             return work.claim(db, queues.JUDGE, now=now, due_by=now, until=now + LEASE, limit=limit, isolate=False)
 
     def _start(self, leases: Sequence[work.Lease]) -> list[Question]:
-        questions, gone, paused = [], [], defaultdict(list)
+        questions, gone = [], []
+        ready: list[work.Lease] = []
+        paused: dict[int, list[work.Lease]] = defaultdict(list)
         with self._monitor.store.read() as db:
-            pauses = {series: health_of(db, seat.asking[1]).paused_until for series, seat in self._panel.asked.items()}
+            pauses = {series: self._paused_until(db, series) for series in {lease.key[1] for lease in leases}}
             for lease in leases:
-                if (until := pauses.get(lease.key[1], 0)) > self._monitor.now():
-                    paused[until].append(lease)
-            ready = [lease for lease in leases if not any(lease in group for group in paused.values())]
+                until = pauses[lease.key[1]]
+                (paused[until] if until > self._monitor.now() else ready).append(lease)
             loaded = turns.load(db, {lease.key[0] for lease in ready})
             # Leases come sorted by key. In a fixed random order, a budget that runs out favours no kind of turn.
             for lease in sorted(ready, key=lambda x: self._order(loaded[x.key[0]].head) if x.key[0] in loaded else 0):
@@ -95,6 +96,12 @@ class Round:
                 for until, group in paused.items():
                     work.retry(db, group, until)
         return questions
+
+    def _paused_until(self, db: Connection, series: int) -> int:
+        if series > self._panel.newest:
+            return self._monitor.now() + MINUTE  # Left for the process that knows this judge.
+        seat = self._panel.asked.get(series)
+        return health_of(db, seat.asking[1]).paused_until if seat else 0
 
     def _order(self, head: Head) -> int:
         return rank(head, head.probability or 1, self._monitor.now())
@@ -152,7 +159,7 @@ class Round:
                 counters.add_problem(db, "over_budget", BUDGET_SPENT, now)
             return None
         health = health_of(db, self._panel.asked[lease.key[1]].asking[1])
-        if outcome.fault != "unavailable" and replies.strike(db, *lease.key, health.answered) >= MAX_STRIKES:
+        if not outcome.is_general and replies.strike(db, *lease.key, health.answered) >= MAX_STRIKES:
             replies.forgive(db, *lease.key)
             return Verdict.errored(f"{outcome}, again and again while it answered other calls")
         work.retry(db, [lease], health.paused_until if health.paused_until > now else work.next_try(lease, now))

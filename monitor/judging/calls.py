@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from judges import Model
@@ -11,7 +11,7 @@ from judges.model import ModelError
 from judges.prompt import Prompt
 from judges.reply import Reply
 from judges.version import version_of
-from monitor.clock import HOUR, MINUTE, SECOND
+from monitor.clock import DAY, MINUTE, SECOND
 from monitor.context import Monitor
 from monitor.sampling import budget
 from monitor.sampling.budget import BudgetSpentError
@@ -29,9 +29,15 @@ OUTAGE = 6
 class Health:
     answered: int = 0
     """How many calls the model has ever answered."""
-    paused_until: int = 0
+    unwelcome_until: int = 0
+    """By the server's `Retry-After`."""
+    backing_off_until: int = 0
     pauses: int = 0
-    """In a row. Each is twice as long as the last, up to a minute."""
+    """In a row. Each back-off is twice as long as the last, up to a minute."""
+
+    @property
+    def paused_until(self) -> int:
+        return max(self.unwelcome_until, self.backing_off_until)
 
 
 def _health_name(model: Model) -> str:
@@ -40,6 +46,14 @@ def _health_name(model: Model) -> str:
 
 def health_of(db: Connection, model: Model) -> Health:
     return Health(**state.get(db, _health_name(model)) or {})
+
+
+def _save_health(db: Connection, model: Model, health: Health) -> None:
+    state.put(db, _health_name(model), asdict(health))
+
+
+def end_back_off(db: Connection, model: Model) -> None:
+    _save_health(db, model, replace(health_of(db, model), backing_off_until=0))
 
 
 @dataclass(slots=True)
@@ -85,7 +99,7 @@ class Caller:
                 reply = await route.line.reply(prompt)
             except ModelError as error:
                 route.failures += error.retry
-                is_outage = not route.down and (error.fault == "unavailable" or route.failures >= OUTAGE)
+                is_outage = not route.down and (error.is_general or route.failures >= OUTAGE)
                 if is_outage:
                     route.down = ModelError(str(error), "unavailable")
                 await asyncio.to_thread(self._note_failure, now, model, purpose, charged, error, is_outage)
@@ -107,7 +121,7 @@ class Caller:
         with self._monitor.store.write() as db:
             budget.correct(db, reserved_at, purpose, model, charged, actual)
             health = health_of(db, model)
-            state.put(db, _health_name(model), asdict(Health(health.answered + 1, health.paused_until)))
+            _save_health(db, model, replace(health, answered=health.answered + 1, pauses=0))
 
     def _note_failure(
         self, reserved_at: int, model: Model, purpose: str, charged: Spend, error: ModelError, is_outage: bool
@@ -116,10 +130,12 @@ class Caller:
             now, health = self._monitor.now(), health_of(db, model)
             # A provider bills a call that we stopped waiting for.
             budget.correct(db, reserved_at, purpose, model, charged, charged if error.fault == "timeout" else Spend())
-            if is_outage or error.retry_after:
-                pause = min(SECOND << min(health.pauses, 6), MINUTE)
-                asked_for = int(min(error.retry_after or 0, 24 * HOUR / SECOND) * SECOND)
-                until = max(health.paused_until, now + max(pause, asked_for))
-                state.put(db, _health_name(model), asdict(Health(health.answered, until, health.pauses + is_outage)))
+            if error.retry_after:
+                asked_for = int(min(error.retry_after * SECOND, DAY))
+                health.unwelcome_until = max(health.unwelcome_until, now + asked_for)
+            if is_outage:
+                health.backing_off_until = now + min(SECOND << min(health.pauses, 6), MINUTE)
+                health.pauses += 1
+            _save_health(db, model, health)
             if error.fault != "too_long":
                 counters.add_problem(db, "failed_model_calls", f"{purpose} on {model.model}: {error}", now)

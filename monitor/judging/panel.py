@@ -27,6 +27,8 @@ class Panel:
     """The queues that take verdicts out."""
     sent: frozenset[int]
     """The series whose verdicts go there."""
+    newest: int
+    """The last series that existed at the start. A later one is of a process with newer settings."""
 
     def check(self, turn: Turn) -> dict[int, Verdict]:
         return {series: self.run_check(seat, turn) for series, seat in self.checks.items() if seat.wants(turn)}
@@ -84,4 +86,5 @@ def _seat(monitor: Monitor) -> Panel:
         scrub=scrub,
         outlets=tuple(outlet for outlet, is_on in ((TO_LANGFUSE, out.langfuse), (TO_OTLP, out.otlp)) if is_on),
         sent=frozenset(series for series, seat in seated.items() if out.judges is None or seat.name in out.judges),
+        newest=max([0, *known, *seated]),
     )

@@ -1,4 +1,4 @@
-"""Looks over the judges now and then: settings that cannot be meant, and work that a new budget sets free."""
+"""Looks over the judges now and then: settings that cannot be meant, and work that need wait no longer."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,6 +7,7 @@ from judges.version import version_of
 from monitor import queues
 from monitor.clock import MINUTE
 from monitor.context import Monitor
+from monitor.judging.calls import end_back_off
 from monitor.judging.panel import panel_of
 from monitor.judging.seats import Seat
 from monitor.sampling.offer import LATE_RANK
@@ -58,10 +59,16 @@ def wake_every(monitor: Monitor) -> int | None:
 
 
 def wake(monitor: Monitor) -> None:
-    """Calls that wait for tomorrow are tried again at once when the budget or a price changes."""
+    """Ends our own back-off, so that `run-once` always tries a model that was down.
+
+    Calls that wait for tomorrow are tried again too, if the budget or a price has changed.
+    """
     prices = [(m.usd_per_million_input_tokens, m.usd_per_million_output_tokens) for m in monitor.config.models.values()]
     version = version_of(monitor.config.sampling, prices)
     with monitor.store.write() as db:
+        for model in monitor.config.models.values():
+            end_back_off(db, model.build())
+        sampling.release(db, queues.JUDGE)
         if state.get(db, "sampling.budget") != version:
             state.put(db, "sampling.budget", version)
             sampling.wake(db, queues.JUDGE, monitor.now(), LATE_RANK)

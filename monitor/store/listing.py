@@ -133,7 +133,7 @@ class _Listing:
 
     def _indexes(self) -> list[Select[Any]]:
         found = [] if self.matches is None else [self.matches]
-        if self.wanted.verdict not in (None, "pass"):
+        if self.wanted.verdict in verdicts.RARE_STATUSES:
             found.append(select(VERDICT.turn).where(*self._judged(), verdicts.RARE))
         if self.wanted.signal:
             found.append(select(signals.c.turn).where(signals.c.name == self.wanted.signal))

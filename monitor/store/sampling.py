@@ -81,5 +81,12 @@ def wake(db: Connection, stage: str, after: int, rank: int) -> None:
     db.execute(update(work).where(*waiting).values(due=rank + work.c.due % SECOND))
 
 
+def release(db: Connection, stage: str) -> None:
+    """Let work that was given back for a while be taken now."""
+    db.execute(
+        update(work).where(work.c.stage == stage, work.c.lease == 0, work.c.leased_until > 0).values(leased_until=0)
+    )
+
+
 def count_pending(db: Connection, series: int) -> int:
     return db.scalar(select(func.count()).where(RARE, verdicts.c.series == series, verdicts.c.status == "pending")) or 0

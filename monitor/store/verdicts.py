@@ -10,10 +10,13 @@ from sqlalchemy import (
     Boolean,
     Column,
     Connection,
+    Dialect,
     ForeignKeyConstraint,
     Index,
+    SmallInteger,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
     bindparam,
     delete,
@@ -22,7 +25,7 @@ from sqlalchemy import (
 )
 
 from judges.verdict import Status
-from monitor.store.sql import Json, Key, Serial, chunks, insert_missing, metadata, upsert
+from monitor.store.sql import Json, Key, Serial, chunks, insert_missing, insert_rows, metadata
 from monitor.store.turns import turn_column
 
 series = Table(
@@ -36,14 +39,45 @@ series = Table(
     UniqueConstraint("judge", "version"),
 )
 
-RARE = text("status IN ('fail', 'error', 'pending', 'skipped')")
+# Stored by position, so both may only grow at the end. Nearly every turn has several verdicts, and
+# SQLite keeps 0 and 1 in no bytes at all.
+STATUSES = ("pass", "skipped", "fail", "error", "pending")
+STOCK_REASONS = (
+    "",
+    "no tool calls",
+    "no system prompt",
+    "no answer",
+    "no documents",
+    "no expected answer",
+    "no expected tools",
+    "no expected source",
+    "too few words to tell the language",
+)
+_STOCK_NUMBERS = {reason: number for number, reason in enumerate(STOCK_REASONS)}
+
+RARE_STATUSES = STATUSES[2:]
+RARE = text("status >= 2")
+"""A query for one of the rare statuses must say this too, or it cannot use their index."""
+
+
+class StatusNumber(TypeDecorator[str]):
+    impl = SmallInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> int | None:
+        return None if value is None else STATUSES.index(value)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> str | None:
+        return None if value is None else STATUSES[value]
+
 
 verdicts = Table(
     "verdicts",
     metadata,
     turn_column(),
     Column("series", BigInteger, primary_key=True),
-    Column("status", Text, nullable=False),
+    Column("status", StatusNumber, nullable=False),
+    Column("stock_reason", SmallInteger, nullable=False),
     Index(None, "series", "status", sqlite_where=RARE, postgresql_where=RARE),
     sqlite_with_rowid=False,
 )
@@ -89,9 +123,14 @@ def all_series(db: Connection) -> dict[int, Series]:
 
 
 def save(db: Connection, given: Sequence[StoredVerdict]) -> None:
-    """Store verdicts for turns that have none from that series, or only a pending one."""
-    upsert(db, verdicts, [{"turn": v.turn, "series": v.series, "status": v.status} for v in given])
-    upsert(db, reasons, [{"turn": v.turn, "series": v.series, "reason": v.reason} for v in given if v.reason])
+    """Store verdicts for turns that have none from that series."""
+    rows = [(v.turn, v.series, STATUSES.index(v.status), _stock_number(v)) for v in given]
+    insert_rows(db, verdicts, rows)
+    insert_rows(db, reasons, [(v.turn, v.series, v.reason) for v in given if v.reason and not _stock_number(v)])
+
+
+def _stock_number(verdict: StoredVerdict) -> int:
+    return _STOCK_NUMBERS.get(verdict.reason, 0) if verdict.status == "skipped" else 0
 
 
 def remove(db: Connection, gone: Sequence[StoredVerdict]) -> None:
@@ -105,6 +144,6 @@ def of_turns(db: Connection, pks: Collection[int]) -> dict[int, list[StoredVerdi
     found = defaultdict(list)
     query = select(verdicts, reasons.c.reason).outerjoin(reasons).order_by(verdicts.c.turn, verdicts.c.series)
     for chunk in chunks(pks):
-        for turn, series_pk, status, reason in db.execute(query.where(verdicts.c.turn.in_(chunk))):
-            found[turn].append(StoredVerdict(turn, series_pk, status, reason or ""))
+        for turn, series_pk, status, stock, reason in db.execute(query.where(verdicts.c.turn.in_(chunk))):
+            found[turn].append(StoredVerdict(turn, series_pk, status, reason or STOCK_REASONS[stock]))
     return found
