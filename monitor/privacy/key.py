@@ -31,7 +31,7 @@ def load_key(config: Config, store: Store) -> bytes:
                 state.put(db, FINGERPRINT, expected := _fingerprint(secret))
     if not (secret := secret_of(config)) or _fingerprint(secret) != expected:
         raise InputError(f"this store was written with another key: set TURNWATCH_KEY to it, or restore {path}")
-    return _derive(secret)
+    return derive(secret)
 
 
 def secret_of(config: Config) -> str | None:
@@ -50,9 +50,9 @@ def write_secret(path: Path, secret: str) -> None:
         os.fsync(file.fileno())
 
 
-def _derive(secret: str) -> bytes:
+def derive(secret: str) -> bytes:
     return blake2b(secret.encode(), digest_size=32).digest()
 
 
 def _fingerprint(secret: str) -> str:
-    return keyed_hash(_derive(secret), "fingerprint", "", size=8)
+    return keyed_hash(derive(secret), "fingerprint", "", size=8)

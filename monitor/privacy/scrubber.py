@@ -1,77 +1,161 @@
 """Replaces personal data with keyed placeholders."""
 
-import json
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-from presidio_analyzer import AnalyzerEngine, RecognizerRegistry
-from presidio_analyzer.nlp_engine import NoOpNlpEngine
-
 from monitor.config.privacy import PrivacyConfig
-from monitor.ingest.values import parse_nested_json, storable
-from monitor.privacy import recognizers
+from monitor.ingest.values import storable
+from monitor.privacy.detector import Detector
+from monitor.privacy.fields import INHERITED, LABEL, TEXT, field_of
+from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, Finding, Known
 from monitor.privacy.key import keyed_hash
+from monitor.privacy.memo import MEGABYTE, Memo, word_memo
+from monitor.privacy.normal import normalise
+from monitor.privacy.recurrence import Aliases, Recurring, recurring_values
+from monitor.privacy.tokens import WITHHELD
 
-WITHHELD = "<WITHHELD>"
-MAY_HOLD_IDENTIFIER = re.compile(r"@|\d(?:[ ().-]{0,2}\d){6}|[A-Z]{2}\d\d")
-LONGEST_CACHED = 20_000
+LOOKED_UP = {"EMAIL": re.compile(r"[^\s@]+@[^\s@]+"), "PHONE": re.compile(r"(?=(?:\D*\d){7})[\d ()+.-]+")}
+GENERATED_ID = re.compile(r"(?=\d*[a-f])[0-9a-f]{16}(?:[0-9a-f]{16})?")
+SMALLEST_TELLING_NUMBER = 10**9
+"""A number below this is personal only if its field's name says so."""
+
+
+@dataclass(slots=True, eq=False)
+class Scrubbed:
+    source: tuple[str, str]
+    """The text as it came, and its field."""
+    text: str
+    detection: Detection = NOTHING
+    names: frozenset[str] = frozenset()
+    """Normalised."""
+    values: frozenset[tuple[str, str]] = frozenset()
+    """Those to look for in the rest of the trace, each with its type."""
+    lookups: frozenset[str] = frozenset()
+    is_withheld: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ScrubbedValue:
+    value: Any
+    texts: set[Scrubbed]
+
+
+Read = Callable[[tuple[str, str]], Scrubbed]
 
 
 class Scrubber:
+    """Threads may share one. Whatever cannot be scrubbed is withheld."""
+
     def __init__(self, config: PrivacyConfig, key: bytes) -> None:
         self._key = key
-        language = NoOpNlpEngine([{"lang_code": "en", "model_name": ""}])
-        self._engine = AnalyzerEngine(RecognizerRegistry(recognizers.built_in()), language)
-        self._cached = lru_cache(maxsize=20_000)(self._scrub)
+        self._detect = Detector(config).detect if config.enabled else lambda *_: NOTHING
+        self._has_own = bool(config.patterns or config.recognizers)
+        self._texts: Memo[tuple[str, str], Scrubbed] = Memo(lambda key: self._scrub(*key), _size, 24 * MEGABYTE)
+        self._again: Memo[tuple[str, str, Known, Aliases], Scrubbed] = Memo(
+            lambda key: self._scrub(*key), _size, 8 * MEGABYTE
+        )
+        self._keys = word_memo(lambda key: (self._texts[key, LABEL], field_of(key)))
 
     def text(self, text: str) -> str:
-        """Text that cannot be scrubbed is withheld."""
-        try:
-            return self._cached(text) if len(text) < LONGEST_CACHED else self._scrub(text)
-        except Exception:
-            return WITHHELD
+        scrubbed: str = self.value(text)
+        return scrubbed
 
     def value(self, value: Any) -> Any:
-        """Scrub every string and key of a JSON value."""
-        if isinstance(value, str):
-            return self.text(value)
-        if isinstance(value, dict):
-            return {self.text(key): self.value(item) for key, item in value.items()}
-        return [self.value(item) for item in value] if isinstance(value, list | tuple) else value
+        """Scrub every string, number and key of a JSON value."""
+        return self.together([value])[0].value
+
+    def findings(self, text: str) -> tuple[str, tuple[Finding, ...]]:
+        """The scrubbed text, and the places of the given text that were replaced."""
+        (scrubbed,) = self.together([text])[0].texts
+        return scrubbed.text, scrubbed.detection.findings
+
+    def together(self, values: list[Any]) -> list[ScrubbedValue]:
+        """Scrub the values of one trace. What is found in one of them is also removed from the others."""
+        results = [self._walked(value, self._texts.__getitem__) for value in values]
+        texts = set[Scrubbed]().union(*(result.texts for result in results))
+        if not (found := [text for text in texts if text.detection.findings]):
+            return results
+        recurring = Recurring.of([text.names for text in found], [text.values for text in found])
+        latest, stale = {text.source: text for text in texts}, set()
+        for text in texts:
+            if text.source[1] != LABEL and (bearing := recurring.bearing_on(text.text, text.detection, text.names)):
+                latest[text.source] = self._again[*text.source, *bearing]
+                stale.add(text)
+        return [
+            result if result.texts.isdisjoint(stale) else self._walked(value, latest.__getitem__)
+            for value, result in zip(values, results, strict=True)
+        ]
 
     def pseudonym(self, id_: str) -> str:
         """An id as it is stored: as sent if it holds no personal data, else a stable keyed hash."""
-        return id_ if self.text(id_) == id_ else f"anon-{keyed_hash(self._key, 'id', id_)}"
+        if (not self._has_own and GENERATED_ID.fullmatch(id_)) or self._texts[id_, LABEL].text == id_:
+            return id_
+        return f"anon-{keyed_hash(self._key, 'id', id_)}"
 
     def lookup(self, value: str) -> str | None:
         """The hash by which an e-mail address or a phone is found again, or None if the value is neither."""
-        value = value.strip()
-        normal = value.lower() if recognizers.EMAIL.fullmatch(value) else recognizers.international(value or "-")
-        return normal and keyed_hash(self._key, "lookup", normal)
+        type_ = next((type_ for type_, shape in LOOKED_UP.items() if shape.fullmatch(value.strip())), None)
+        return type_ and keyed_hash(self._key, "lookup", normalise(type_, value))
 
-    def lookups(self, value: Any) -> tuple[str, ...]:
-        text = json.dumps(value, ensure_ascii=False, default=str)
-        places = [*recognizers.emails(text), *recognizers.phones(text)]
-        return tuple(sorted({found for start, end in places if (found := self.lookup(text[start:end]))}))
+    def _walked(self, value: Any, read: Read) -> ScrubbedValue:
+        texts: set[Scrubbed] = set()
+        note, keys = texts.add, self._keys
 
-    def _scrub(self, text: str) -> str:
-        if isinstance(nested := parse_nested_json(text), dict | list | str) and nested is not text:
-            scrubbed = self.value(nested)
-            return text if scrubbed == nested and "\\u" not in text else json.dumps(scrubbed, ensure_ascii=False)
-        text = storable(text)
-        if not MAY_HOLD_IDENTIFIER.search(text):
-            return text
-        pieces, done = [], 0
-        for found in sorted(self._engine.analyze(text, "en"), key=lambda found: (found.start, -found.end)):
-            if found.start >= done:
-                pieces += [
-                    text[done : found.start],
-                    self._placeholder(found.entity_type, text[found.start : found.end]),
-                ]
-            done = max(done, found.end)
-        return "".join([*pieces, text[done:]])
+        def walk(value: Any, field: str) -> Any:
+            if isinstance(value, str):
+                note(scrubbed := read((value, field)))
+                return scrubbed.text
+            if isinstance(value, dict):
+                result = {}
+                for key, item in value.items():
+                    name, own = keys[key]
+                    if name.text != key:
+                        note(name)
+                    if type(item) is str and own is not INHERITED:  # Most are, and a call would double their cost.
+                        note(scrubbed := read((item, own)))
+                        item = scrubbed.text
+                    else:
+                        item = walk(item, field if own is INHERITED else own)
+                    result[name.text if name.text not in result else f"{name.text} {len(result)}"] = item
+                return result
+            if isinstance(value, list | tuple):
+                return [walk(item, field) for item in value]
+            if type(value) is float and value.is_integer():
+                return value if type(whole := walk(int(value), field)) is int else whole
+            if type(value) is int and (field.isupper() or value >= SMALLEST_TELLING_NUMBER):
+                return value if (text := walk(str(value), field)) == str(value) else text
+            return value
 
-    def _placeholder(self, entity: str, value: str) -> str:
-        normal = recognizers.international(value) if entity == "PHONE" else re.sub(r"[ -]", "", value.lower())
-        return f"<{entity}_{keyed_hash(self._key, entity, normal or value, size=2)}>"
+        return ScrubbedValue(walk(value, TEXT), texts)
+
+    def _scrub(self, text: str, field: str, known: Known = NOTHING_KNOWN, aliases: Aliases = ()) -> Scrubbed:
+        source, text = (text, field), storable(text)
+        try:
+            detection = self._detect(text, field, known)
+            if detection.findings:
+                return self._replaced(source, text, detection, dict(aliases))
+            return Scrubbed(source, text, detection)
+        except Exception:  # Not logged: its message may quote the text.
+            return Scrubbed(source, WITHHELD, Detection((Finding(0, len(text), "WITHHELD", ""),)), is_withheld=True)
+
+    def _replaced(self, source: tuple[str, str], text: str, detection: Detection, aliases: dict[str, str]) -> Scrubbed:
+        pieces, done, names, lookups = [], 0, set(), set()
+        for start, end, type_, value, quote in detection.findings:
+            normal = normalise(type_, value)
+            if type_ == "PERSON":
+                names.add(normal)
+                normal = aliases.get(normal, normal)
+            elif type_ in LOOKED_UP:
+                lookups.add(keyed_hash(self._key, "lookup", normal))
+            pieces += [text[done:start], f"{quote}<{type_}_{keyed_hash(self._key, type_, normal, size=2)}>{quote}"]
+            done = end
+        values = frozenset(recurring_values(detection.findings))
+        return Scrubbed(
+            source, "".join([*pieces, text[done:]]), detection, frozenset(names), values, frozenset(lookups)
+        )
+
+
+def _size(key: tuple[Any, ...]) -> int:
+    return 500 + 3 * len(key[0])

@@ -1,0 +1,34 @@
+"""What the configuration says to leave: types that are off, and the allow list."""
+
+import re
+
+from monitor.config.privacy import PrivacyConfig
+from monitor.privacy.findings import Finding
+from monitor.privacy.memo import word_memo
+from monitor.privacy.normal import normalise
+
+
+class Allowed:
+    def __init__(self, config: PrivacyConfig) -> None:
+        self._off = {type_ for type_, is_on in config.types.items() if not is_on}
+        self._phrases = [phrase.lower() for phrase in config.allow]
+        self._domains = tuple(phrase for phrase in self._phrases if phrase.startswith("@"))
+        self._values = word_memo(lambda type_: {normalise(type_, phrase) for phrase in config.allow})
+
+    def covers(self, text: str, finding: Finding) -> bool:
+        if finding.type in self._off or not self._phrases:
+            return finding.type in self._off
+        value, values = normalise(finding.type, finding.value), self._values[finding.type]
+        if value in values or (finding.type == "EMAIL" and value.endswith(self._domains)):
+            return True
+        if finding.type == "ADDRESS":
+            # The town and the postcode may be there or not.
+            numbered = (f" {allowed} " for allowed in values if re.search(r"\d.* | .*\d", allowed))
+            if any(allowed in f" {value} " or f" {value} " in allowed for allowed in numbered):
+                return True
+        written = finding.value.lower()
+        return any(
+            phrase in text[max(0, finding.end - len(phrase)) : finding.start + len(phrase)].lower()
+            for phrase in self._phrases
+            if written in phrase
+        )

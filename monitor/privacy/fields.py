@@ -1,0 +1,99 @@
+"""What a field's name says about its value."""
+
+import re
+
+from monitor.privacy.memo import word_memo
+from monitor.privacy.recognizers.base import pattern
+from monitor.privacy.recognizers.secrets import is_key
+from monitor.privacy.tokens import PLACEHOLDER
+
+# A field is one of these, or a type of personal data.
+TEXT = "text"
+LABEL = "label"
+"""A key, id or tag. Things are grouped and matched by it, so only what is plainly personal goes."""
+REFERENCE = "reference"
+"""The number of an order or a parcel, however much it looks like a phone's."""
+MAYBE_NAME, MAYBE_KEY = "maybe name", "maybe key"
+INHERITED = "inherited"
+"""`number` or `value`, which mean what the enclosing field means."""
+
+PEOPLE = """customer|client|user|passenger|guest|patient|recipient|receiver|sender|contact|holder|cardholder|owner|buyer
+    |payee|payer
+    |author|driver|employee|member|person|student|travell?er|beneficiary|applicant|caller|doctor|host|attendee|assignee
+    |manager"""
+# Each is matched against the last words of a key, in lower case and joined by underscores.
+ENDINGS = {
+    "PERSON": rf"""(?:first|last|middle|given|family|full|maiden|legal|sur|fore|nick|second|real|billing|shipping|[fl]
+        |{PEOPLE})_?names?
+        |patronymic|name_on_card|card_?holder|fio|pib|фио|піб|фамилия|отчество|прізвище|по_батькові|имя|ім_?я""",
+    "EMAIL": "e_?mail(?:_address)?",
+    "PHONE": """(?:(?:tele|cell|mobile)?phone|mobile|tel|fax|msisdn|whatsapp|viber)s?(?:_?(?:number|num|no))?|телефона?
+        |тел""",
+    "CREDIT_CARD": "(?<!gift_)(?<!loyalty_)(?:card|cc)(?:_?(?:number|num|no))?|pan|карт[аы]|картк[аи]",
+    "IBAN": "iban|bank_account(?:_number)?|routing_number|sort_code",
+    "NATIONAL_ID": """(?:ssn|social_security|national_insurance|nino|nhs|passport|drivers?_(?:s_)?licen[cs]e
+        |driving_licen[cs]e
+        |snils|inn|ipn|rnokpp|i?tin|utr)(?:_?(?:number|num|no|id))?|(?:tax|national|taxpayer)_?(?:id|number|code)
+        |паспорта?|инн|іпн|снилс|рнокпп""",
+    "DATE_OF_BIRTH": "dob|birth_?(?:date|day)|date_of_birth|born|(?:дата|день)_(?:рождения|народження)",
+    "ADDRESS": """(?<!ip_)(?<!mac_)(?<!server_)(?<!peer_)(?<!client_)(?<!local_)(?<!wallet_)
+        (?:addr(?:ess)?(?:es)?|street)(?:_?line)?(?:_?\\d)?|zip(?:_?code)?|post(?:al)?_?code|адреса?|улица|вулиця""",
+    "SECRET": """pass(?:word|wd|code|phrase)|pwd|pin(?:_code)?|cv[vc]2?|otp|secret|(?:api|secret|private|access)_?key
+        |(?:access|refresh|auth|id|session|api|bearer)_token|authorization|cookies?|security_(?:code|answer)|пароль""",
+    MAYBE_KEY: "token|credentials?",
+    REFERENCE: """(?:order|invoice|tracking|ticket|booking|reservation|transaction|item|product|shipment|parcel|payment
+        |request)
+        (?:_?(?:ids?|number|num|no))?|sku|ean|upc|isbn|imei|barcode|ttn|amount|total|price|timestamp|created
+        |(?:cre|upd)ated_at""",
+    LABEL: """(?:tool|function|model|service|span|operation|agent|prompt|sdk|library|event|trace|observation
+        |provider)_name
+        |ids?|tags?|model|role|kind|type|version|release|environment|provider|finish_reasons?|langgraph_node""",
+    MAYBE_NAME: rf"names?|first|last|given|family|signature|(?:{PEOPLE})s?|получатель|отримувач|клиент|клієнт",
+}
+FIELD = pattern("(?:^|_)(?:" + "|".join(f"({ending})" for ending in ENDINGS.values()) + ")$")
+FIELDS = list(ENDINGS)
+INHERITING = frozenset(("number", "value", "no", "line1", "line2", "line_1", "line_2"))
+NOT_OF_A_PERSON = pattern(
+    r"(?:repo\w*|class|file|table|model|function|method|module|package|product|company)_full_name$"
+)
+KEY_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+LONGEST_KEY_ENDING = 48
+
+EMPTY = pattern(r"""|n/?a|none|null|nil|unknown|undefined|string|str|integer|true|false|required|optional|anonymous
+    |guest|user|redacted
+    |not \w+|(?:is )?(?:missing|invalid)|[\W_x]+|\[.*\]|<.*>|\{.*\}|\$\{?[A-Z_]+\}?|нет|немає|не \w+""")
+NUMBER = r"(?=(?:\D*\d){%d})[\w ()+./№-]{1,42}"
+SHAPES = {
+    "PERSON": pattern(r"[^\W\d_]+(?:[ ,.'’ʼ-]{1,2}[^\W\d_]+){0,5}\.?"),
+    "EMAIL": pattern(r"[^\s@,;]{1,64}@[^\s@,;]{1,255}"),
+    "PHONE": pattern(r"(?=(?:\D*\d){6})[\d ()+.-]{6,24}"),
+    "CREDIT_CARD": pattern(r"\d(?:[ -]?\d){11,18}"),
+    "IBAN": pattern(NUMBER % 6),
+    "NATIONAL_ID": pattern(NUMBER % 5),
+    "DATE_OF_BIRTH": pattern(r"(?=.*\d\d)[\w ,./:+-]{4,32}"),
+    "ADDRESS": pattern(r"(?=.*\d|.* .)(?:\d{4,6}(?:-\d{4})?|[a-z\d]{5,7}|(?=.*[ ,])[^?<{]{3,160})"),
+    "SECRET": pattern(r"(?:\S+ ){0,3}\S+|(?:\S+; )+\S+"),
+}
+LONGEST_VALUE = 8192
+
+
+def _field_of(key: str) -> str:
+    words = "_".join(KEY_WORD.findall(key[-LONGEST_KEY_ENDING:])).lower()
+    if words in INHERITING:
+        return INHERITED
+    if NOT_OF_A_PERSON.search(words):
+        return LABEL
+    # A flattened list ends in its index.
+    found = FIELD.search(words) or (words[-1:].isdigit() and FIELD.search(words.rpartition("_")[0]))
+    return FIELDS[found.lastindex - 1] if found and found.lastindex else TEXT
+
+
+field_of = word_memo(_field_of).__getitem__
+
+
+def type_of_whole(value: str, field: str) -> str | None:
+    """The type of a value that its field's name gives away. A question or a remark in such a field is not one."""
+    if field == MAYBE_KEY:
+        return "SECRET" if len(value) < LONGEST_VALUE and " " not in value and is_key(value) else None
+    fits = field in SHAPES and len(value) < LONGEST_VALUE and SHAPES[field].fullmatch(value)
+    return field if fits and not EMPTY.fullmatch(value) and not PLACEHOLDER.search(value) else None

@@ -1,0 +1,1 @@
+"""Finds people's names with a word list and a small learned classifier. `tests/privacy/training` builds both."""
