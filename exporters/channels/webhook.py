@@ -1,18 +1,18 @@
-"""Notices as JSON, posted to a URL."""
+"""Notices as JSON, posted to a URL and signed as Standard Webhooks describes."""
 
 from typing import Any
 
-import httpx
+import orjson
+
+from exporters.channels.posting import post
+from exporters.channels.signing import signature_of
+from exporters.channels.wording import details, headline
 
 
-class DeliveryError(Exception):
-    """The channel did not take the notice. The message never holds the URL, which may be a secret."""
-
-
-def post(url: str, notice: dict[str, Any]) -> None:
-    try:
-        response = httpx.post(url, json=notice, timeout=10)
-    except httpx.HTTPError as error:
-        raise DeliveryError(f"the webhook could not be reached ({type(error).__name__})") from None
-    if not response.is_success:
-        raise DeliveryError(f"the webhook answered HTTP {response.status_code}")
+def send(url: str, notice: dict[str, Any], id_: str, seconds: int, secret: str | None) -> None:
+    # Chat tools' incoming webhooks show `text`.
+    body = orjson.dumps({**notice, "text": "\n".join([headline(notice), *details(notice)])})
+    headers = {"webhook-id": id_, "webhook-timestamp": str(seconds)}
+    if secret:
+        headers["webhook-signature"] = signature_of(secret, id_, seconds, body)
+    post("the webhook", url, body, headers)

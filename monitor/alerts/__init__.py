@@ -1,1 +1,1 @@
-"""Finds drops in the judges' scores, and tells people."""
+"""Finds changes for the worse, and tells people."""

@@ -1,45 +1,123 @@
 """Alerts as they are read back and sent."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
+from urllib.parse import quote
 
-from monitor.clock import FOREVER, iso
+from monitor.alerts.grouping import leaders_of
+from monitor.alerts.summary import summary_of
+from monitor.clock import FOREVER, HOUR, MINUTE, iso
 from monitor.report.scope import Scope
-from monitor.store import Connection, alerts, segments, verdicts
+from monitor.store import Connection, alerts, changes, segments, signals, turns, verdicts
 from monitor.store.alerts import Alert
+from monitor.store.segments import Segment
+
+EXAMPLES_SHOWN, REASONS_SHOWN, CHANGES_SHOWN, REASON_LENGTH = 5, 3, 3, 300
+VARYING = re.compile(r"<[A-Z_]+_\w+>|\w*\d\w{3,}")
+"""Placeholders and long numbers, which make one reason look like many."""
+
+Record = dict[str, Any]
 
 
-def list_alerts(db: Connection, scope: Scope) -> list[dict[str, Any]]:
-    """The alerts that overlap the period, oldest first."""
-    known = segments.read(db)
-    in_period = (a for a in alerts.read(db) if a.since < scope.until and (a.resolved_at or FOREVER) >= scope.since)
-    return alert_records(db, [alert for alert in in_period if scope.covers(known[alert.stream])])
+def list_alerts(db: Connection, scope: Scope, public_url: str | None = None) -> list[Record]:
+    """The alerts that overlap the period, oldest first. A judge's is always listed; its symptoms are under `also`."""
+    book = _Book(db, public_url)
+    return [
+        book.record(alert)
+        for alert in alerts.read(db)
+        if alert.since < scope.until
+        and (alert.resolved_at or FOREVER) >= scope.since
+        and scope.covers(book.segments[alert.stream])
+        and alert.resolution != "withdrawn"
+        and (alert.series or alert.id not in book.leaders(alert.stream))
+    ]
 
 
-def alert_records(db: Connection, listed: Sequence[Alert]) -> list[dict[str, Any]]:
-    known, series = segments.read(db), verdicts.all_series(db)
-    records = []
-    for alert in listed:
-        judge, segment = series[alert.series] if alert.series else None, known[alert.segment]
-        where = f" in {segment.dimension} {segment.value}" if segment.dimension else ""
-        records.append(
-            {
-                "id": alert.id,
-                "kind": alert.kind,
-                "judge": judge and judge.judge,
-                "version": judge and judge.version,
-                "project": segment.project,
-                "environment": segment.environment,
-                "segment": segment.record,
-                "state": alert.state,
-                "summary": f"{judge and judge.judge} fell from {alert.baseline:.0%} to {alert.observed:.0%}{where}",
-                "since": iso(alert.since),
-                "fired_at": iso(alert.fired_at),
-                "resolved_at": alert.resolved_at and iso(alert.resolved_at),
-                "baseline": alert.baseline,
-                "observed": alert.observed,
-                "suspects": [known[pk].record for pk in alert.suspects],
-                "examples": alert.examples,
-            }
-        )
-    return records
+def find_alert(db: Connection, id_: str, public_url: str | None = None) -> Record | None:
+    alert = alerts.find(db, id_)
+    return _Book(db, public_url).record(alert) if alert else None
+
+
+def turn_url(public_url: str | None, project: str, turn_id: str) -> str | None:
+    path = f"/turns/{quote(turn_id, safe='')}?project={quote(project, safe='')}"
+    return public_url.rstrip("/") + path if public_url else None
+
+
+class _Book:
+    """What records are written from, read once for many."""
+
+    def __init__(self, db: Connection, public_url: str | None) -> None:
+        self._db, self._public_url = db, public_url
+        self.segments, self._series = segments.read(db), verdicts.all_series(db)
+        self._of_stream = cache(lambda stream: alerts.read(db, stream))
+        self.leaders = cache(lambda stream: leaders_of(self._of_stream(stream)))
+
+    def record(self, alert: Alert) -> Record:
+        stream, leaders = self.segments[alert.stream], self.leaders(alert.stream)
+        series = self._series[alert.series] if alert.series else None
+        parts = [a for a in self._of_stream(alert.stream) if a.id in leaders and leaders[a.id].id == alert.id]
+        pks = {head.id: head.pk for head in turns.find(self._db, alert.examples, stream.project)}
+        examples = [id_ for id_ in reversed(alert.examples) if id_ in pks]
+        urls = [turn_url(self._public_url, stream.project, id_) for id_ in examples[:EXAMPLES_SHOWN]]
+        times = ("since", "fired_at", "resolved_at", "acknowledged_at", "silenced_until")
+        return {
+            "id": alert.id,
+            "kind": alert.kind,
+            "judge": series and series.judge,
+            "version": series and series.version,
+            "signal": alert.measure.removeprefix("signal:") if alert.kind == "signal" else None,
+            "project": stream.project,
+            "environment": stream.environment,
+            "segment": alert.segment,
+            "state": alert.state,
+            "resolution": alert.resolution,
+            "summary": self._summary(alert),
+            **{name: None if getattr(alert, name) is None else iso(getattr(alert, name)) for name in times},
+            "baseline": alert.baseline,
+            "observed": alert.observed,
+            "n": alert.n,
+            "suspects": self._suspects(alert, stream),
+            "reasons": self._reasons(alert, [pks[id_] for id_ in examples]),
+            "examples": examples[:EXAMPLES_SHOWN],
+            "also": [{"id": part.id, "kind": part.kind, "summary": self._summary(part)} for part in parts],
+            "part_of": leaders[alert.id].id if alert.id in leaders else None,
+            "note": alert.note,
+            "url": f"{self._public_url.rstrip('/')}/alerts/{alert.id}" if self._public_url else None,
+            "example_urls": [url for url in urls if url],
+        }
+
+    def _summary(self, alert: Alert) -> str:
+        return summary_of(alert, self._series[alert.series].judge if alert.series else None)
+
+    def _suspects(self, alert: Alert, stream: Segment) -> list[dict[str, str]]:
+        """Where the failures are, then what changed just before them, then other segments that do badly."""
+        since = alert.since - max(HOUR, 3 * (alert.fired_at - alert.since))
+        arrivals = [
+            (segment.first_time, segment.record)
+            for segment in self.segments.values()
+            if (segment.project, segment.environment) == (stream.project, stream.environment)
+            and segment.record in alert.deployed
+            and max(since, stream.first_time + MINUTE) <= segment.first_time <= alert.fired_at
+        ]
+        recorded = changes.between(self._db, since, alert.fired_at + 1, stream.project, stream.environment)
+        recent = [(c.time, {"change": c.name}) for c in recorded]
+        nearest = sorted(arrivals + recent, key=lambda pair: (abs(pair[0] - alert.since), str(pair[1])))
+        ranked = [alert.segment, *(record for _, record in nearest[:CHANGES_SHOWN]), *alert.suspects]
+        return [record for position, record in enumerate(ranked) if record and record not in ranked[:position]]
+
+    def _reasons(self, alert: Alert, pks: Sequence[int]) -> list[Record]:
+        """Read from the turns each time, so that they go when a turn is erased."""
+        if alert.kind == "signal":
+            found = signals.of_turns(self._db, pks)
+            texts = [found[pk].get(alert.measure.removeprefix("signal:"), "") for pk in pks]
+        else:
+            given = verdicts.of_turns(self._db, pks)
+            texts = [verdict.reason for pk in pks for verdict in given[pk] if verdict.series == alert.series]
+        alike: dict[str, list[str]] = defaultdict(list)
+        for text in filter(None, texts):
+            alike[VARYING.sub("", text[:REASON_LENGTH]).lower()].append(text[:REASON_LENGTH])
+        commonest = Counter({texts[0]: len(texts) for texts in alike.values()}).most_common(REASONS_SHOWN)
+        return [{"reason": reason, "count": count} for reason, count in commonest]

@@ -1,20 +1,96 @@
 """When to alert, and whom."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Literal, Self
 
-from pydantic import AnyHttpUrl, Field, PositiveFloat, Secret
+from pydantic import AnyHttpUrl, Field, PositiveFloat, Secret, SecretStr, model_validator
 
-from monitor.config.section import Section
+from exporters.channels.signing import key_of
+from judges.turn import Names
+from monitor.config.section import Section, suggest
+
+KINDS = ("drop", "floor", "signal", "latency", "cost", "traffic_stopped", "judge_errors", "judge_behind")
+ChannelType = Literal["webhook", "apprise", "alertmanager"]
+CHANNEL_TYPES: tuple[ChannelType, ...] = ("webhook", "apprise", "alertmanager")
+
+
+def _check_kinds(key: str, kinds: tuple[str, ...]) -> None:
+    for kind in kinds:
+        if kind not in KINDS:
+            raise ValueError(f"{key}: unknown kind '{kind}'. {suggest(kind, list(KINDS))}")
 
 
 class ChannelConfig(Section):
-    webhook: Secret[AnyHttpUrl]
+    """Where notices go: exactly one of `webhook`, `apprise` and `alertmanager`."""
+
+    webhook: Secret[AnyHttpUrl] | None = None
     """A URL that gets each notice as JSON."""
+    apprise: SecretStr | None = None
+    """An Apprise URL, for Slack, Telegram, e-mail, PagerDuty and others."""
+    alertmanager: Secret[AnyHttpUrl] | None = None
+    """Alertmanager's base URL, such as `http://127.0.0.1:9093`."""
+    secret: SecretStr | None = None
+    """Signs a webhook's requests, as Standard Webhooks describes."""
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")] | None = None
+    """Shown in place of the URL. A named channel keeps its waiting notices when its URL changes."""
+    projects: Names = ()
+    """Only alerts in these projects."""
+    environments: Names = ()
+    """Only alerts in these environments."""
+    judges: Names = ()
+    """Only alerts about these judges."""
+    kinds: Names = ()
+    """Only these kinds of alert."""
+    digest: bool = False
+    """Also send a digest of the week, each Monday at 08:00 UTC."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(getattr(self, name) is not None for name in CHANNEL_TYPES) != 1:
+            raise ValueError("give exactly one of 'webhook', 'apprise' and 'alertmanager'")
+        if self.apprise is not None and "://" not in self.url:
+            raise ValueError("apprise: expected a URL such as slack://… or mailtos://…")
+        if self.secret and not self.webhook:
+            raise ValueError("secret: only a webhook is signed")
+        if self.secret:
+            try:
+                key_of(self.secret.get_secret_value())
+            except ValueError:
+                raise ValueError("secret: what follows 'whsec_' must be base64") from None
+        if self.digest and self.alertmanager:
+            raise ValueError("digest: Alertmanager takes only alerts; use a webhook or Apprise")
+        _check_kinds("kinds", self.kinds)
+        return self
+
+    @property
+    def type(self) -> ChannelType:
+        return next(name for name in CHANNEL_TYPES if getattr(self, name) is not None)
+
+    @property
+    def url(self) -> str:
+        return str(getattr(self, self.type).get_secret_value())
 
 
 class AlertsConfig(Section):
     channels: tuple[ChannelConfig, ...] = ()
+    """Where notices go. Without any, alerts are only listed."""
     false_alarms_per_month: PositiveFloat = 1
-    """How many false alarms you will bear, over all judges and segments."""
+    """How many false alarms you will bear, over all projects, judges, segments and kinds."""
     min_drop: Annotated[float, Field(gt=0, lt=100)] = 3
-    """The smallest fall in a pass rate that matters, in points."""
+    """The smallest fall in a pass rate, or rise in a signal's rate, that matters, in points."""
+    floors: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
+    """The lowest pass rate that you accept from a judge, whatever its baseline: `{grounded: 0.9}`."""
+    disabled: Names = ()
+    """Kinds of alert not to look for."""
+    remind_hours: PositiveFloat | None = None
+    """Repeat a firing alert's notice this often, until it is acknowledged."""
+    topics: bool = True
+    """Group turns that have no tags into topics."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_kinds("disabled", self.disabled)
+        for name, times in Counter(channel.name for channel in self.channels if channel.name).most_common(1):
+            if times > 1:
+                raise ValueError(f"channels: '{name}' is used twice; give each channel its own name")
+        return self

@@ -1,14 +1,16 @@
-"""Alerts, the detector's checkpoints, and the notices that wait to be delivered."""
+"""Alerts, and the detector's checkpoints."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, Double, LargeBinary, Table, Text, delete, select, update
+from sqlalchemy import BigInteger, Column, Connection, Double, Index, LargeBinary, Table, Text, delete, func, select
 
-from monitor.store.sql import Json, Key, Serial, metadata, upsert
-from monitor.store.turns import Head, head_of, select_heads, turns
-from monitor.store.verdicts import verdicts
+from monitor import queues
+from monitor.store import work
+from monitor.store.sql import Json, Key, chunks, metadata, upsert
+from monitor.store.turns import Head
 
 alerts = Table(
     "alerts",
@@ -16,36 +18,36 @@ alerts = Table(
     Column("id", Key, primary_key=True),
     Column("stream", BigInteger, nullable=False),
     Column("kind", Key, nullable=False),
+    Column("measure", Key, nullable=False),
     Column("series", BigInteger),
-    Column("segment", BigInteger, nullable=False),
     Column("since", BigInteger, nullable=False),
     Column("fired_at", BigInteger, nullable=False),
-    Column("resolved_at", BigInteger),
+    Column("last_seen", BigInteger, nullable=False),
     Column("baseline", Double),
     Column("observed", Double),
+    Column("n", BigInteger, nullable=False),
+    Column("segment", Json, nullable=False),
     Column("suspects", Json, nullable=False),
+    Column("deployed", Json, nullable=False),
     Column("examples", Json, nullable=False),
-    # The last state that people were told of.
-    Column("announced", Text),
+    Column("resolved_at", BigInteger),
+    Column("resolution", Text),
+    Column("acknowledged_at", BigInteger),
+    Column("silenced_until", BigInteger),
+    Column("accepted_at", BigInteger),
+    Column("note", Text),
+    Index(None, "stream", "measure"),
 )
 
 checkpoints = Table(
     "checkpoints",
     metadata,
     Column("stream", BigInteger, primary_key=True),
-    Column("series", BigInteger, primary_key=True),
-    # The state holds every verdict before this time.
+    Column("measure", Key, primary_key=True),
     Column("time", BigInteger, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    Column("settings", Key, nullable=False),
     Column("state", LargeBinary, nullable=False),
-)
-
-notices = Table(
-    "notices",
-    metadata,
-    Column("pk", Serial, primary_key=True),
-    Column("channel", Key, nullable=False),
-    Column("body", Json, nullable=False),
-    Column("delivered_at", BigInteger),
 )
 
 
@@ -54,67 +56,114 @@ class Alert:
     id: str
     stream: int
     kind: str
+    measure: str
     series: int | None
-    segment: int
     since: int
     fired_at: int
-    resolved_at: int | None
+    last_seen: int
     baseline: float | None
     observed: float | None
-    suspects: list[int]
-    examples: list[str]
-    announced: str | None = None
+    n: int
+    segment: dict[str, str] = field(default_factory=dict)
+    suspects: list[dict[str, str]] = field(default_factory=list)
+    deployed: list[dict[str, str]] = field(default_factory=list)
+    examples: list[str] = field(default_factory=list)
+    resolved_at: int | None = None
+    resolution: str | None = None
+    acknowledged_at: int | None = None
+    silenced_until: int | None = None
+    accepted_at: int | None = None
+    note: str | None = None
 
     @property
     def state(self) -> str:
         return "firing" if self.resolved_at is None else "resolved"
 
 
-def read(db: Connection) -> list[Alert]:
-    return [Alert(*row) for row in db.execute(select(alerts).order_by(alerts.c.fired_at, alerts.c.id))]
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """The detector's state after the `position` observations before `time`, under one version of the settings."""
+
+    time: int
+    position: int
+    settings: str
+    state: bytes
 
 
-def save(db: Connection, changed: Sequence[Alert], withdrawn: Sequence[Alert]) -> None:
+def read(db: Connection, stream: int | None = None, measure: str | None = None) -> list[Alert]:
+    wanted = [column == value for column, value in ((alerts.c.stream, stream), (alerts.c.measure, measure)) if value]
+    query = select(alerts).where(*wanted).order_by(alerts.c.fired_at, alerts.c.kind, alerts.c.id)
+    return [Alert(*row) for row in db.execute(query)]
+
+
+def find(db: Connection, id_: str) -> Alert | None:
+    row = db.execute(select(alerts).where(alerts.c.id == id_)).first() if id_.isalnum() else None
+    return Alert(*row) if row else None
+
+
+def count_firing(db: Connection) -> dict[tuple[int, str], int]:
+    """By stream and kind."""
+    group = (alerts.c.stream, alerts.c.kind)
+    query = select(*group, func.count()).where(alerts.c.resolved_at.is_(None)).group_by(*group)
+    return {(stream, kind): count for stream, kind, count in db.execute(query)}
+
+
+def save(db: Connection, changed: Sequence[Alert]) -> None:
     upsert(db, alerts, [asdict(alert) for alert in changed])
-    db.execute(delete(alerts).where(alerts.c.id.in_([alert.id for alert in withdrawn])))
 
 
-def verdicts_in_order(db: Connection, stream: int, series: int, since: int) -> Iterator[tuple[Head, str]]:
-    query = (
-        select_heads()
-        .add_columns(verdicts.c.status)
-        .join(verdicts, verdicts.c.turn == turns.c.pk)
-        .where(turns.c.stream == stream, turns.c.time >= since, verdicts.c.series == series)
-        .order_by(turns.c.time, "id")
-    )
-    with db.execute(query.execution_options(yield_per=2000)) as rows:
-        for row in rows:
-            yield head_of(row), row.status
+def remove(db: Connection, ids: Collection[str]) -> None:
+    for chunk in chunks(ids):
+        db.execute(delete(alerts).where(alerts.c.id.in_(chunk)))
 
 
-def _of(stream: int, series: int) -> list[Any]:
-    return [checkpoints.c.stream == stream, checkpoints.c.series == series]
+def _of(stream: int, measure: str) -> list[Any]:
+    return [checkpoints.c.stream == stream, checkpoints.c.measure == measure]
 
 
-def last_checkpoint(db: Connection, stream: int, series: int, by: int) -> tuple[int, bytes] | None:
-    query = select(checkpoints.c.time, checkpoints.c.state).where(*_of(stream, series), checkpoints.c.time <= by)
-    row = db.execute(query.order_by(checkpoints.c.time.desc()).limit(1)).first()
-    return (row.time, row.state) if row else None
+def last_checkpoint(db: Connection, stream: int, measure: str, by: int, settings: str) -> Checkpoint | None:
+    c = checkpoints.c
+    query = select(c.time, c.position, c.settings, c.state).where(*_of(stream, measure), c.time <= by)
+    row = db.execute(query.where(c.settings == settings).order_by(c.time.desc()).limit(1)).first()
+    return Checkpoint(*row) if row else None
 
 
-def replace_checkpoints(db: Connection, stream: int, series: int, after: int, states: dict[int, bytes]) -> None:
-    db.execute(delete(checkpoints).where(*_of(stream, series), checkpoints.c.time > after))
-    upsert(db, checkpoints, [{"stream": stream, "series": series, "time": t, "state": s} for t, s in states.items()])
+def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, new: Sequence[Checkpoint]) -> None:
+    """Keep one checkpoint for each doubling of the distance from the newest, so a rewind costs what it reaches back."""
+    c, own = checkpoints.c, _of(stream, measure)
+    db.execute(delete(checkpoints).where(*own, c.time > after))
+    if not new:
+        return
+    upsert(db, checkpoints, [{"stream": stream, "measure": measure, **asdict(checkpoint)} for checkpoint in new])
+    oldest: dict[int, int] = {}
+    for time, position in db.execute(select(c.time, c.position).where(*own).order_by(c.time)):
+        oldest.setdefault((new[-1].position - position).bit_length(), time)
+    db.execute(delete(checkpoints).where(*own, c.time.not_in([*oldest.values(), new[-1].time])))
 
 
-def add_notice(db: Connection, channel: str, body: dict[str, Any]) -> int:
-    return int(db.scalars(notices.insert().values(channel=channel, body=body).returning(notices.c.pk)).one())
+def drop_other_checkpoints(db: Connection, settings: Collection[str]) -> None:
+    db.execute(delete(checkpoints).where(checkpoints.c.settings.not_in(settings)))
 
 
-def notice(db: Connection, pk: int) -> tuple[str, dict[str, Any]]:
-    channel, body = db.execute(select(notices.c.channel, notices.c.body).where(notices.c.pk == pk)).one()
-    return channel, body
+def forget(db: Connection, erased: Collection[Head], now: int) -> None:
+    """Remove every trace of these turns, and have the alerts worked out again without them.
+
+    Call it in the transaction that deletes them. Notices hold nothing of a turn.
+    """
+    by_stream: dict[int, list[Head]] = defaultdict(list)
+    for head in erased:
+        by_stream[head.stream].append(head)
+    for stream, heads in by_stream.items():
+        ids, since = {head.id for head in heads}, min(head.time for head in heads)
+        naming = [alert for alert in read(db, stream) if not ids.isdisjoint(alert.examples)]
+        save(db, [replace(alert, examples=[id_ for id_ in alert.examples if id_ not in ids]) for alert in naming])
+        later = (checkpoints.c.stream == stream, checkpoints.c.time > since)
+        measures = set(db.scalars(select(checkpoints.c.measure).where(*later)))
+        db.execute(delete(checkpoints).where(*later))
+        detect_again(db, {(stream, measure): since for measure in measures}, now)
 
 
-def mark_delivered(db: Connection, pk: int, now: int) -> None:
-    db.execute(update(notices).where(notices.c.pk == pk).values(delivered_at=now))
+def detect_again(db: Connection, since: Mapping[tuple[int, str], int], due: int) -> None:
+    """Queue measures by stream and name. A judge's is named by its series, and shares the row that verdicts queue."""
+    keys: dict[work.WorkKey, int] = {(s, int(name) if name.isdigit() else name): t for (s, name), t in since.items()}
+    work.add(db, queues.DETECT, keys, due)

@@ -1,16 +1,77 @@
-"""Alerts."""
+"""Alerts, what people do about them, and the state of their channels and baselines."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, ConfigDict
 
-from monitor.alerts.records import list_alerts
+from monitor.alerts import actions
+from monitor.alerts.outbox import channel_health
+from monitor.alerts.readiness import readiness
+from monitor.alerts.records import find_alert, list_alerts
 from monitor.web.dependencies import TheMonitor, TheScope
 
-router = APIRouter(prefix="/api/v1", tags=["read"])
+router = APIRouter(prefix="/api/v1/alerts", tags=["alerts"])
 
 
-@router.get("/alerts")
+class Remark(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    note: str | None = None
+
+
+class Silence(Remark):
+    hours: float
+
+
+@contextmanager
+def _known() -> Iterator[None]:
+    try:
+        yield
+    except actions.UnknownAlertError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+@router.get("")
 def read_alerts(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
     with monitor.store.read() as db:
-        return {"items": list_alerts(db, scope), "next": None}
+        return {"items": list_alerts(db, scope, monitor.config.public_url), "next": None}
+
+
+@router.get("/channels")
+def read_channels(monitor: TheMonitor) -> dict[str, Any]:
+    return {"items": channel_health(monitor), "next": None}
+
+
+@router.get("/series")
+def read_series(monitor: TheMonitor) -> dict[str, Any]:
+    return {"items": readiness(monitor), "next": None}
+
+
+@router.get("/{alert_id}")
+def read_alert(monitor: TheMonitor, alert_id: str) -> dict[str, Any]:
+    with monitor.store.read() as db:
+        record = find_alert(db, alert_id, monitor.config.public_url)
+    if record is None:
+        raise HTTPException(404, "there is no alert with that id")
+    return record
+
+
+@router.post("/{alert_id}/acknowledge")
+def acknowledge_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
+    with _known():
+        return actions.acknowledge(monitor, alert_id, body.note if body else None)
+
+
+@router.post("/{alert_id}/silence")
+def silence_alert(monitor: TheMonitor, alert_id: str, body: Silence) -> dict[str, Any]:
+    with _known():
+        return actions.silence(monitor, alert_id, body.hours, body.note)
+
+
+@router.post("/{alert_id}/accept")
+def accept_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
+    with _known():
+        return actions.accept(monitor, alert_id, body.note if body else None)

@@ -1,0 +1,75 @@
+"""A notice as lines of plain text."""
+
+import re
+from typing import Any
+
+Notice = dict[str, Any]
+
+LINK = re.compile(r":(?=//)|(?<=\bwww)\.|\](?=\()", re.IGNORECASE)
+LONGEST_QUOTE = 300
+LABELS = {"firing": "Firing", "refresh": "Firing", "reminder": "Still firing", "resolved": "Resolved"}
+ENDINGS = {
+    "recovered": "It has recovered.",
+    "accepted": "The new level was accepted as normal.",
+    "retired": "What it was about is no longer in use.",
+    "withdrawn": "Data that came later took the evidence away.",
+}
+
+
+def inert(text: str) -> str:
+    """Users' text on one line, where no chat tool finds a mention or a link, whatever the format."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[:LONGEST_QUOTE]).split())
+    return LINK.sub(lambda found: f"{found[0]} ", line).replace("@", "＠").replace("<", "‹").replace(">", "›")
+
+
+def headline(notice: Notice) -> str:
+    if notice["event"] == "digest":
+        return f"Turnwatch: the week to {notice['until'][:10]}"
+    if notice["event"] == "test":
+        return "Turnwatch: a test notice"
+    return f"{LABELS[notice['event']]}: {inert(notice['summary'])}"
+
+
+def details(notice: Notice) -> list[str]:
+    if notice["event"] == "test":
+        return ["This channel works. Nothing is wrong."]
+    return _digest(notice) if notice["event"] == "digest" else _alert(notice)
+
+
+def segment_text(segment: dict[str, str]) -> str:
+    return ", ".join(f"{dimension} {inert(value)}" for dimension, value in segment.items())
+
+
+def _place(record: Notice) -> str:
+    return f"{inert(record['project'])}, {inert(record['environment'])}"
+
+
+def _minute(time: str) -> str:
+    return f"{time[:10]} {time[11:16]} UTC"
+
+
+def _alert(alert: Notice) -> list[str]:
+    lines = [f"In {_place(alert)}, since {_minute(alert['since'])}."]
+    if alert["state"] == "resolved":
+        lines.append(f"Ended {_minute(alert['resolved_at'])}. {ENDINGS.get(alert['resolution'], '')}".rstrip())
+    else:
+        if alert["suspects"]:
+            lines.append(f"Suspects: {'; '.join(map(segment_text, alert['suspects']))}")
+        lines += [f"Also: {inert(part['summary'])}" for part in alert["also"]]
+        lines += [f"Reason ({found['count']}×): {inert(found['reason'])}" for found in alert["reasons"]]
+        lines += [f"Example: {example}" for example in (alert["example_urls"] or [*map(inert, alert["examples"])])[:3]]
+    return [*lines, alert["url"] or f"Alert {alert['id']}"]
+
+
+def _digest(digest: Notice) -> list[str]:
+    lines = []
+    for row in digest["rates"]:
+        if row["pass_rate"] is not None:
+            rate = f"{row['pass_rate']:.1%} ({row['low']:.1%} to {row['high']:.1%}, n={row['n']:,})"
+            before = "" if row["week_before"] is None else f"; {row['week_before']:.1%} the week before"
+            lines.append(f"{row['judge']} in {_place(row)}: {rate}{before}")
+    lines = lines or ["No turn was judged this week."]
+    lines += [f"Alert ({a['state']}): {inert(a['summary'])} {a['url'] or ''}".rstrip() for a in digest["alerts"]]
+    for session in digest["sessions"]:
+        lines.append(f"Session with {session['signals']} signals: {session['url'] or inert(session['turn_id'])}")
+    return lines

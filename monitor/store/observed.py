@@ -1,0 +1,72 @@
+"""What alerts are worked out from: turns in order of time, with their verdicts and signals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Text, exists, func, select, type_coerce
+
+from monitor.store.signals import signals
+from monitor.store.traces import traces
+from monitor.store.turns import turns
+from monitor.store.verdicts import verdicts
+
+
+def _between(stream: int, since: int, until: int) -> list[ColumnElement[bool]]:
+    """Both times are included."""
+    return [turns.c.stream == stream, turns.c.time >= since, turns.c.time <= until]
+
+
+def _judged(query: Select[Any], series: int | None) -> Select[Any]:
+    if series is None:
+        return query
+    return query.where(exists().where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series))
+
+
+def nth_time(
+    db: Connection, stream: int, since: int, until: int, n: int, *, judged_by: int | None = None, last: bool = False
+) -> int | None:
+    """The time of the period's n-th turn, counted from its start or its end. None if it has fewer."""
+    query = _judged(select(turns.c.time).where(*_between(stream, since, until)), judged_by)
+    return db.scalar(query.order_by(turns.c.time.desc() if last else turns.c.time).offset(n - 1).limit(1))
+
+
+def turns_between(db: Connection, stream: int, since: int, until: int, judged_by: int | None) -> Sequence[Any]:
+    """(time, id, pk, session, user, segments as JSON, unflagged probability, latency, cost), in no order."""
+    t = turns.c
+    query = select(t.time, traces.c.id, t.pk, t.session_id, t.user_id, type_coerce(t.segments, Text))
+    query = query.add_columns(t.unflagged_probability, t.latency_ms, t.cost_usd).join_from(turns, traces)
+    return db.execute(_judged(query.where(*_between(stream, since, until)), judged_by)).all()
+
+
+def statuses(db: Connection, stream: int, since: int, until: int, series: int) -> dict[int, str]:
+    """By turn."""
+    # A subquery, so that the database starts from the period and never from all of the series' verdicts.
+    status = select(verdicts.c.status).where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series)
+    rows = db.execute(select(turns.c.pk, status.scalar_subquery()).where(*_between(stream, since, until)))
+    return {pk: status for pk, status in rows.all() if status}
+
+
+def signalled(db: Connection, stream: int, since: int, until: int) -> Sequence[Any]:
+    """(turn, signal name)"""
+    query = select(signals.c.turn, signals.c.name).join_from(turns, signals)
+    return db.execute(query.where(*_between(stream, since, until))).all()
+
+
+def count_turns(db: Connection, stream: int, since: int, until: int, at_most: int) -> int:
+    some = select(turns.c.pk).where(*_between(stream, since, until)).limit(at_most)
+    return db.scalar(select(func.count()).select_from(some.subquery())) or 0
+
+
+def with_status(db: Connection, stream: int, since: int, until: int, series: int, status: str) -> Sequence[Any]:
+    """(time, turn id), oldest first."""
+    has = exists().where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series, verdicts.c.status == status)
+    query = select(turns.c.time, traces.c.id).join_from(turns, traces).where(*_between(stream, since, until), has)
+    return db.execute(query.order_by(turns.c.time, traces.c.id).limit(1000)).all()
+
+
+def signals_by_session(db: Connection, stream: int, since: int, until: int, limit: int) -> Sequence[Any]:
+    """(id of a turn with a signal, number of signals in its session) for the sessions with the most."""
+    count, session = func.count(), func.coalesce(turns.c.session_id, traces.c.id)
+    query = select(func.min(traces.c.id), count).select_from(turns.join(traces).join(signals))
+    query = query.where(*_between(stream, since, until)).group_by(session)
+    return db.execute(query.order_by(count.desc(), session).limit(limit)).all()
