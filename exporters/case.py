@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from judges.turn import Document, Message, ToolCall, Value
 
+EXPECTATIONS = ("expected", "must_include", "must_not_include", "source", "expected_tools", "should_refuse")
+
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
@@ -99,6 +101,23 @@ class Case(Value):
             asked = json.dumps([fields.get("input"), fields.get("history")], default=str)
             fields["id"] = f"case-{blake2b(asked.encode(), digest_size=5).hexdigest()}"
         return fields
+
+    @property
+    def expectations(self) -> list[str]:
+        """The fields in which the case says what must hold, apart from `criteria`."""
+        return [name for name in EXPECTATIONS if getattr(self, name) not in (None, ())]
+
+    def request(self) -> dict[str, Any]:
+        """What the application is given to replay it."""
+        time = self.metadata.get("time") or (self.model_extra or {}).get("time")
+        return {
+            "id": self.id,
+            "input": self.input,
+            "time": time,
+            "history": [{"content": None} | m.model_dump(mode="json", exclude_defaults=True) for m in self.history],
+            "documents": [document.model_dump(mode="json") for document in self.documents],
+            "tool_calls": [call.model_dump(mode="json") for call in self.tool_calls],
+        }
 
     def record(self) -> dict[str, Any]:
         """The case as JSON, without its empty fields."""

@@ -66,14 +66,11 @@ def append_cases(path: Path, cases: Iterable[Case]) -> None:
             replace_file(path, before + gap + b"".join(line + ending for line in new))
 
 
-def remove_cases_from(
-    path: Path, *, turns: Collection[tuple[str, str]], sessions: Collection[tuple[str, str]], dry_run: bool = False
-) -> list[Case]:
+def remove_cases_from(path: Path, *, turns: Collection[tuple[str, str]], dry_run: bool = False) -> list[Case]:
     """Remove and return the cases harvested from these (project, id) pairs. A dry run only returns them."""
 
     def is_theirs(case: Case) -> bool:
-        project, turn, session = (str(case.metadata.get(key)) for key in ("project", "turn_id", "session_id"))
-        return (project, turn) in turns or (project, session) in sessions
+        return (str(case.metadata.get("project")), str(case.metadata.get("turn_id"))) in turns
 
     if dry_run:
         return list(filter(is_theirs, read_cases(path)))

@@ -23,6 +23,6 @@ def erased_cases(monitor: Monitor, path: Path, *, remove: bool) -> list[Case]:
         marks = {tombstone(monitor.key, project, "turn", id_): (project, id_) for project, id_ in origins}
         with monitor.store.read() as db:
             erased = {marks[mark] for mark in people.buried(db, marks)}
-        return remove_cases_from(path, turns=erased, sessions=(), dry_run=not remove)
+        return remove_cases_from(path, turns=erased, dry_run=not remove)
     except GoldenFileError as error:
         raise InputError(f"{error}. The store is erased; mend the file, and run this again") from None

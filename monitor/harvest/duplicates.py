@@ -6,7 +6,7 @@ another. Leaders are kept in a trie of words, which a wording walks while it spe
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -42,26 +42,29 @@ def leaders_of(counts: Mapping[Words, int]) -> dict[Words, Words]:
 class _Node:
     """The leaders that start with the same words. It branches only once something walks past it."""
 
-    __slots__ = ("_children", "_depth", "_waiting", "leader")
+    __slots__ = ("_children", "_depth", "_waiting", "commonest", "leader")
 
     def __init__(self, depth: int) -> None:
         self._depth = depth
         self._waiting: list[Words] = []
         self._children: dict[str, _Node] = {}
         self.leader: Words | None = None
+        self.commonest: Words = ()
 
     def add(self, words: Words) -> None:
+        """Leaders come commonest first."""
+        self.commonest = self.commonest or words
         if len(words) == self._depth:
             self.leader = words
         else:
             self._waiting.append(words)
 
     def children(self) -> dict[str, "_Node"]:
-        while self._waiting:
-            words = self._waiting.pop()
+        for words in self._waiting:
             if words[self._depth] not in self._children:
                 self._children[words[self._depth]] = _Node(self._depth + 1)
             self._children[words[self._depth]].add(words)
+        self._waiting.clear()
         return self._children
 
     def after(self, first: str, second: str) -> "_Node | None":
@@ -71,54 +74,54 @@ class _Node:
 
 class _Trie:
     def __init__(self, counts: Mapping[Words, int]) -> None:
-        self._counts = counts
+        self._counts = {(): 0, **counts}
         self.root = _Node(0)
         self._by_deletion: dict[str, list[str]] = defaultdict(list)
         for word in {word for words in counts for word in words}:
             for key in _deletions(word):
                 self._by_deletion[key].append(word)
-        self._near = lru_cache(maxsize=20_000)(self._find_near)
+        self._near = cache(self._find_near)
 
     def _find_near(self, word: str) -> set[str]:
         return {other for key in _deletions(word) for other in self._by_deletion[key]} - {word}
 
     def nearest(self, words: Words) -> Words | None:
-        allowance = 2 + len(words) // 12
+        allowance, commoner = 2 + len(words) // 12, RARER_WORDING * self._counts[words]
         paths, found = [(self.root, 0, 0, False)], []
         for _ in range(MOST_STEPS_PER_WORD * (len(words) + 5)):
             if not paths:
                 break
             node, at, slips, doubted = paths.pop()
             if at == len(words):
-                leader = node.leader
-                if leader and (not doubted or self._counts[leader] >= RARER_WORDING * self._counts[words]):
+                if (leader := node.leader) and (not doubted or self._counts[leader] >= commoner):
                     found.append((doubted, slips, -self._counts[leader], leader))
                 continue
+            may_doubt = not doubted and self._counts[node.commonest] >= commoner
             if slips < allowance:
-                for child, taken, doubtful in self._slips(node, words, at):
-                    if not (doubtful and slips):
-                        paths.append((child, at + taken, slips + 1 + doubtful, doubted or doubtful))
+                for child, taken, doubtful in self._slips(node, words, at, may_doubt):
+                    if not (doubtful or doubted) or self._counts[child.commonest] >= commoner:
+                        paths.append((child, at + taken, slips + 1, doubted or doubtful))
             if same := node.children().get(words[at]):
                 paths.append((same, at + 1, slips, doubted))
         return min(found)[-1] if found else None
 
-    def _slips(self, node: _Node, words: Words, at: int) -> Iterator[tuple[_Node, int, bool]]:
+    def _slips(self, node: _Node, words: Words, at: int, may_doubt: bool) -> Iterator[tuple[_Node, int, bool]]:
         """Ways on if this word is mistyped: the next node, the words used, and whether it could be meant."""
         word, children = words[at], node.children()
         for other in sorted(children.keys() & self._near(word)):
-            if (doubtful := _doubt(word, other)) is not None:
+            if (doubtful := _doubt(word, other)) is not None and (may_doubt or not doubtful):
                 yield children[other], 1, doubtful
         if at + 1 < len(words) and word not in NEGATIONS:
-            joined = word + words[at + 1]
-            if child := node if joined in FILLERS else children.get(joined):
+            following = words[at + 1]
+            if child := node if word + following in FILLERS else children.get(word + following):
                 yield child, 2, False
-            for first, second in _swapped_with_space(word, words[at + 1]):
-                if child := node.after(first, second):
+            for first, second in (word[:-1], word[-1] + following), (word + following[0], following[1:]):
+                if (first in children or first in FILLERS) and (child := node.after(first, second)):
                     yield child, 2, False
         for first, second in _halves(word):
-            if child := node.after(first, second):
+            if (first in children or first in FILLERS) and (child := node.after(first, second)):
                 yield child, 1, False
-        if (doubtful := _doubt_as_filler(word)) is not None:
+        if (doubtful := _doubt_as_filler(word)) is not None and (may_doubt or not doubtful):
             yield node, 1, doubtful
 
 
@@ -129,13 +132,6 @@ def _deletions(word: str) -> set[str]:
     return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
 
 
-def _swapped_with_space(first: str, second: str) -> tuple[tuple[str, str], ...]:
-    known = commonness()
-    if known.get(first, 0) > 4.5 and known.get(second, 0) > 4.5:
-        return ()
-    return (first[:-1], first[-1] + second), (first + second[0], second[1:])
-
-
 @lru_cache(maxsize=100_000)
 def _halves(word: str) -> tuple[tuple[str, str], ...]:
     """The pairs of words that this would be, had a space been missed or mistyped."""
@@ -143,15 +139,18 @@ def _halves(word: str) -> tuple[tuple[str, str], ...]:
     if word in known or len(word) > LONGEST_WORD:
         return ()
     pairs = ((word[:at], word[at + gap :]) for at in range(1, len(word)) for gap in (0, 1))
-    return tuple((first, second) for first, second in pairs if second and (first in known or second in known))
+    # The second kind took a letter from the word before, and left it looking like a filler: "an dall".
+    leftovers = ((filler + word[0], word[1:]) for filler in ("a", "an", "the", "i"))
+    return tuple((first, second) for first, second in (*pairs, *leftovers) if first in known and second in known)
 
 
 @lru_cache(maxsize=100_000)
 def _doubt_as_filler(word: str) -> bool | None:
-    if word in NEGATIONS or DIGIT.search(word) or commonness().get(word, 0) > FUNCTION_WORD:
+    if word in NEGATIONS or DIGIT.search(word):
         return None
     near = [filler for filler in FILLERS if OSA.distance(word, filler, score_cutoff=1) <= 1]
-    return len(word) == 1 or all(_both_plausible(word, filler) for filler in near) if near else None
+    is_common = commonness().get(word, 0) > FUNCTION_WORD
+    return len(word) == 1 or is_common or all(_both_plausible(word, filler) for filler in near) if near else None
 
 
 @lru_cache(maxsize=200_000)

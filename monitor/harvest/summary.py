@@ -38,8 +38,7 @@ def _row(case: Case) -> tuple[object, ...]:
     asked = (message.content for message in case.history if message.role == "user" and message.content)
     opening = next(filter(is_request, asked), None)
     request = f"{literal(opening, 70)} … {literal(case.input, 50)}" if opening else literal(case.input)
-    fields = ("expected", "must_include", "must_not_include", "source", "expected_tools", "should_refuse")
-    checks = dict.fromkeys([*case.criteria, *(name for name in fields if getattr(case, name) not in (None, ()))])
+    checks = dict.fromkeys([*case.criteria, *case.expectations])
     holds = literal(", ".join(checks)) or "**needs an expectation**"
     name = literal(case.id) + (" (holdout)" if case.split == "holdout" else "")
     return name, literal(case.category or ""), case.metadata.get("count", 1), request, holds

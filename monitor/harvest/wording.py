@@ -19,7 +19,7 @@ GREETINGS = words_in(
 )
 FILLERS = GREETINGS | words_in(
     "please pls plz kindly thanks thank thx cheers regards sincerely asap urgent urgently sir madam um uh hmm a an the "
-    "пожалуйста плиз спасибо благодарю подскажите скажите срочно дякую підкажіть скажіть терміново"
+    "i я пожалуйста плиз спасибо благодарю подскажите скажите срочно дякую підкажіть скажіть терміново"
 )
 COURTESIES = re.compile(
     r"\b(?:good (?:morning|afternoon|evening|day)|(?:hi|hello|hey|dear) (?:there|team|support|all|guys|folks|bot)"
@@ -30,7 +30,7 @@ COURTESIES = re.compile(
 )
 # A clause of only these, around a name or a number, says who is asking and not what for.
 INTRODUCING = words_in(
-    "my name names is i am im this its it here from speaking меня зовут это я мене звати звуть це мое моє имя імя"
+    "my name names is i am im this its it from speaking меня зовут это я мене звати звуть це мое моє имя імя"
 )
 IDENTIFYING = INTRODUCING | words_in(
     "and order number no id user account email mail e phone ref reference re ticket booking reservation for about "
@@ -77,6 +77,8 @@ def _clause_gist(tokens: list[str]) -> list[str]:
         for at, word in enumerate(folded)
         if not (_is_filler(word) if word.isalpha() else _is_reference(word, folded[at - 1] if at else ""))
     ]
+    if len(words) < len(folded) and words == ["here"]:
+        return []
     rest = [word for word in words if word not in IDENTIFYING]
     if not rest:
         return [] if not all(map(str.isalpha, folded)) else words

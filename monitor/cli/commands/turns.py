@@ -19,7 +19,7 @@ def turns(
     judge: Annotated[str | None, typer.Option(help="Only turns with a verdict from this judge.")] = None,
     verdict: Annotated[str | None, typer.Option(help="Only turns with this verdict, such as fail.")] = None,
     signal: Annotated[str | None, typer.Option(help="Only turns with this signal.")] = None,
-    feedback: Annotated[str | None, typer.Option(help="Only turns with feedback of this name.")] = None,
+    outcome: Annotated[str | None, typer.Option(help="Only turns with this good sign, such as thumbs_up.")] = None,
     user: Annotated[str | None, typer.Option(help="Only this user's turns; the id as sent or as stored.")] = None,
     session: Annotated[str | None, typer.Option(help="Only this session's turns.")] = None,
     tag: Segment = None,

@@ -1,0 +1,143 @@
+"""Guarding a release with the golden file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from monitor.cli.options import AsJson, ConfigFile
+from monitor.cli.output import CONTROL, print_json, print_table, progress, remark
+
+if TYPE_CHECKING:
+    from monitor.gate.application import Application
+    from monitor.gate.decision import Outcome
+    from monitor.gate.pairwise import Preferences
+
+app = typer.Typer()
+
+LONGEST_CELL = 200
+
+
+def _fraction(given: str) -> float:
+    """0.9, 90 and 90% are the same."""
+    try:
+        number = float(given.removesuffix("%"))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 100:
+        raise typer.BadParameter("expected a rate such as 0.9 or 90%")
+    return number / 100 if number > 1 or given.endswith("%") else number
+
+
+@app.command()
+def gate(
+    golden: Annotated[Path, typer.Argument(dir_okay=False, help="The golden file.")],
+    command: Annotated[
+        str | None, typer.Option(help="Runs once a case: reads it as JSON, and prints the answer or a turn record.")
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="POST each case here instead.")] = None,
+    header: Annotated[list[str] | None, typer.Option(help="'Name: value', sent to --url.")] = None,
+    function: Annotated[str | None, typer.Option(help="Call this instead: file.py:name or module:name.")] = None,
+    baseline: Annotated[Path | None, typer.Option(dir_okay=False, help="Compare with this saved run.")] = None,
+    save: Annotated[Path | None, typer.Option(dir_okay=False, help="Save this run as a baseline.")] = None,
+    max_drop: Annotated[float, typer.Option(min=0, max=100, help="The points that a rate may fall by.")] = 3,
+    min_pass_rate: Annotated[
+        float | None, typer.Option(parser=_fraction, metavar="RATE", help="The share of cases that must pass.")
+    ] = None,
+    pairwise: Annotated[bool, typer.Option("--pairwise", help="Let a model compare with the baseline.")] = False,
+    promote: Annotated[bool, typer.Option("--promote", help="Unmark the known failures that now pass.")] = False,
+    split: Annotated[Literal["dev", "holdout", "all"], typer.Option(help="The cases to run.")] = "dev",
+    quick: Annotated[int | None, typer.Option(min=1, help="Only a stable subset of this size.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Only cases with this tag.")] = None,
+    case: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this case.")] = None,
+    judge: Annotated[list[str] | None, typer.Option(help="A judge that every case must pass too.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=100, help="Run each case this many times.")] = 1,
+    workers: Annotated[int, typer.Option(min=1, max=128, help="Cases at once.")] = 4,
+    timeout: Annotated[float, typer.Option(min=0.01, help="Seconds for one case.")] = 60,
+    markdown: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the report here as Markdown.")] = None,
+    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write it here as JUnit XML.")] = None,
+    as_json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """Run the golden cases against the application. Exits 1 if the gate is not met."""
+    from exporters.golden import promote_cases, read_cases
+    from monitor.config.loading import load_config
+    from monitor.errors import InputError
+    from monitor.gate import report
+    from monitor.gate.baseline import Baseline
+    from monitor.gate.decision import Rules
+    from monitor.gate.grading import Grader
+    from monitor.gate.junit import junit as as_junit
+    from monitor.gate.replies import Caller
+    from monitor.gate.run import Gate
+    from monitor.gate.selection import select
+    from monitor.golden_file import as_input
+
+    with as_input():
+        settings, in_file = load_config(config), read_cases(golden)
+    cases = select(in_file, split, tag or (), case or (), quick)
+    cases = [
+        each.model_copy(update={"criteria": tuple(dict.fromkeys([*each.criteria, *(judge or ())]))}) for each in cases
+    ]
+    rules = Rules(baseline and Baseline.read(baseline), max_drop, min_pass_rate)
+    if pairwise and not (baseline and "default" in settings.models):
+        raise InputError("--pairwise needs --baseline, and 'models.default' in the configuration")
+    for path in filter(None, (save, markdown, junit)):
+        if path.resolve() == golden.resolve():
+            raise InputError(f"{path}: that would overwrite the golden file")
+        path.parent.mkdir(parents=True, exist_ok=True)
+    grader = Grader(settings, keeps_answers=bool(save or pairwise or as_json))
+    the_gate = Gate(Caller(_application(command, url, header or [], function), workers, timeout), grader, progress)
+
+    outcome, preferences = the_gate.run(cases, rules, repeat=repeat, promote=promote), None
+    if pairwise and rules.baseline:
+        preferences = the_gate.compare_answers(outcome.results, rules.baseline, settings.models["default"].build())
+    if split == "dev" and not case and (held := sum(each.split == "holdout" for each in in_file)):
+        outcome.notes.append(f"The holdout ({held:,}) did not run; `--split all` includes it.")
+    if outcome.promoted:
+        with as_input():
+            promote_cases(golden, set(outcome.promoted))
+    if save and outcome.objections and baseline and save.resolve() == baseline.resolve():
+        outcome.notes.append("The baseline was kept, since this run does not meet it.")
+    elif save:
+        Baseline.of(outcome.results, grader.versions()).write(save)
+    if markdown:
+        markdown.write_text(report.markdown(outcome, preferences), encoding="utf-8")
+    if junit:
+        junit.write_bytes(as_junit(outcome, golden.name))
+    if as_json:
+        print_json(report.records(outcome, preferences))
+        remark(report.headline(outcome))
+    else:
+        _show(outcome, preferences)
+    if outcome.objections:
+        raise typer.Exit(1)
+
+
+def _application(command: str | None, url: str | None, headers: list[str], function: str | None) -> "Application":
+    from monitor.errors import InputError
+    from monitor.gate import application
+
+    if sum(map(bool, (command, url, function))) != 1:
+        raise InputError("give exactly one of --command, --url and --function")
+    if url:
+        return application.url(url, headers)
+    if headers:
+        raise InputError("--header goes with --url")
+    return application.command(command) if command else application.function(str(function))
+
+
+def _show(outcome: "Outcome", preferences: "Preferences | None") -> None:
+    from monitor.gate.report import blocks, headline
+
+    def shortened(text: str) -> str:
+        line = " ".join(text.split())
+        return line if len(line) <= LONGEST_CELL else line[: LONGEST_CELL - 1] + "…"
+
+    for block in blocks(outcome, preferences, shortened):
+        if isinstance(block, str):
+            print(CONTROL.sub(" ", block))
+        else:
+            print_table(block.headers, block.rows)
+        print()
+    print(headline(outcome))
