@@ -17,8 +17,7 @@ from monitor.context import Monitor
 from monitor.demo.shop import Shop
 
 HISTORY = 3 * DAY
-BAD_RELEASE_AGE = 7 * HOUR
-VISITS_PER_HOUR = 40
+VISITS_PER_HOUR = 30
 SECONDS_BETWEEN_LIVE_VISITS = 1.5
 
 
@@ -36,7 +35,7 @@ def run_demo(port: int) -> None:
 
 def _feed(url: str) -> None:
     started, gaps = clock.now(), random.Random(1)
-    shop, visit = Shop(url, bad_from=started - BAD_RELEASE_AGE), started - HISTORY
+    shop, visit = Shop(url, started), started - HISTORY
     with suppress(httpx.TransportError):  # The server has stopped.
         while visit < started:
             for _ in range(200):

@@ -29,7 +29,7 @@ class TurnQuery(BaseModel):
     version: Text = Field(None, description="Has a verdict from this version of a judge.")
     verdict: Text = Field(None, description="fail, pass, error, skipped or pending.")
     signal: Text = Field(None, description="Has this signal, such as rephrase.")
-    feedback: Text = Field(None, description="It or its session has feedback of this name.")
+    outcome: Text = Field(None, description="Has this good sign: thumbs_up, copied, resolved or converted.")
     user: Text = Field(None, description="The user's id, as sent or as stored.")
     session: Text = Field(None, description="The session's id, as sent or as stored.")
     min_latency_ms: float | None = Field(None, description="Took at least this long.", allow_inf_nan=False)
@@ -53,7 +53,7 @@ def filter_of(monitor: Monitor, scope: Scope, query: TurnQuery) -> TurnFilter:
         raise InputError(f"search: give 1 to {MAX_SEARCH_WORDS} words or numbers; punctuation is not searched")
     return TurnFilter(
         **asdict(scope),
-        **{name: given.get(name) for name in ("judge", "version", "signal", "feedback")},
+        **{name: given.get(name) for name in ("judge", "version", "signal", "outcome")},
         segment={name: given[name][:MAX_VALUE_LENGTH] for name in DIMENSIONS if name in given},
         verdict=verdict or None,
         min_latency_ms=query.min_latency_ms,

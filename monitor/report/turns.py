@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from monitor.store import Connection, feedback, listing, signals, turns, verdicts
+from monitor.store import Connection, feedback, signals, turns, verdicts
 from monitor.store.turns import Head
 
 
@@ -11,12 +11,11 @@ def turn_records(db: Connection, heads: Sequence[Head]) -> list[dict[str, Any]]:
     pks = [head.pk for head in heads]
     loaded, flags, judged = turns.load(db, pks), signals.of_turns(db, pks), verdicts.of_turns(db, pks)
     given, series = feedback.about(db, [(head.project, "turn", head.id) for head in heads]), verdicts.all_series(db)
-    expired = listing.expired(db, pks)
     return [
         loaded[head.pk].turn.model_dump(mode="json")
         | {
             "feedback": [item.model_dump() for item in given[head.project, "turn", head.id]],
-            "expired": head.pk in expired,
+            "expired": head.expired,
             "signals": list(flags[head.pk]),
             "evidence": flags[head.pk],
             "verdicts": [

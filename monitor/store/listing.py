@@ -9,13 +9,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select
 
 from monitor.clock import FOREVER
 from monitor.store import search, segments, turns, verdicts
-from monitor.store.feedback import feedback
+from monitor.store.outcomes import outcomes
 from monitor.store.signals import signals
-from monitor.store.traces import traces
 from monitor.store.turns import Head, members
 
 Position = tuple[int, int]
@@ -39,7 +38,7 @@ class TurnFilter:
     version: str | None = None
     verdict: str | None = None
     signal: str | None = None
-    feedback: str | None = None
+    outcome: str | None = None
     min_latency_ms: float | None = None
     text: str | None = None
     session_ids: Collection[str] = ()
@@ -52,11 +51,6 @@ def page(
     positions = _Listing(db, wanted, newest_first).page(after, limit)
     found = turns.heads(db, [pk for _, pk in positions])
     return [found[pk] for _, pk in positions]
-
-
-def expired(db: Connection, pks: Collection[int]) -> set[int]:
-    """Those of the turns whose text is gone."""
-    return set(db.scalars(select(traces.c.pk).where(traces.c.pk.in_(pks), traces.c.expired)))
 
 
 class _Listing:
@@ -119,7 +113,7 @@ class _Listing:
         listed, found = members.alias("listed"), []
         time, pk = listed.c.time, listed.c.turn
         query = select(time, pk).where(*self._tests(time, pk, but=group))
-        if self.wanted.feedback or self.wanted.min_latency_ms is not None:
+        if self.wanted.min_latency_ms is not None:
             query = query.where(exists().where(TURN.pk == pk, *self._on_row()))
         for segment in group:
             found += self._fetch(query.where(listed.c.segment == segment), time, pk, after, limit)
@@ -137,11 +131,8 @@ class _Listing:
             found.append(select(VERDICT.turn).where(*self._judged(), verdicts.RARE))
         if self.wanted.signal:
             found.append(select(signals.c.turn).where(signals.c.name == self.wanted.signal))
-        if self.wanted.feedback:
-            named = select(feedback.c.about_id).where(feedback.c.name == self.wanted.feedback)
-            by_turn = select(traces.c.pk).where(traces.c.id.in_(named.where(feedback.c.about == "turn")))
-            by_session = select(TURN.pk).where(TURN.session_id.in_(named.where(feedback.c.about == "session")))
-            found.append(select(by_turn.union_all(by_session.correlate(None)).subquery()))
+        if self.wanted.outcome:
+            found.append(select(outcomes.c.turn).where(outcomes.c.name == self.wanted.outcome))
         return found
 
     def _judged(self) -> list[ColumnElement[bool]]:
@@ -159,16 +150,6 @@ class _Listing:
         ]
         if wanted.min_latency_ms is not None:
             tests.append(TURN.latency_ms >= wanted.min_latency_ms)
-        if wanted.feedback:
-            about = feedback.c.about, feedback.c.about_id
-            subject = or_(
-                *(
-                    and_(about[0] == kind, about[1] == id_)
-                    for kind, id_ in (("turn", traces.c.id), ("session", TURN.session_id))
-                )
-            )
-            given = (subject, feedback.c.project == traces.c.project, feedback.c.name == wanted.feedback)
-            tests.append(exists().where(traces.c.pk == TURN.pk, *given).correlate(turns.turns))
         return tests
 
     def _tests(
@@ -181,6 +162,8 @@ class _Listing:
             tests.append((pk + 0).in_(matches))
         if wanted.signal:
             tests.append(exists().where(signals.c.turn == pk, signals.c.name == wanted.signal))
+        if wanted.outcome:
+            tests.append(exists().where(outcomes.c.turn == pk, outcomes.c.name == wanted.outcome))
         if wanted.judge or wanted.version or wanted.verdict:
             tests.append(exists().where(VERDICT.turn == pk, *self._judged()))
         for group in self.groups:

@@ -14,7 +14,7 @@ ACCESS = {
     "read_tokens": ["look"],
     "admin_tokens": ["rule"],
 }
-OPEN = {"/healthz", "/readyz", "/login", "/login.css"}
+OPEN = {"/healthz", "/readyz", "/login"}
 TURN = {"id": "t", "input": "Hi", "project": "other"}
 
 

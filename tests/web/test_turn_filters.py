@@ -6,6 +6,7 @@ from monitor.clock import SECOND, iso
 from monitor.store import listing
 from tests.support.watch import NOW
 
+UP, DOWN = {"name": "thumbs", "value": 1}, {"name": "thumbs", "value": 0}
 TEXTS = {
     "en": "Both deliveries were late, and I don't know why",
     "ru": "Ещё раз: где мои заказы? Всё оплачено",
@@ -67,7 +68,7 @@ def test_every_plan_pages_through_exactly_the_matching_turns(watch_on_each, monk
             "tags": [pick.choice("ab")],
             "release": pick.choice(["v1", "v2", "v2"]),
             "latency_ms": pick.choice([10, 900]),
-            "feedback": pick.choice([[], [], [{"name": "thumbs", "value": 0}]]),
+            "feedback": pick.choice([[], [DOWN], [UP]]),
         }
         for i in range(90)
     ]
@@ -75,8 +76,8 @@ def test_every_plan_pages_through_exactly_the_matching_turns(watch_on_each, monk
     filters = [
         ({"search": "parcels"}, lambda t: t["input"] == "parcel"),
         ({"judge": "answered", "verdict": "fail"}, lambda t: not t["output"]),
-        ({"signal": "thumbs_down"}, lambda t: t["feedback"]),
-        ({"feedback": "thumbs"}, lambda t: t["feedback"]),
+        ({"signal": "thumbs_down"}, lambda t: DOWN in t["feedback"]),
+        ({"outcome": "thumbs_up"}, lambda t: UP in t["feedback"]),
         ({"tag": "a"}, lambda t: t["tags"] == ["a"]),
         ({"release": "v1"}, lambda t: t["release"] == "v1"),
         ({"environment": "staging"}, lambda t: t["environment"] == "staging"),

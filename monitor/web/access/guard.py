@@ -48,7 +48,7 @@ class Guard:
             return self._refuse(request, 403, "unknown Host; add the name that you use to access.hosts")
         if request.method not in READING and origins.is_cross_site(config, request):
             return self._refuse(request, 403, "another site may not write here")
-        if not config.access.is_required or path in (LOGIN, "/login.css") or path.startswith(STATIC):
+        if not config.access.is_required or path == LOGIN or path.startswith(STATIC):
             return None
         return self._check_sender(request) if request.state.is_ingest else self._check_reader(request)
 

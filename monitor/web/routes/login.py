@@ -2,22 +2,19 @@
 
 import re
 from collections import deque
-from pathlib import Path
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse, RedirectResponse
-from fastapi.templating import Jinja2Templates
+from fastapi.responses import RedirectResponse
 
 from monitor.clock import MINUTE, SECOND
 from monitor.context import Monitor
 from monitor.errors import TooLargeError
 from monitor.web.access import credentials
 from monitor.web.dependencies import TheMonitor
+from monitor.web.pages.view import templates
 
 router = APIRouter(include_in_schema=False)
-PAGES = Path(credentials.__file__).parent
-templates = Jinja2Templates(PAGES)
 
 GUESSES_PER_MINUTE = 10
 MAX_FORM_BYTES = 16_000
@@ -34,11 +31,6 @@ def login_page(request: Request, monitor: TheMonitor, next: str = "/") -> Respon
     if not monitor.config.access.password:
         return RedirectResponse("/", 303)
     return templates.TemplateResponse(request, "login.html", {"next": next})
-
-
-@router.get("/login.css")
-def login_style() -> Response:
-    return FileResponse(PAGES / "login.css")
 
 
 @router.post("/login")

@@ -16,13 +16,13 @@ const formats = Object.fromEntries(
 export const period = (since, until) => formats.short.formatRange(new Date(since), new Date(until));
 
 export function localise(root) {
-  for (const element of root.querySelectorAll("time")) {
-    const time = new Date(element.dateTime);
+  for (const element of root.querySelectorAll("[datetime]")) {
+    const time = new Date(element.getAttribute("datetime"));
     if (Number.isNaN(time.getTime())) continue;
     const longAgo = Math.abs(Date.now() - time) > 300 * 864e5;
     const { format } = element.dataset;
     element.textContent = formats[longAgo && format === "short" ? "dated" : format].format(time);
-    element.title = formats.full.format(time);
+    element.setAttribute("title", formats.full.format(time));
   }
   for (const input of root.querySelectorAll("input[data-time]")) {
     const time = new Date(input.dataset.time);

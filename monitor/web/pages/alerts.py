@@ -1,0 +1,124 @@
+"""Alerts: the list, and one alert with what a person on call needs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import BaseModel, Field
+
+from monitor.alerts import actions
+from monitor.alerts.readiness import readiness
+from monitor.alerts.records import find_alert
+from monitor.clock import HOUR, hour_of, iso
+from monitor.report import rollups
+from monitor.report.scope import Scope
+from monitor.report.totals import Totals
+from monitor.report.turns import turn_records
+from monitor.signals import SIGNALS
+from monitor.store import Connection, turns, verdicts
+from monitor.store.segments import Segment
+from monitor.web.dependencies import TheMonitor
+from monitor.web.pages import measures
+from monitor.web.pages.measures import Measure, gap_between
+from monitor.web.pages.timeline import Timeline, period_of
+from monitor.web.pages.view import TheView, View, page_router
+
+router, commands = page_router(), APIRouter()
+SHORTEST_BEFORE = 24 * HOUR
+
+
+@router.get("/alerts")
+def alert_list(view: TheView) -> Response:
+    def is_listed(alert: dict[str, Any]) -> bool:
+        period = period_of(alert)
+        here = (alert["project"], alert["environment"]) == (view.scope.project, view.scope.environment)
+        return alert["state"] == "firing" or (
+            here and period.since < view.scope.until and period.until >= view.scope.since
+        )
+
+    place = (view.scope.project, view.scope.environment)
+    watched = [row for row in readiness(view.monitor) if (row["project"], row["environment"]) == place]
+    listed = sorted(filter(is_listed, view.alerts), key=lambda alert: alert["state"] != "firing")
+    return view.render("alerts", listed=listed, watched=watched)
+
+
+@router.get("/alerts/{alert_id}")
+def one_alert(view: TheView, alert_id: str) -> Response:
+    with view.monitor.store.read() as db:
+        if not (alert := find_alert(db, alert_id)):
+            raise HTTPException(404, "No alert has that id.")
+        view.move_to(alert["project"], alert["environment"])
+        assert view.stream
+        period, measure = period_of(alert), _measure_of(db, alert)
+        end = max(period.since + 1, min(period.until, view.now))
+        length = max(end - period.since, HOUR)
+        start = min(
+            period.since - 1, max(view.stream.first_time, hour_of(period.since - max(2 * length, SHORTEST_BEFORE)))
+        )
+        segment = _segment(view, alert["segment"]) or view.stream
+        timeline = Timeline(db, view, segment, Scope(start, max(end, min(view.now, end + length))))
+        before = rollups.between(db, view.stream.pk, start, period.since)
+        after = rollups.between(db, view.stream.pk, period.since, period.until)
+        others = [measures.pass_rate(series) for series in verdicts.all_series(db).values()]
+        others += [
+            *map(measures.signal_rate, SIGNALS),
+            *measures.OUTCOMES,
+            measures.latency("p95"),
+            measures.COST_PER_TURN,
+        ]
+        examples = turn_records(db, turns.find(db, alert["examples"], alert["project"]))
+    suspects = [(next(iter(suspect.items())), _segment(view, suspect)) for suspect in alert["suspects"]]
+    return view.render(
+        "alert",
+        alert=alert,
+        measure=measure,
+        chart=timeline.chart(measure, [alert]),
+        suspects=[(*named, own and _contrast(measure, own, before, after)) for named, own in suspects],
+        contrasts=[row for other in others if (row := _contrast(other, segment, before, after))["after"]],
+        periods={
+            "before": {"since": iso(start), "until": alert["since"]},
+            "after": {"since": alert["since"], "until": alert["resolved_at"]},
+        },
+        examples=examples,
+        can_accept=alert["state"] == "firing" and alert["kind"] in actions.ACCEPTABLE,
+    )
+
+
+def _segment(view: View, record: Mapping[str, str]) -> Segment | None:
+    return next((segment for segment in view.own_segments() if segment.record == record), None)
+
+
+def _contrast(measure: Measure, segment: Segment, before: Totals, after: Totals) -> dict[str, Any]:
+    was, now = measure.read(before.of(segment.pk)), measure.read(after.of(segment.pk))
+    return {"measure": measure, "before": was, "after": now, "gap": gap_between(was, now)}
+
+
+def _measure_of(db: Connection, alert: Mapping[str, Any]) -> Measure:
+    for series in verdicts.all_series(db).values():
+        if (series.judge, series.version) == (alert["judge"], alert["version"]):
+            if status := {"judge_errors": "error", "judge_behind": "pending"}.get(alert["kind"]):
+                return measures.verdict_count(series, status)
+            return replace(measures.pass_rate(series), name=f"Pass rate of {series.judge}")
+    if alert["signal"]:
+        return measures.signal_rate(alert["signal"])
+    return {"latency": measures.latency("p50"), "cost": measures.COST_PER_TURN}.get(alert["kind"], measures.VOLUME)
+
+
+class Handling(BaseModel):
+    note: str | None = Field(None, max_length=2000)
+    hours: float = Field(0, ge=0, le=24 * 365)
+
+
+@commands.post("/alerts/{alert_id}/{action}")
+def handle_alert(
+    monitor: TheMonitor, alert_id: str, action: Literal["acknowledge", "silence", "accept"], given: Handling
+) -> dict[str, str]:
+    if action == "silence":
+        actions.silence(monitor, alert_id, given.hours, given.note)
+        return {"message": "Silenced." if given.hours else "Notices are on again."}
+    if action == "accept":
+        actions.accept(monitor, alert_id, given.note)
+        return {"message": "The new level now counts as normal."}
+    actions.acknowledge(monitor, alert_id, given.note)
+    return {"message": "Acknowledged."}

@@ -1,0 +1,70 @@
+"""How values read on a page. Each of `FILTERS` is a template filter."""
+
+import json
+import re
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from monitor import clock
+
+NOTHING = "–"
+LONGEST_SHOWN = 30_000
+PLACEHOLDER = re.compile(r"&lt;(?:[A-Z][A-Z_]{1,40}_[0-9a-f]{4,8}|WITHHELD)&gt;")
+
+
+def percent(share: float | None) -> str:
+    """Only all reads as 100%, and only none as 0%."""
+    if share is None:
+        return NOTHING
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.0005 else f"{min(share, 0.999):.1%}"
+
+
+def points(difference: float, signed: bool = True) -> str:
+    return f"{difference * 100:{'+' if signed else ''}z.1f} pt".replace("-", "−")
+
+
+def number(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:,.0f}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return NOTHING
+    for size, unit in ((86_400_000, "days"), (3_600_000, "h"), (60_000, "min")):
+        if milliseconds >= 2 * size:
+            return f"{milliseconds / size:,.0f} {unit}"
+    return f"{milliseconds / 1000:.3g} s" if milliseconds >= 1000 else f"{milliseconds:.0f} ms"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return NOTHING
+    if amount >= 0.1 or not amount:
+        return f"${amount:,.2f}"
+    return "$" + f"{float(f'{amount:.2g}'):.9f}".rstrip("0")
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def iso(time: int | str) -> str:
+    return time if isinstance(time, str) else clock.iso(time)
+
+
+def shown(value: Any) -> Markup:
+    """A user's text or JSON, escaped, with the scrubber's placeholders set apart."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    if len(text) > LONGEST_SHOWN:
+        text = f"{text[:LONGEST_SHOWN]}… ({len(text) - LONGEST_SHOWN:,} more characters are in the turn's JSON)"
+    return Markup(PLACEHOLDER.sub(r'<span class="placeholder">\g<0></span>', str(escape(text))))
+
+
+FILTERS = (percent, points, number, counted, duration, dollars, words, iso, shown)

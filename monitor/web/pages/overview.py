@@ -1,0 +1,134 @@
+"""Is quality all right, and if not, where and since when."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import Response
+
+from monitor.clock import DAY, hour_of
+from monitor.judging.panel import panel_of
+from monitor.report import rollups, traffic
+from monitor.report.corrected import Corrector
+from monitor.report.rates import figures_of
+from monitor.report.totals import add_up
+from monitor.report.traffic import Columns
+from monitor.sampling.budget import costs
+from monitor.signals import SIGNALS
+from monitor.store import Connection, labels, verdicts
+from monitor.store.segments import Segment
+from monitor.store.verdicts import Series
+from monitor.web.pages import measures, status
+from monitor.web.pages.charts import Chart
+from monitor.web.pages.measures import Gap, Measure, Reading, gap_between
+from monitor.web.pages.timeline import Timeline
+from monitor.web.pages.view import ALL_TIME, TheView, View, page_router
+
+router = page_router()
+WORST_SEGMENTS = 6
+SMALLEST_SHORTFALL = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    measure: Measure
+    reading: Reading | None
+    change: Gap | None
+    chart: Chart
+
+
+@dataclass(frozen=True, slots=True)
+class SegmentRow:
+    segment: Segment
+    turns: float
+    cells: list[tuple[Measure, Reading | None, bool]]
+    """Each measure's reading, and whether that is clearly worse than the stream's."""
+    shortfall: float
+
+
+@router.get("/")
+def overview(view: TheView, by: str | None = None) -> Response:
+    if not view.stream:
+        return status.welcome(view)
+    has_model_judge = bool(panel_of(view.monitor).asked)
+    with view.monitor.store.read() as db:
+        shown = overview_of(db, view, view.stream, by)
+    return view.render("overview", has_model_judge=has_model_judge, **shown)
+
+
+def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> dict[str, Any]:
+    timeline, before = Timeline(db, view, stream), _period_before(db, view, stream)
+    columns, corrector = timeline.columns, Corrector(db, stream.pk, view.scope, timeline.hours)
+
+    def tile(measure: Measure, alerts: list[dict[str, Any]] | None = None) -> Tile:
+        reading, chart = measure.read(columns), timeline.chart(measure, alerts, small=alerts is None)
+        return Tile(measure, reading, gap_between(measure.read(before), reading), chart)
+
+    judges = [
+        {
+            "series": series,
+            "tile": tile(measures.pass_rate(series), view.alerts_about(series.judge)),
+            "figures": figures_of(columns, series.pk),
+            "correction": corrector.of(series, stream.pk, columns),
+        }
+        for series in active_series(db, columns)
+    ]
+    signals = [measures.signal_rate(name) for name in SIGNALS]
+    rows = _segment_rows(view, timeline, [measures.pass_rate(series) for series in active_series(db, columns)])
+    given = [
+        label for head, label in labels.between(db, view.scope.since, view.scope.until) if head.stream == stream.pk
+    ]
+    return {
+        "judges": judges,
+        "signals": [tile(measure) for measure in signals],
+        "outcomes": [tile(measure) for measure in measures.OUTCOMES if measure.read(columns)],
+        "volume": tile(measures.VOLUME),
+        "latency": tile(measures.latency("p95")),
+        "cost": tile(measures.COST),
+        "traffic": traffic.traffic_of(columns),
+        "judging": costs(db, view.scope.since, view.scope.until),
+        "dimensions": list(dict.fromkeys(row.segment.dimension for row in rows)),
+        "by": by,
+        "rows": _worst_first([row for row in rows if by in (None, row.segment.dimension)])[
+            : None if by else WORST_SEGMENTS
+        ],
+        "labelled": len({label.turn for label in given}),
+        "failed_by_people": len({label.turn for label in given if label.label == "fail"}),
+    }
+
+
+def active_series(db: Connection, columns: Columns) -> list[Series]:
+    """Those with any verdict in the period: model judges first, then by how often they fail."""
+
+    def rank(series: Series) -> tuple[bool, bool, int]:
+        return not series.sampled, figures_of(columns, series.pk)["pass_rate"] in (None, 1), series.pk
+
+    judged = {name.split(":")[1] for name in columns if name.startswith("judge:")}
+    return sorted((series for series in verdicts.all_series(db).values() if str(series.pk) in judged), key=rank)
+
+
+def _period_before(db: Connection, view: View, stream: Segment) -> Columns:
+    if view.since == ALL_TIME:
+        return {}
+    since, length = view.scope.since, view.end - view.scope.since
+    # Whole hours are read from rollups, and over days the difference does not show.
+    start, end = (hour_of(since - length), hour_of(since)) if length >= DAY else (since - length, since)
+    return add_up(own.only([stream.pk]) for _, own in rollups.hourly(db, stream.pk, start, end)).of(stream.pk)
+
+
+def _segment_rows(view: View, timeline: Timeline, rates: list[Measure]) -> list[SegmentRow]:
+    overall, rows = [measure.read(timeline.columns) for measure in rates], []
+    for segment in view.own_segments():
+        if columns := timeline.totals.of(segment.pk):
+            readings = [measure.read(columns) for measure in rates]
+            # From the top of the interval, so that a thin segment does not lead by chance.
+            gaps = [
+                whole.value - own.high if whole and own and own.high is not None else -1
+                for whole, own in zip(overall, readings, strict=True)
+            ]
+            cells = [(m, r, gap >= SMALLEST_SHORTFALL) for m, r, gap in zip(rates, readings, gaps, strict=True)]
+            rows.append(SegmentRow(segment, columns["turns"], cells, max(gaps, default=0)))
+    return rows
+
+
+def _worst_first(rows: list[SegmentRow]) -> list[SegmentRow]:
+    return sorted(rows, key=lambda row: (-max(0, row.shortfall), -row.turns))

@@ -1,0 +1,28 @@
+"""What came in, what was dropped and why, and how to send more."""
+
+from fastapi import Response
+
+from monitor.alerts.outbox import channel_health
+from monitor.status import status
+from monitor.web.pages.view import TheView, View, page_router
+
+router = page_router()
+
+
+@router.get("/status")
+def status_page(view: TheView) -> Response:
+    return view.render(
+        "status", status=status(view.monitor), channels=channel_health(view.monitor), **_connection(view)
+    )
+
+
+def welcome(view: View) -> Response:
+    """Stands in for a page until the first turn is stored."""
+    section = view.request.url.path.split("/")[1] or "overview"
+    return view.render("welcome", status=status(view.monitor), section=section, **_connection(view))
+
+
+def _connection(view: View) -> dict[str, object]:
+    config = view.monitor.config
+    address = (config.public_url or str(view.request.base_url)).rstrip("/")
+    return {"address": address, "needs_token": config.access.is_required}

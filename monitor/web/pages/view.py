@@ -1,0 +1,131 @@
+"""The period and place that a reader is looking at, and the links and pages that keep them."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from fastapi.templating import Jinja2Templates
+
+from monitor.alerts.records import list_alerts
+from monitor.clock import DAY
+from monitor.context import Monitor
+from monitor.errors import InputError, UnavailableError, key_path
+from monitor.report.scope import Scope, scope_of
+from monitor.store import segments
+from monitor.store.segments import Segment
+from monitor.web.dependencies import TheMonitor
+from monitor.web.pages.formats import FILTERS
+
+USUAL_DAYS = 7
+ALL_TIME = "all"
+KEPT_IN_LINKS = ("since", "until", "project", "environment")
+
+templates = Jinja2Templates(Path(__file__).parent.parent / "templates")
+templates.env.filters.update({function.__name__: function for function in FILTERS})
+templates.env.trim_blocks = templates.env.lstrip_blocks = True
+
+
+class View:
+    """Pages show one stream, since rates of different projects or environments do not add up."""
+
+    def __init__(self, request: Request, monitor: TheMonitor) -> None:
+        self.request, self.now = request, monitor.now()
+        self.monitor: Monitor = monitor
+        self.query = {name: value for name, value in request.query_params.items() if value}
+        self.reader: str | None = getattr(request.state, "user", None)
+        with monitor.store.read() as db:
+            self.segments = segments.read(db)
+            # Alerts that are part of another's incident are shown under that one.
+            self.alerts = [alert for alert in list_alerts(db, Scope())[::-1] if not alert.get("part_of")]
+        self.firing = sum(alert["state"] == "firing" for alert in self.alerts)
+        self.streams = sorted((s for s in self.segments.values() if not s.dimension), key=self._prominence)
+        asked = Scope(project=self.query.get("project"), environment=self.query.get("environment"))
+        self._look_at(next(filter(asked.covers, self.streams), None))
+        if self.streams and not self.stream:
+            raise HTTPException(404, "No turn is stored for that project and environment.")
+
+    def _prominence(self, stream: Segment) -> tuple[bool, bool, str, str]:
+        return self._is_idle(stream), not stream.environment.startswith("prod"), stream.project, stream.environment
+
+    def _is_idle(self, stream: Segment) -> bool:
+        return stream.last_time < self.now - USUAL_DAYS * DAY
+
+    def _look_at(self, stream: Segment | None) -> None:
+        self.stream, self.until = stream, self.query.get("until")
+        # An import of old turns must not open on an empty week.
+        usual = ALL_TIME if self.until or (stream and self._is_idle(stream)) else f"{USUAL_DAYS}d"
+        self.since = self.query.get("since", usual)
+        self.scope = scope_of(self.now, None if self.since == ALL_TIME else self.since, self.until)
+        if stream:
+            self.scope = replace(self.scope, project=stream.project, environment=stream.environment)
+            last = min(self.now, stream.last_time + 1) if self.since == ALL_TIME else self.now
+            self.end = min(self.scope.until, last)
+            self.start = min(self.end - 1, max(self.scope.since, stream.first_time))
+
+    def move_to(self, project: str, environment: str) -> None:
+        """For a page about one thing, which has its own place."""
+        self.query |= {"project": project, "environment": environment}
+        self._look_at(next(filter(Scope(project=project, environment=environment).covers, self.streams)))
+
+    def own_segments(self) -> list[Segment]:
+        """The stream's segments, by dimension and value."""
+        own = (s for s in self.segments.values() if s.dimension and self.scope.covers(s))
+        return sorted(own, key=lambda s: (segments.DIMENSIONS.index(s.dimension), s.value))
+
+    def alerts_about(self, judge: str) -> list[dict[str, Any]]:
+        """The stream's alerts on one judge's pass rate."""
+        place = (self.scope.project, self.scope.environment)
+        own = (alert for alert in self.alerts if (alert["project"], alert["environment"]) == place)
+        return [alert for alert in own if alert["judge"] == judge and alert["kind"] in ("drop", "floor")]
+
+    def url(self, path: str, **parameters: object) -> str:
+        """A link that keeps the period and place. A parameter of None is left out."""
+        kept = {name: self.query.get(name) for name in KEPT_IN_LINKS}
+        query = urlencode({name: value for name, value in (kept | parameters).items() if value is not None}, safe=":")
+        return f"{path}?{query}" if query else path
+
+    def link(self, kind: str, id_: str, **parameters: object) -> str:
+        """To one of the `turns`, `sessions`, `alerts` or `judges`."""
+        place = {"project": self.scope.project, "environment": self.scope.environment}
+        return self.url(f"/{kind}/{quote(id_, safe='')}", **(place | parameters))
+
+    def here(self, **changes: object) -> str:
+        return self.url(quote(self.request.scope["path"]), **(self.query | changes))
+
+    def render(self, template: str, **context: Any) -> Response:
+        return templates.TemplateResponse(self.request, f"{template}.html", {"view": self, **context})
+
+
+TheView = Annotated[View, Depends()]
+
+
+class _PageRoute(APIRoute):
+    """Answers a reader's mistake with a page, where the API would answer with JSON."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+
+        async def handle_for_a_reader(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except InputError as error:
+                status, title, detail = 400, "That cannot be shown", str(error)
+            except RequestValidationError as error:
+                first = error.errors()[0]
+                status, title, detail = 400, "That cannot be shown", f"{key_path(first['loc'][1:])}: {first['msg']}"
+            except HTTPException as error:
+                status, title, detail = error.status_code, "Not found", error.detail
+            except UnavailableError as error:
+                status, title, detail = 503, "Try again in a moment", str(error)
+            return templates.TemplateResponse(request, "error.html", {"title": title, "detail": detail}, status)
+
+        return handle_for_a_reader
+
+
+def page_router() -> APIRouter:
+    return APIRouter(route_class=_PageRoute)
