@@ -5,6 +5,10 @@ import re
 CYRILLIC_WORD = re.compile(r"[а-яёіїєґ]+")
 LATIN_WORD = re.compile(r"\b[a-z]{2,}\b")
 NOT_PROSE = re.compile(r"<[A-Z_]+_[0-9a-f]+>|https?://\S+")
+ENGLISH = re.compile(
+    r"\b(?:the|an?|i|you|your|we|my|me|it|this|that|is|are|was|be|do|does|did|have|has|can|will|not|no|to|of|in|on"
+    r"|for|with|and|or|what|where|when|why|how|who|please|thanks?|hello|hi|yes|sorry)\b"
+)
 UKRAINIAN = re.compile(
     r"[іїєґ]|[бпвмфр]['’ʼ][яю]|ння|ття\b|[сцз]ьк[аиоу]|ться\b(?<![аеия]ться)|(?:[ауюя]ти|ити|[аеи]мо)(?:с[ья])?\b"
     r"|\b(?:що|щоб|якщо|як\w*|де|чи|це|цей|цього|та|або|але|з|й|ще|вже|коли|чому|мене|тебе|дякую|будь|ласка|треба"
@@ -21,11 +25,12 @@ SAMPLE = 600
 def language_of(text: str) -> str | None:
     """Return `en`, `ru` or `uk` for the main language, or None for a text without words.
 
-    Any Latin-script text counts as `en`. Cyrillic words count double, since product names are often Latin.
+    Any Latin-script text counts as `en`. Product names are often Latin, so beside Cyrillic it takes
+    twice the words, and a common English one among them.
     """
     text = _prose(text)
     cyrillic, latin = len(CYRILLIC_WORD.findall(text)), len(LATIN_WORD.findall(text))
-    if not cyrillic or 2 * cyrillic < latin:
+    if not cyrillic or (2 * cyrillic < latin and ENGLISH.search(text)):
         return "en" if latin else None
     return "uk" if _ukrainian_lead(text) > 0 else "ru"
 
@@ -35,8 +40,10 @@ def clear_language_of(text: str) -> set[str]:
     language, text = language_of(text), _prose(text)
     if language in ("ru", "uk"):
         return {language} if _ukrainian_lead(text) else {"ru", "uk"}
-    # Two Latin words may be a product's name in any language.
-    return {"en"} if len(LATIN_WORD.findall(text)) > 2 else set()
+    if len(CYRILLIC_WORD.findall(text)) > 1:
+        return {"en", "ru", "uk"}  # As when a user pastes an error message.
+    # Latin words alone may be a product's name in any language.
+    return {"en"} if len(LATIN_WORD.findall(text)) > 2 and ENGLISH.search(text) else set()
 
 
 def _prose(text: str) -> str:

@@ -104,7 +104,8 @@ class Line:
             raise ModelError(f"the model gave no reply in {self.model.timeout_seconds:g} s", "timeout") from None
         except (exceptions.ModelEmptyResponseError, exceptions.ContentFilterError):
             return Reply("")
-        except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior) as error:
+        # Anthropic's client does not validate a response, and trips over one of another shape.
+        except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior, TypeError, AttributeError) as error:
             raise _explain(error) from None
         usage = response.usage
         return Reply(response.text or "", usage.input_tokens, usage.output_tokens, response.finish_reason == "length")

@@ -9,7 +9,13 @@ from typing import Any
 from judges.verdict import Verdict
 
 LONGEST_READ = 20_000
-THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A[^{]*?</think>", re.DOTALL | re.IGNORECASE)
+# Some chat templates put the opening tag in the prompt.
+THOUGHT = re.compile(
+    r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A[^{]*?</think>|\A(?![{`]).*?</think>(?=\r?\n)",
+    re.DOTALL | re.IGNORECASE,
+)
+VERDICT_FIELD = re.compile(r"""["']verdict["']\s*:\s*["'](\w+)["']""", re.IGNORECASE)
+REASON_FIELD = re.compile(r"""["']reason["']\s*:\s*["'](.*?)["']\s*(?:,\s*["']verdict|,?\s*\}\Z)""", re.DOTALL)
 OBJECT_START = re.compile(r'\{\s*"')
 QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|^>.*', re.MULTILINE)
 _WORD = r"(pass|fail)(?:ed|es|s)?"
@@ -61,12 +67,21 @@ def verdict_of(reply: Reply, judged: str = "") -> Verdict:
     if decided := [found for found in objects if "verdict" in found]:
         return _one_of({str(found["verdict"]) for found in decided}, str(decided[-1].get("reason") or ""))
     if text.strip("`json \n").startswith("{") and not any(reply.objects()):
-        return Verdict.errored("the model's reply could not be read")
+        return _from_broken_object(text.strip("`json \n"))
     unquoted = QUOTED.sub("…", QUOTED_VERDICT.sub(r"\1", text))
     for form in SPOKEN_FORMS:
         if words := {found[found.lastindex or 0] for found in form.finditer(unquoted)}:
             return _one_of(words, " ".join(form.sub("", text).split()).strip("*:—–-., ").removeprefix("Reason: "))
     return Verdict.errored("the model said neither pass nor fail")
+
+
+def _from_broken_object(text: str) -> Verdict:
+    """Models forget to escape a quotation mark. An object that is whole and has one verdict is still clear."""
+    words = VERDICT_FIELD.findall(text)
+    if len(words) != 1 or not text.endswith("}"):
+        return Verdict.errored("the model's reply could not be read")
+    reason = REASON_FIELD.search(text)
+    return _one_of(set(words), reason[1] if reason else "")
 
 
 def _letters(text: str) -> str:

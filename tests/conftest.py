@@ -61,3 +61,24 @@ def webhook():
 def model_server():
     with servers.ScriptedModel() as server:
         yield server
+
+
+@pytest.fixture
+def no_back_off(monkeypatch):
+    """A model call is retried as often as ever, but at once."""
+    from judges import line
+
+    for name in ("BACK_OFF_SECONDS", "BUSY_BACK_OFF_SECONDS"):
+        monkeypatch.setattr(line, name, (0,) * len(getattr(line, name)))
+
+
+@pytest.fixture
+def judged(open_watch, model_server, no_back_off):
+    """Opens a monitor whose one judge asks the scripted model about every turn. `model` adds to its settings."""
+
+    def opened(model=None, **config):
+        judges = [{"name": "right", "question": "Is it right?"}]
+        models = {"default": model_server.models["default"] | (model or {})}
+        return open_watch(**{"models": models, "judges": judges, "sampling": {"rate": 1}} | config)
+
+    return opened

@@ -9,6 +9,8 @@ from judges.verdict import Verdict
 
 TOKEN_LIMIT_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`", re.DOTALL)
+# With words on both sides, the backticks are only spoken of.
+FENCE = re.compile(r"```(?:(?<!\w ```)|(?! \w))")
 
 
 @check
@@ -32,7 +34,7 @@ def not_cut_off(turn: Turn) -> Verdict:
         return Verdict.failed("the model stopped at its token limit")
     if not turn.output:
         return Verdict.skipped("no answer")
-    if not turn.finish_reason and turn.output.count("```") % 2:
+    if not turn.finish_reason and len(FENCE.findall(turn.output)) % 2:
         return Verdict.failed("the answer ends inside a code block")
     return Verdict.passed()
 

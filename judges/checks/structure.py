@@ -10,7 +10,7 @@ from judges.code import check
 from judges.turn import Turn
 from judges.verdict import Verdict
 
-FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+FENCED = re.compile(r"```\w*\s(.*)```", re.DOTALL)
 
 
 def _is_schema(schema: dict[str, Any]) -> dict[str, Any]:

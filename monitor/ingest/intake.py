@@ -55,11 +55,13 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
 
 
 def _add_parts(monitor: Monitor, db: Connection, parts: list[Part], now: int) -> traces.Added:
-    by_trace = defaultdict(list)
+    by_trace: defaultdict[traces.TraceKey, list[Part]] = defaultdict(list)
     for position, part in enumerate(parts):
-        # Distinct arrival times keep undated turns in the order in which they were written.
-        part.arrival = now + position
-        by_trace[part.project, part.trace_id].append(part)
+        delivery = by_trace[part.project, part.trace_id]
+        if not delivery:
+            # Distinct arrival times keep undated turns in the order in which they were written.
+            part.arrival = now + position
+        delivery.append(part)
     added, waits = traces.add_parts(db, by_trace, now), monitor.config.ingest
     due = {
         (pk,): now + int(SECOND * (waits.settle_seconds if has_root else waits.settle_seconds_without_root))

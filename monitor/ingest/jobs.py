@@ -8,5 +8,5 @@ from monitor.stage import Chore, Job, Stage
 
 JOBS: tuple[Job, ...] = (
     Chore("pull_langfuse", langfuse.pull, langfuse.period),
-    Stage(queues.SETTLE, settle, gathers_for=FOREVER),
+    Stage(queues.SETTLE, settle, batch=400, gathers_for=FOREVER),
 )

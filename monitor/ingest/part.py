@@ -36,6 +36,7 @@ class Part:
     session_id: str | None = None
     user_id: str | None = None
     arrival: int = 0
+    """Set on the first part of each delivery."""
     lookups: tuple[str, ...] = ()
     """Keyed hashes of the e-mail addresses and phones that scrubbing removed, by which `forget` finds the part."""
 

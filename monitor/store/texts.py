@@ -29,7 +29,7 @@ text_keys = Table(
 )
 
 # A shorter string costs less in place than as a row and a reference.
-SHARED_FROM = 32
+SHARED_FROM = 24
 # Intake removes NUL from every string, so no value can pass for the gap that a long string leaves.
 GAP = "\0"
 SPELLED_GAP = orjson.dumps(GAP)

@@ -24,7 +24,7 @@ from sqlalchemy import (
 from monitor.clock import DAY
 from monitor.ingest.part import Part
 from monitor.store import texts
-from monitor.store.sql import Key, Serial, chunks, insert, insert_rows, metadata
+from monitor.store.sql import Key, Serial, among, insert, insert_rows, metadata
 
 traces = Table(
     "traces",
@@ -138,20 +138,16 @@ def _fields(part: Part) -> dict[str, Any]:
 def load(db: Connection, pks: Collection[int]) -> list[Trace]:
     """The traces that still have their parts, each with them in order of arrival."""
     found: dict[int, Trace] = {}
-    for chunk in chunks(pks):
-        rows = db.execute(
-            select(traces.c.pk, traces.c.revision, traces.c.scope, traces.c.project, traces.c.id, parts.c.body)
-            .join(parts)
-            .where(traces.c.pk.in_(chunk))
-            .order_by(parts.c.trace, parts.c.revision)
-        ).all()
-        for row, delivery in zip(rows, texts.unpack(db, [row.body for row in rows]), strict=True):
-            trace = found.setdefault(row.pk, Trace(row.pk, row.revision, row.scope, []))
-            trace.parts.extend(Part(row.project, row.id, **stored) for stored in delivery)
+    query = select(traces.c.pk, traces.c.revision, traces.c.scope, traces.c.project, traces.c.id, parts.c.body)
+    rows = db.execute(query.join(parts).where(among(db, traces.c.pk, pks)).order_by(*parts.primary_key)).all()
+    deliveries = texts.unpack(db, [body for *_, body in rows])
+    for (pk, revision, scope, project, id_, _), delivery in zip(rows, deliveries, strict=True):
+        trace = found.setdefault(pk, Trace(pk, revision, scope, []))
+        trace.parts.extend([Part(project, id_, **stored) for stored in delivery])
     return list(found.values())
 
 
 def revisions(db: Connection, pks: Collection[int]) -> dict[int, int]:
     """The current revision of each trace that still takes parts."""
-    query = select(traces.c.pk, traces.c.revision).where(traces.c.pk.in_(pks), ~traces.c.expired)
+    query = select(traces.c.pk, traces.c.revision).where(among(db, traces.c.pk, pks), ~traces.c.expired)
     return dict(db.execute(query).all())

@@ -1,6 +1,7 @@
 """Model-written, model-labelled conversations: `signals | first message | answer | second message`."""
 
 import json
+import zlib
 from pathlib import Path
 
 from monitor.signals.cues import Text
@@ -19,6 +20,10 @@ def written(pattern="*.txt"):
 
 def records(path):
     return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
+
+
+def is_for_training(conversation):
+    return zlib.crc32(conversation["group"].encode()) % 2 == 0
 
 
 def exchanges(messages):

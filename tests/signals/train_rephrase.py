@@ -5,14 +5,13 @@ and of MTRAG's follow-up questions (IBM, Apache-2.0). The other halves are for `
 """
 
 import json
-import zlib
 
 import numpy as np
 
 from monitor.signals.cues import Text
 from monitor.signals.reactions import own_words
 from monitor.signals.rephrase import THRESHOLD, WEIGHTS_FILE, features_of
-from tests.signals.corpus import exchanges, records, written
+from tests.signals.corpus import exchanges, is_for_training, records, written
 from tests.support.needs import ROOT, SHARED
 
 PENALTY = 1.0
@@ -21,14 +20,11 @@ FOLDS = 10
 STAR_WEIGHT, FOLLOW_UP_WEIGHT = 0.05, 0.7
 
 
-def is_for_training(conversation):
-    return zlib.crc32(conversation["group"].encode()) % 2 == 0
-
-
 def examples():
     """(first, answer, second), whether it is a rephrase, and its weight"""
     for signals, *texts in written():
-        yield texts, "rephrase" in signals, 1
+        if len(texts) > 1:
+            yield texts, "rephrase" in signals, 1
     for chat in filter(is_for_training, records(SHARED / "data/conversations/star.jsonl")):
         yield from ((texts, False, STAR_WEIGHT) for texts in exchanges(chat["messages"]))
     for chat in filter(is_for_training, records(SHARED / "data/conversations/mtrag_un.jsonl")):

@@ -78,3 +78,19 @@ class ScriptedModel(Recorder):
         completion = {"id": "1", "object": "chat.completion", "created": 1, "model": request.json["model"]}
         completion["choices"] = [{"index": 0, "message": message, "finish_reason": "stop"}]
         return 200, completion | {"usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}}, {}
+
+
+class ScriptedAnthropic(ScriptedModel):
+    """The same, in Anthropic's protocol."""
+
+    @property
+    def models(self):
+        return {"default": {"model": "anthropic:claude-haiku-4-5", "base_url": self.url, "api_key": "secret"}}
+
+    def answer(self, request):
+        if request.path.partition("?")[0] != "/v1/messages":
+            return 404, {}, {}
+        content = [{"type": "text", "text": self.reply(str(request.json["messages"][-1]["content"]))}]
+        message = {"id": "1", "type": "message", "role": "assistant", "model": request.json["model"]}
+        usage = {"input_tokens": 100, "output_tokens": 10}
+        return 200, message | {"content": content, "stop_reason": "end_turn", "usage": usage}, {}

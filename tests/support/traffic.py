@@ -68,3 +68,12 @@ def shop_turns(count, failure_rate, *, end=NOW, seed=1, gap=30 * SECOND):
         output = "" if pick.random() < failure_rate(index, tag) else "Here you are."
         time = iso(end - (count - index) * gap)
         yield {"id": f"t{seed}-{index}", "time": time, "input": f"A question on {tag}", "output": output, "tags": [tag]}
+
+
+def distinct_turns(count, *, end=NOW, gap=SECOND, name="t", **fields):
+    """Turns up to `end` that all differ, so that no cache answers for one."""
+    return [
+        {"id": f"{name}{n}", "time": iso(end - (count - n) * gap), "input": f"Question {name}{n}?", "output": "Yes."}
+        | fields
+        for n in range(count)
+    ]

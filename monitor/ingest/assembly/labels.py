@@ -19,6 +19,7 @@ PROMPTS = {
     "traceloop.prompt.key": "traceloop.prompt.version",
     "prompt.id": "llm.prompt_template.version",
 }
+NAMES_PROMPT = (*PROMPTS, "llm.prompt_template.version")
 
 
 def labels_of(tree: Sequence[Part]) -> dict[str, Any]:
@@ -46,6 +47,8 @@ def labels_of(tree: Sequence[Part]) -> dict[str, Any]:
 def prompt_of(spans: Sequence[Part]) -> str | None:
     """The first name and version of a prompt that these spans give, as `support@7`."""
     for span in spans:
+        if span.attributes.keys().isdisjoint(NAMES_PROMPT):
+            continue
         for name_key, version_key in PROMPTS.items():
             if name := id_of(span.attributes.get(name_key)):
                 return "@".join(filter(None, (name, id_of(span.attributes.get(version_key)))))

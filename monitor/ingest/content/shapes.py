@@ -1,7 +1,9 @@
 """Finds questions, answers, messages and documents in values whose shape the application chose."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from judges import Document, Message
@@ -20,17 +22,23 @@ CONTENT_KEYS = ("content", "page_content", "pageContent", "text", "chunk", "snip
 # What a decorator records for a function that returns a stream.
 OBJECT_REPR = re.compile(r"<(?:\w*Response|\w*[gG]enerator|.{1,200} at 0x[0-9a-fA-F]+)>")
 MAX_UNWRAPPING = 6
+INDEXED = re.compile(r"(.+?)\.([0-9]{1,8})(?:\.(.*))?")
 
 
 def indexed(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
     """Gather `prefix.N.rest` attributes into one dict for each N, in numeric order."""
-    items: dict[str, dict[str, Any]] = {}
-    prefix += "."
-    start = len(prefix)
-    for key in [key for key in attributes if key.startswith(prefix)]:
-        index, _, rest = key[start:].partition(".")
-        items.setdefault(index, {})[rest] = attributes[key]
-    return [items[index] for index in sorted((i for i in items if i.isdecimal() and len(i) < 9), key=int)]
+    items: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    for key, value in attributes.items():
+        if prefix in key and (place := _place_of(key))[0] == prefix:
+            items[place[1]][place[2]] = value
+    return [items[index] for index in sorted(items)]
+
+
+@lru_cache(maxsize=4096)
+def _place_of(key: str) -> tuple[str | None, int, str]:
+    """The same few names come in every span."""
+    found = INDEXED.fullmatch(key)
+    return (found[1], int(found[2]), found[3] or "") if found else (None, 0, "")
 
 
 def names_in(value: Any) -> list[str]:

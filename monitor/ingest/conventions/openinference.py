@@ -1,6 +1,7 @@
 """OpenInference attributes."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from judges import Document, Message, ToolCall
@@ -15,6 +16,7 @@ KINDS = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "RERANKER": "
 SILENT_KINDS = ("EMBEDDING", "GUARDRAIL", "EVALUATOR", "PROMPT")
 # What the client sends in place of content that it was told to hide.
 HIDDEN = "__REDACTED__"
+LONGEST_REMEMBERED = 4000
 
 
 def read(span: Part) -> Reading:
@@ -63,14 +65,28 @@ def _call(attributes: dict[str, Any]) -> Call:
 
 
 def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> list[Message]:
-    return [_message(flat, role) for flat in indexed(attributes, prefix)]
+    return [
+        _remembered(role, *flat.items()) if _is_short_text(flat) else _message(flat, role)
+        for flat in indexed(attributes, prefix)
+    ]
+
+
+def _is_short_text(flat: dict[str, Any]) -> bool:
+    try:
+        return len("".join(flat.values())) <= LONGEST_REMEMBERED
+    except TypeError:
+        return False
+
+
+@lru_cache(maxsize=2048)
+def _remembered(role: str, *items: tuple[str, str]) -> Message:
+    """Each turn of a session repeats the messages of the one before."""
+    return _message(dict(items), role)
 
 
 def _message(flat: dict[str, Any], role: str) -> Message:
     get = flat.get
     role, content = role_of(get("message.role") or role), get("message.content")
-    if len(flat) == 2 and type(content) is str and "message.role" in flat:
-        return Message(role=role, content=content)
     pieces = indexed(flat, "message.contents") if content is None else []
     calls = indexed(flat, "message.tool_calls") or [piece for piece in pieces if "tool_call.id" in piece]
     return Message(
