@@ -8,9 +8,11 @@ from monitor.judging import jobs as judging
 from monitor.report import jobs as report
 from monitor.signals import jobs as signals
 from monitor.stage import Job
+from monitor.topics import jobs as topics
 
 PIPELINE: tuple[Job, ...] = (
     *ingest.JOBS,
+    *topics.JOBS,
     *signals.JOBS,
     *judging.JOBS,
     *report.JOBS,

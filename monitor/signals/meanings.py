@@ -32,7 +32,7 @@ def _word_lists() -> dict[str, str]:
 
 
 @lru_cache(maxsize=30_000)
-def _meaning(word: str) -> str:
+def meaning_of(word: str) -> str:
     known = _word_lists()
     if word in known:
         return known[word]
@@ -46,4 +46,4 @@ def _meaning(word: str) -> str:
 
 
 def meanings_of(text: Text) -> set[str]:
-    return set(map(_meaning, text.words)) - {""}
+    return set(map(meaning_of, text.words)) - {""}

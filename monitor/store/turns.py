@@ -17,13 +17,14 @@ from sqlalchemy import (
     Table,
     bindparam,
     delete,
+    exists,
     select,
 )
 
 from judges import Turn
-from monitor.clock import moment
+from monitor.clock import FOREVER, moment
 from monitor.store import texts
-from monitor.store.segments import segments
+from monitor.store.segments import Segment, segments
 from monitor.store.sql import Json, Key, Serial, among, chunks, insert_rows, metadata, upsert
 from monitor.store.traces import traces
 
@@ -132,6 +133,14 @@ def of_session(db: Connection, project: str, session_id: str, since: int, *, bef
     return sorted(map(head_of, [*earlier, *later]), key=in_order)
 
 
+def of_stream(db: Connection, stream: int, since: int, count: int) -> list[Head]:
+    """A stream's first `count` turns from `since` on, and any others that share the last one's time."""
+    later = (turns.c.stream == stream, turns.c.time >= since)
+    until = db.scalar(select(turns.c.time).where(*later).order_by(turns.c.time).offset(count - 1).limit(1))
+    query = select_heads().where(*later, turns.c.time <= (FOREVER if until is None else until))
+    return sorted(map(head_of, db.execute(query)), key=in_order)
+
+
 def in_order(head: Head) -> tuple[int, int, str]:
     """Orders turns the same way however they arrived. Among equal times, `t9` comes before `t10`."""
     return head.time, len(head.id), head.id
@@ -172,6 +181,19 @@ def save(db: Connection, settled: Sequence[tuple[Head, Turn, int]], replaced: Co
     upsert(db, turns, rows)
     save_bodies(db, {head.pk: (scope, turn) for head, turn, scope in settled})
     insert_rows(db, members, [(pk, head.time, head.pk) for head, _, _ in settled for pk in head.segments[1:]])
+
+
+def revise(db: Connection, changed: Sequence[tuple[Head, Turn]], replaced: Collection[Head]) -> None:
+    """Store other segments for turns whose text and verdicts stand."""
+    scoped = select(traces.c.pk, traces.c.scope).where(among(db, traces.c.pk, [head.pk for head in replaced]))
+    scopes: dict[int, int] = dict(db.execute(scoped).all())
+    save(db, [(head, turn, scopes[head.pk]) for head, turn in changed], replaced)
+
+
+def drop_empty_segments(db: Connection, stream: Segment, dimension: str) -> None:
+    s = segments.c
+    own = (s.project == stream.project, s.environment == stream.environment, s.dimension == dimension)
+    db.execute(delete(segments).where(*own, ~exists().where(members.c.segment == s.pk)))
 
 
 def remove(db: Connection, gone: Collection[Head]) -> None:

@@ -4,7 +4,7 @@ import logging
 import traceback
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from judges import Turn, Verdict
 from monitor import queues
@@ -18,6 +18,7 @@ from monitor.judging.panel import panel_of
 from monitor.store import Connection, counters, search, segments, traces, turns, verdicts, work
 from monitor.store.turns import Head
 from monitor.store.verdicts import StoredVerdict
+from monitor.topics.learned import with_topics
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,9 @@ def settle(monitor: Monitor, leases: list[work.Lease]) -> None:
         now, revisions = monitor.now(), traces.revisions(db, [pk for (pk,) in work.finish(db, leases)])
         current = {pk for pk, trace in loaded.items() if revisions.get(pk) == trace.revision}
         counts = Counter(name for pk, name in assembly.counters.items() if pk in current)
-        heads, earlier = _store(db, [s for s in settled if s.trace.pk in current], assembly.no_turns & current, now)
+        placed = with_topics(db, finished) if monitor.config.alerts.topics else finished
+        settled = [replace(item, turn=placed[item.trace.pk]) for item in settled if item.trace.pk in current]
+        heads, earlier = _store(db, settled, assembly.no_turns & current, now)
         stored = {head.pk for head in heads}
         work.add(db, queues.SETTLE, {(pk,) for pk in tags.save(db, stored) + fingerprints.save(db, stored)}, now)
         panel.send_out(db, heads, now)

@@ -1,0 +1,1 @@
+"""Topics: segments for the turns that have no tags."""
