@@ -20,5 +20,5 @@ def harvest_into(path: Path, wanted: Wanted, choose: Callable[[Wanted], Choice],
         if not dry_run:
             # In this order, a crash in between cannot mark as removed a case that was never added.
             append_cases(path, choice.cases)
-            write_seen(path, [*seen, *map(Seen.of, [*known, *map(Known.of, choice.cases)])])
+            write_seen(path, [*seen, *map(Seen.of, [*known, *map(Known.of, choice.cases + choice.paraphrases)])])
         return choice

@@ -24,7 +24,7 @@ def case_of(finding: Finding, definitions: Definitions, holdout: float, problem:
     """A failure becomes a known failure that must pass what it failed. A good turn must pass what it passed."""
     turn, evidence = finding.turn, finding.evidence
     failure = failure_of(turn, evidence)
-    fields = {
+    fields: dict[str, Any] = {
         "id": f"tw-{fingerprint((*wording_of(turn.history, turn.input), failure))[:12]}",
         "input": turn.input,
         "tags": turn.tags,

@@ -10,6 +10,7 @@ from exporters.case import Case
 from judges.turn import Value
 from monitor.clock import iso
 from monitor.context import Monitor
+from monitor.harvest.advice import Advised, advised
 from monitor.harvest.cases import tally
 from monitor.harvest.groups import Known, Problem
 from monitor.harvest.ranking import pick
@@ -47,9 +48,11 @@ class Choice(Value):
     """The new problems and accepted cases that were left for later."""
     recurrences: tuple[Recurrence, ...]
     is_partial: bool
+    paraphrases: tuple[Case, ...] = ()
+    """Those that a model merged into the cases. They are recorded as seen."""
     notes: tuple[str, ...] = ()
 
-    @field_serializer("cases")
+    @field_serializer("cases", "paraphrases")
     def _as_records(self, cases: tuple[Case, ...]) -> list[dict[str, Any]]:
         return [case.record() for case in cases]
 
@@ -63,8 +66,10 @@ def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
         new = [problem for problem in found.problems if not problem.covered_by and not record.holds(problem)]
         room = 0 if wanted.reviewed_only else max(0, wanted.limit - len(accepted))
         picked = cases_for(db, monitor.config.harvest, pick(new, found.known, room), found)
+    model = None if wanted.typical else monitor.config.harvest.model
+    advice = advised(monitor, picked, model) if model else Advised(picked)
     taken = in_file | record.ids
-    cases = {case.id: case for case in [*accepted[: wanted.limit], *picked] if case.id not in taken}
+    cases = {case.id: case for case in [*accepted[: wanted.limit], *advice.cases] if case.id not in taken}
     return Choice(
         cases=tuple(cases.values()),
         accepted=min(len(accepted), wanted.limit),
@@ -73,6 +78,8 @@ def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
         waiting=len(new) - len(picked) + max(0, len(accepted) - wanted.limit),
         recurrences=() if wanted.typical else tuple(r for r in recurrences(found.problems) if r.id in in_file),
         is_partial=found.is_partial,
+        paraphrases=tuple(advice.paraphrases),
+        notes=(f"The model gave no usable reply to {advice.unanswered} calls.",) if advice.unanswered else (),
     )
 
 
