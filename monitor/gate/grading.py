@@ -2,25 +2,20 @@
 
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from exporters.case import Case
 from exporters.invented import Replay
 from judges import Judge, Turn, Verdict, checks
-from judges.rubrics import RUBRICS
 from monitor.config import Config
-from monitor.config.judges import JudgeConfig
-from monitor.config.section import suggest
 from monitor.errors import InputError
+from monitor.gate.criteria import Criteria
 from monitor.gate.expectations import verdict_on
 from monitor.gate.replies import Reply
 from monitor.gate.results import Attempt
-from monitor.judging.seats import Seat, entries_of, run_judges, seat_of
+from monitor.judging.seats import Seat, run_judges
 
 if TYPE_CHECKING:
     from monitor.privacy.scrubber import Scrubber
@@ -32,8 +27,7 @@ COMPARING_CHECKS = (checks.exact_match.function, checks.fuzzy_match.function)
 class Grader:
     def __init__(self, config: Config, *, keeps_answers: bool) -> None:
         self._config, self._keeps_answers = config, keeps_answers
-        self._entries = {entry.name: entry for entry in entries_of(config)}
-        self._seats: dict[str, Seat | None] = {}
+        self.criteria = Criteria(config, self.scrub)
 
     def scrub(self, value: Any) -> Any:
         return self._scrubber.value(value)
@@ -49,11 +43,8 @@ class Grader:
         """A known failure fails no build, not even for want of its judge."""
         for case in cases:
             for name in case.criteria:
-                if not case.known_failure and name not in case.expectations and not self._seat(name):
-                    raise InputError(f"case '{case.id}': {self._unknown(name)}")
-
-    def versions(self) -> dict[str, str]:
-        return {name: seat.version for name, seat in self._seats.items() if seat}
+                if not case.known_failure and name not in case.expectations and not self.criteria.seat(name):
+                    raise InputError(f"case '{case.id}': {self.criteria.why_unknown(name)}")
 
     def scrubbed(self, replay: Replay, turn: Turn) -> Turn:
         texts = _restored(turn.model_dump(mode="json", include=TEXT_FIELDS, exclude_defaults=True), replay)
@@ -81,14 +72,16 @@ class Grader:
             # Most judges skip a missing answer, which would let a silent application through.
             return dict.fromkeys(names, Verdict.failed("no answer")), {}
         verdicts = {name: verdict_on(name, case, reply) for name in case.expectations}
-        seats = {name: seat for name in case.criteria if verdicts.get(name, True) and (seat := self._seat(name))}
+        seats = {
+            name: seat for name in case.criteria if verdicts.get(name, True) and (seat := self.criteria.seat(name))
+        }
         if "expected" in verdicts:
             if any(map(_reads_expected, seats.values())):
                 del verdicts["expected"]
-            elif turn.output and not checks.exact_match(turn) and (by_meaning := self._seat("correct")):
+            elif turn.output and not checks.exact_match(turn) and (by_meaning := self.criteria.seat("correct")):
                 seats["expected"] = by_meaning
         unknown = [name for name in case.criteria if name not in seats and name not in verdicts]
-        return verdicts | {name: Verdict.errored(self._unknown(name)) for name in unknown}, seats
+        return verdicts | {name: Verdict.errored(self.criteria.why_unknown(name)) for name in unknown}, seats
 
     def _attempt(self, replay: Replay, reply: Reply, verdicts: dict[str, Verdict]) -> Attempt:
         def safe(text: str) -> str:
@@ -104,26 +97,6 @@ class Grader:
             cost_usd=turn.cost_usd,
             is_plain_text=not reply.reported and not reply.crash,
         )
-
-    def _seat(self, name: str) -> Seat | None:
-        if name not in self._seats:
-            entry = self._entries.get(name) or self._built_in(name)
-            self._seats[name] = entry and seat_of(entry, self._config, self.scrub)
-        return self._seats[name]
-
-    def _built_in(self, name: str) -> JudgeConfig | None:
-        """A built-in judge that needs no settings serves even where the configuration does not list it."""
-        with suppress(ValidationError):
-            if name in checks.__all__:
-                return JudgeConfig(name=name, check=name)
-            if name in RUBRICS and "default" in self._config.models:
-                return JudgeConfig(name=name, rubric=name)
-        return None
-
-    def _unknown(self, name: str) -> str:
-        if name in RUBRICS and "default" not in self._config.models:
-            return f"the judge '{name}' needs a model; add 'models.default'"
-        return f"no judge named '{name}' is configured. {suggest(name, list(self._entries))}"
 
 
 def _reads_expected(seat: Seat) -> bool:

@@ -15,9 +15,9 @@ from exporters.case import Case
 from judges import Turn
 from monitor.errors import InputError, explain
 from monitor.gate.application import Application, Call, CrashError
+from monitor.ingest.assembly.costs import cost_usd
 from monitor.ingest.content.messages import error_in
 from monitor.ingest.conventions.reading import Usage
-from monitor.ingest.costs import cost_usd
 from monitor.ingest.values import parse_json
 
 REPORTED = (

@@ -38,7 +38,7 @@ class Gate:
             # One lucky pass would turn a known failure into a case that fails builds at random.
             mended = [result for result in results if result.case.known_failure and result.status() == "pass"]
             mended = self._rerun("Confirming passes", mended, lambda result: result.status() == "pass")
-        return decide(results, rules, self.grader.versions(), promoted=[result.case.id for result in mended])
+        return decide(results, rules, self.grader.criteria.versions(), promoted=[result.case.id for result in mended])
 
     def compare_answers(self, results: Sequence[Result], baseline: Baseline, model: Model) -> Preferences:
         pairs = []

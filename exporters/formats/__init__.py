@@ -1,0 +1,1 @@
+"""Other tools' files. Each format is a function from cases to bytes."""
