@@ -125,9 +125,8 @@ def _open(model: Model) -> tuple[Any, Client]:
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
         # This client adds `/v1` itself, where OpenAI's wants it given.
-        anthropic = AsyncAnthropic(
-            **options | {"base_url": model.base_url and model.base_url.rstrip("/").removesuffix("/v1")}
-        )
+        options["base_url"] = model.base_url and model.base_url.rstrip("/").removesuffix("/v1")
+        anthropic = AsyncAnthropic(**options)
         return anthropic, AnthropicModel(model.name, provider=AnthropicProvider(anthropic_client=anthropic))
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel

@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from pydantic import TypeAdapter
 
+from monitor import queues
 from monitor.alerts.announcing import announce
 from monitor.alerts.detector import Detector, State
 from monitor.alerts.incident import Incident
@@ -54,7 +55,9 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
             if reconcile(db, stream, measure, fold.incidents, fold.start, fold.page):
                 changed.add(stream)
             if fold.page.next_at is not None:
-                alerts.detect_again(db, {(stream, measure.name): fold.page.until + 1}, fold.page.next_at)
+                # A row that is due within the time for gathering may be taken early, and would then only come back.
+                due = fold.page.next_at + queues.GATHER_FOR * fold.page.is_last
+                alerts.detect_again(db, {(stream, measure.name): fold.page.until + 1}, due)
         for stream in changed:
             announce(monitor, db, stream)
 

@@ -1,4 +1,4 @@
-"""What the detector reads. It names segments by text, so that nothing depends on the order in which they were stored."""
+"""What the detector reads. It names segments by text, so that the order of their storing cannot matter."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache

@@ -49,7 +49,7 @@ class Config(Section):
         check_judges(self.judges or (), self.models)
         if self.verdicts.langfuse and self.langfuse is None:
             raise ValueError("verdicts.langfuse: add the 'langfuse' section with the server and keys")
-        for section in ("signals", "harvest"):
-            if (name := getattr(getattr(self, section), "model", None)) and name not in self.models:
+        for section, name in (("signals", self.signals.model), ("harvest", self.harvest.model)):
+            if name and name not in self.models:
                 raise ValueError(f"{section}.model: '{name}' is not under 'models'; add it there")
         return self

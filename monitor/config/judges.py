@@ -62,7 +62,8 @@ class ModelConfig(Section):
         return self
 
     def build(self) -> Model:
-        return Model(**self.model_dump(exclude={"api_key"}), api_key=self.api_key and self.api_key.get_secret_value())
+        key = self.api_key.get_secret_value() if self.api_key else None
+        return Model(**self.model_dump(exclude={"api_key"}), api_key=key)
 
 
 class When(Section):
@@ -181,7 +182,9 @@ class JudgeConfig(Section):
             given["policy"] = _read_policy(folder / self.policy_file.expanduser())
         base = RUBRICS[self.rubric] if self.rubric else Judge(self.name, "")
         # Whoever lists the fields means those and no others.
-        return replace(base, name=self.name, **({"may_read": ()} if self.reads else {}) | given)
+        if self.reads:
+            given.setdefault("may_read", ())
+        return replace(base, name=self.name, **given)
 
 
 def _read_policy(path: Path) -> str:

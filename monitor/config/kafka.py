@@ -13,7 +13,7 @@ def _split(value: Any) -> Any:
 
 
 def _existing(path: Path, info: ValidationInfo) -> Path:
-    path = (info.context or {}).get("folder", Path()) / path
+    path = Path((info.context or {}).get("folder", ""), path)
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     return path

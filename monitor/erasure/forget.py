@@ -8,7 +8,8 @@ from monitor.clock import FOREVER
 from monitor.context import Monitor
 from monitor.erasure.tombstones import EVERY_PROJECT, tombstone
 from monitor.errors import InputError
-from monitor.store import Connection, counters, erasure, feedback, files, people, traces, turns, verdicts, work
+from monitor.sampling.offer import SESSIONS, session_key
+from monitor.store import Connection, alerts, counters, erasure, feedback, files, people, traces, turns, verdicts, work
 from monitor.store.feedback import Subject
 from monitor.store.sql import chunks
 from monitor.store.turns import Head
@@ -115,7 +116,9 @@ def _erase(db: Connection, found: Found, now: int) -> None:
     spans = sum(part.kind == "span" for trace in loaded for part in trace.parts)
     judged = verdicts.of_turns(db, found.traces)
     erasure.erase(db, found.traces, found.subjects)
+    alerts.forget(db, found.heads, now)
     work.remove(db, queues.SIGNALS, found.subjects)
+    work.remove(db, SESSIONS, set(map(session_key, found.heads)))
     queues.recount(db, found.heads, now)
     queues.redetect(db, [(head, verdict.series) for head in found.heads for verdict in judged[head.pk]], now)
     counters.add(db, {"spans": -spans, "turns": -len(found.heads), "erased_turns": len(found.heads)}, now)

@@ -158,9 +158,10 @@ class Round:
                 work.postpone(db, queues.JUDGE, {lease.key: tomorrow(question.head, now)})
                 counters.add_problem(db, "over_budget", BUDGET_SPENT, now)
             return None
-        health = health_of(db, self._panel.asked[lease.key[1]].asking[1])
-        if not outcome.is_general and replies.strike(db, *lease.key, health.answered) >= MAX_STRIKES:
-            replies.forgive(db, *lease.key)
+        turn, series = lease.key
+        health = health_of(db, self._panel.asked[series].asking[1])
+        if not outcome.is_general and replies.strike(db, turn, series, health.answered) >= MAX_STRIKES:
+            replies.forgive(db, turn, series)
             return Verdict.errored(f"{outcome}, again and again while it answered other calls")
         work.retry(db, [lease], health.paused_until if health.paused_until > now else work.next_try(lease, now))
         return None

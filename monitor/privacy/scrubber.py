@@ -108,7 +108,7 @@ class Scrubber:
                 note(scrubbed := read((value, field)))
                 return scrubbed.text
             if isinstance(value, dict):
-                result = {}
+                result: dict[str, Any] = {}
                 for key, item in value.items():
                     name, own = keys[key]
                     if name.text != key:

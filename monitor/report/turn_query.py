@@ -53,7 +53,10 @@ def filter_of(monitor: Monitor, scope: Scope, query: TurnQuery) -> TurnFilter:
         raise InputError(f"search: give 1 to {MAX_SEARCH_WORDS} words or numbers; punctuation is not searched")
     return TurnFilter(
         **asdict(scope),
-        **{name: given.get(name) for name in ("judge", "version", "signal", "outcome")},
+        judge=given.get("judge"),
+        version=given.get("version"),
+        signal=given.get("signal"),
+        outcome=given.get("outcome"),
         segment={name: given[name][:MAX_VALUE_LENGTH] for name in DIMENSIONS if name in given},
         verdict=verdict or None,
         min_latency_ms=query.min_latency_ms,

@@ -31,7 +31,7 @@ def sample(monitor: Monitor, leases: list[work.Lease]) -> None:
         heads = {pk: head for pk, head in found.items() if panel.asked and not head.expired}
         before, flagged = sampling.chances(db, heads), flagged_among(db, panel, heads)
         sizes = _thinnest(monitor, db, heads.values())
-        chances = {}
+        chances: dict[int, Chance] = {}
         for live in (True, False):
             kinds = {pk: Kind(pk in flagged, sizes[pk]) for pk, h in heads.items() if is_live(h.time, now) == live}
             if kinds:
@@ -103,7 +103,9 @@ def _thinnest(monitor: Monitor, db: Connection, heads: Collection[Head]) -> dict
     """For each turn, the turns an hour in its smallest segment. An hour still under way goes by the one before."""
     if not floor_of(monitor.config.sampling):
         return {head.pk: THICK for head in heads}
-    thick, wanted, sizes = monitor.once(_known_thick), defaultdict(set), {}
+    thick = monitor.once(_known_thick)
+    wanted: dict[int, set[int]] = defaultdict(set)
+    sizes: dict[tuple[int, int], int] = {}
     for head in heads:
         hour = hour_of(head.time)
         wanted[hour].update(segment for segment in head.segments[1:] if (segment, hour) not in thick)

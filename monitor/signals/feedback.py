@@ -85,7 +85,8 @@ def latest(feedback: Iterable[Given]) -> list[Given]:
 def _rule_of(entry: FeedbackConfig) -> Rule:
     if entry.positive is None and entry.negative is None:
         return USUAL.get(entry.means, Rule(entry.means))
-    return Rule(entry.means, *(frozenset(map(_spelling, own or ())) for own in (entry.positive, entry.negative)))
+    positive, negative = (frozenset(map(_spelling, own or ())) for own in (entry.positive, entry.negative))
+    return Rule(entry.means, positive, negative)
 
 
 def _plain(text: str) -> str:

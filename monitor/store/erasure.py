@@ -26,7 +26,7 @@ def projects_with_feedback(db: Connection, session_id: str) -> set[str]:
 
 def sharing_text(db: Connection, pks: Collection[int]) -> dict[int, Subject]:
     """These traces, and any that share a scope of text with them, settled or not."""
-    found = {}
+    found: dict[int, Subject] = {}
     for chunk in chunks(pks):
         scopes = select(_traces.c.scope).where(_traces.c.pk.in_(chunk))
         query = select(_traces.c.pk, _traces.c.project, _traces.c.id).where(_traces.c.scope.in_(scopes))

@@ -105,7 +105,7 @@ class _Listing:
         walk = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk))
         return self._fetch(walk, TURN.time, TURN.pk, after, limit)
 
-    def _size(self, source: Select[Any]) -> int:
+    def _size(self, source: Select[*tuple[Any, ...]]) -> int:
         return self.db.scalar(select(func.count()).select_from(source.limit(MOST_TO_SORT).subquery())) or 0
 
     def _along(self, group: list[int], after: Position, limit: int) -> list[Position]:
@@ -119,13 +119,13 @@ class _Listing:
             found += self._fetch(query.where(listed.c.segment == segment), time, pk, after, limit)
         return sorted(found, reverse=self.newest_first)[:limit]
 
-    def _sorted(self, source: Select[Any] | None, after: Position | None, limit: int) -> list[Position]:
+    def _sorted(self, source: Select[*tuple[Any, ...]] | None, after: Position | None, limit: int) -> list[Position]:
         """Read all of an index's entries, or else all of a session's or user's turns."""
         time = TURN.time + 0  # Keeps the planner off the index on time.
         query = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk, but=source))
         return self._fetch(query if source is None else query.where(TURN.pk.in_(source)), time, TURN.pk, after, limit)
 
-    def _indexes(self) -> list[Select[Any]]:
+    def _indexes(self) -> list[Select[*tuple[Any, ...]]]:
         found = [] if self.matches is None else [self.matches]
         if self.wanted.verdict in verdicts.RARE_STATUSES:
             found.append(select(VERDICT.turn).where(*self._judged(), verdicts.RARE))
@@ -172,8 +172,13 @@ class _Listing:
         return tests
 
     def _in_order(
-        self, query: Select[Any], time: Number, pk: Number, after: Position | None, up_to: Position | None = None
-    ) -> Select[Any]:
+        self,
+        query: Select[*tuple[Any, ...]],
+        time: Number,
+        pk: Number,
+        after: Position | None,
+        up_to: Position | None = None,
+    ) -> Select[*tuple[Any, ...]]:
         # One pair of bounds on time: given several, SQLite may seek by the looser.
         since, until = self.wanted.since, self.wanted.until
         low, high = (up_to, after) if self.newest_first else (after, up_to)
@@ -185,7 +190,7 @@ class _Listing:
         return query.where(time >= since, time < until).order_by(*order)
 
     def _fetch(
-        self, query: Select[Any], time: Number, pk: Number, after: Position | None, limit: int
+        self, query: Select[*tuple[Any, ...]], time: Number, pk: Number, after: Position | None, limit: int
     ) -> list[Position]:
         rows: Sequence[Any] = self.db.execute(self._in_order(query, time, pk, after).limit(limit)).all()
         return [(row[0], row[1]) for row in rows]

@@ -16,7 +16,7 @@ def _between(stream: int, since: int, until: int) -> list[ColumnElement[bool]]:
     return [turns.c.stream == stream, turns.c.time >= since, turns.c.time <= until]
 
 
-def _judged(query: Select[Any], series: int | None) -> Select[Any]:
+def _judged(query: Select[*tuple[Any, ...]], series: int | None) -> Select[*tuple[Any, ...]]:
     if series is None:
         return query
     return query.where(exists().where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series))
@@ -27,7 +27,8 @@ def nth_time(
 ) -> int | None:
     """The time of the period's n-th turn, counted from its start or its end. None if it has fewer."""
     query = _judged(select(turns.c.time).where(*_between(stream, since, until)), judged_by)
-    return db.scalar(query.order_by(turns.c.time.desc() if last else turns.c.time).offset(n - 1).limit(1))
+    time: int | None = db.scalar(query.order_by(turns.c.time.desc() if last else turns.c.time).offset(n - 1).limit(1))
+    return time
 
 
 def turns_between(db: Connection, stream: int, since: int, until: int, judged_by: int | None) -> Sequence[Any]:

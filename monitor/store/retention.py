@@ -30,7 +30,7 @@ def expire(db: Connection, pks: Collection[int]) -> None:
     stored = turns.load(db, pks)
     search.remove(db, {pk: item.turn for pk, item in stored.items()})
     marked = update(traces).where(traces.c.pk.in_(pks)).values(expired=True)
-    scopes = dict(db.execute(marked.returning(traces.c.pk, traces.c.scope)).all())
+    scopes: dict[int, int] = dict(db.execute(marked.returning(traces.c.pk, traces.c.scope)).all())
     kept = {pk: item.turn.model_dump(include=KEPT_FIELDS) for pk, item in stored.items()}
     turns.save_bodies(db, {pk: (scopes[pk], Turn(input="", partial=True, **fields)) for pk, fields in kept.items()})
     db.execute(delete(parts).where(parts.c.trace.in_(pks)))

@@ -9,7 +9,7 @@ from tests.support.in_process import turnwatch, write_cases
 
 @pytest.fixture
 def gate(tmp_path, monkeypatch):
-    """Runs the gate on these cases, or on the file as it is. `answer` is the application, unless an option names one."""
+    """Runs the gate on these cases, or on the file as it is. `answer` is the application, if no option names one."""
     monkeypatch.setattr(sys, "path", list(sys.path))
 
     def run(cases, answer, *options, config=None):

@@ -79,7 +79,7 @@ def gate(
     cases = [
         each.model_copy(update={"criteria": tuple(dict.fromkeys([*each.criteria, *(judge or ())]))}) for each in cases
     ]
-    rules = Rules(baseline and Baseline.read(baseline), max_drop, min_pass_rate)
+    rules = Rules(Baseline.read(baseline) if baseline else None, max_drop, min_pass_rate)
     if pairwise and not (baseline and "default" in settings.models):
         raise InputError("--pairwise needs --baseline, and 'models.default' in the configuration")
     for path in filter(None, (save, markdown, junit)):
@@ -100,7 +100,7 @@ def gate(
     if save and outcome.objections and baseline and save.resolve() == baseline.resolve():
         outcome.notes.append("The baseline was kept, since this run does not meet it.")
     elif save:
-        Baseline.of(outcome.results, grader.versions()).write(save)
+        Baseline.of(outcome.results, grader.criteria.versions()).write(save)
     if markdown:
         markdown.write_text(report.markdown(outcome, preferences), encoding="utf-8")
     if junit:

@@ -96,7 +96,7 @@ def _from_spans(tree: list[Part], config: Config, time: datetime) -> dict[str, A
     by_start = sorted(readings, key=lambda reading: reading.span.start or 0)
     calls = [reading.call for reading in by_start if reading.call]
     labels = labels_of(tree)
-    labels["tags"] = list(dict.fromkeys([*labels["tags"], *fields.pop("tags", ())]))
+    labels["tags"] = list(dict.fromkeys([*labels["tags"], *(fields.pop("tags", None) or ())]))
     history = exchange.history(fields["input"] or "")
     documents = {(d.id, d.content): d for reading in by_start for d in reading.documents}
     starts, ends = [span.start for span in tree if span.start], [span.end for span in tree if span.end]

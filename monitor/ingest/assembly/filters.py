@@ -1,6 +1,7 @@
 """Leaves out the traces that the configuration says are no user's turn."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from judges import Turn
 from monitor.config.ingest import Filter, IngestConfig
@@ -18,7 +19,7 @@ def _meets(turn: Turn, tree: Sequence[Part], given: Filter) -> bool:
     names = [span.name for span in tree if span.is_root or not span.parent_id]
     names += [span.attributes.get("langfuse.trace.name", "") for span in tree]
     holders = [turn.metadata, *(values for span in tree for values in (span.attributes, span.resource))]
-    conditions = [
+    conditions: list[tuple[Any, list[Any]]] = [
         (given.name, list(filter(None, names))),
         (given.service, [span.resource.get("service.name") for span in tree]),
         (given.environment, [turn.environment]),

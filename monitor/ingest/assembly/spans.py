@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from monitor.ingest.content.messages import text_of
 from monitor.ingest.part import WHOLE_TRACE, Part
@@ -75,6 +76,8 @@ def _error(span: Part) -> str | None:
     if span.error is None and get("langfuse.observation.level") == "ERROR":
         return text_of(get("langfuse.observation.status_message")) or "error"
     if span.error == "error":
-        raised = next((event["attributes"] for event in span.events if event["name"] == "exception"), {})
+        raised: dict[str, Any] = next(
+            (event["attributes"] for event in span.events if event["name"] == "exception"), {}
+        )
         return text_of(raised.get("exception.message") or raised.get("exception.type") or get("error.type") or "error")
     return span.error

@@ -67,8 +67,8 @@ def read_score(row: Any, *, project: str = "default") -> Batch:
     if not (turn_id or session_id):
         raise InputError("a score needs a traceId or a sessionId")
     name, time = _required(row, "name"), _time(row, "updatedAt") or _time(row, "timestamp")
-    about = (turn_id, None) if turn_id else (None, session_id)
-    return Batch(scores=[Score(project, name, _value(row), *about, _id(row, "id"), text_of(row.get("comment")), time)])
+    session_id, comment = None if turn_id else session_id, text_of(row.get("comment"))
+    return Batch(scores=[Score(project, name, _value(row), turn_id or None, session_id, _id(row, "id"), comment, time)])
 
 
 def read_event(event: Any) -> Batch:

@@ -64,7 +64,8 @@ class Times:
 
 def _parse(text: str, day_first: bool, default: int) -> datetime:
     missing = datetime(2000 + default, default, default)  # noqa: DTZ001
-    return parser.parse(text, dayfirst=day_first, default=missing, tzinfos=_offset)
+    parsed: datetime = parser.parse(text, dayfirst=day_first, default=missing, tzinfos=_offset)
+    return parsed
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:

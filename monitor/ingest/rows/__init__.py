@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from monitor.errors import InputError
 from monitor.ingest.rows.columns import Columns
@@ -56,9 +56,9 @@ def read_rows(file: BinaryIO, columns: Columns, *, name: str = "", encoding: str
 
 
 def _text(file: BinaryIO, encoding: str | None) -> io.TextIOWrapper:
-    data = io.BufferedReader(file)  # type: ignore[type-var]
+    data: io.BufferedReader[Any] = io.BufferedReader(file)
     if data.peek(2).startswith(GZIP):
-        data = io.BufferedReader(gzip.GzipFile(fileobj=data))  # type: ignore[arg-type]
+        data = io.BufferedReader(gzip.GzipFile(fileobj=data))
     start = data.peek(4)[:4]
     if start in NOT_TEXT:
         raise InputError(NOT_TEXT[start])

@@ -63,7 +63,7 @@ class Lexicon:
         wanted = checksum(folded)
         place = bisect_left(self._checksums, wanted)
         if place < len(self._checksums) and self._checksums[place] == wanted:
-            return self._entries[self._entry_numbers[place]]
+            return self._entries[int(self._entry_numbers[place])]
         return Entry()
 
 

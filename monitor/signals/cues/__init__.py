@@ -64,7 +64,8 @@ def _lists(language: str) -> dict[str, str]:
 
 
 def _any_of(cue: str, languages: tuple[str, ...]) -> str:
-    lines = (line for language in languages for line in _lists(language)[cue].strip().splitlines())
+    lists = [_lists(language)[cue] for language in languages if cue in _lists(language)]
+    lines = (line for phrases in lists for line in phrases.strip().splitlines())
     phrases = "|".join(dict.fromkeys(phrase.strip() for line in lines for phrase in line.split(" ; ")))
     return re.sub(r"\{([a-z_]+)\}", lambda name: f"({_any_of(name[1], languages)})", phrases)
 
