@@ -88,7 +88,9 @@ class Line:
         if form == WITH_SCHEMA and self._client.profile.get("supports_json_schema_output"):
             shape = OutputObjectDefinition(prompt.schema, name="reply", strict=True)
             parameters = ModelRequestParameters(output_mode="native", output_object=shape)
-        settings = ModelSettings(temperature=0, max_tokens=self.model.max_output_tokens)
+        settings = ModelSettings(max_tokens=self.model.max_output_tokens)
+        if self.model.provider != "anthropic":  # Its API no longer takes one.
+            settings["temperature"] = 0
         request = ModelRequest.user_text_prompt(prompt.material, instructions=f"{OWN_CALL_MARK}\n{prompt.instructions}")
         try:
             # The client's own time-out restarts with every byte, so a trickling server would never meet it.

@@ -14,6 +14,8 @@ LABEL = "label"
 REFERENCE = "reference"
 """The number of an order or a parcel, however much it looks like a phone's."""
 MAYBE_NAME, MAYBE_KEY = "maybe name", "maybe key"
+CALLS = "calls"
+"""Tools, their calls or steps, whose `name` is a label."""
 INHERITED = "inherited"
 """`number` or `value`, which mean what the enclosing field means."""
 
@@ -46,12 +48,14 @@ ENDINGS = {
         (?:_?(?:ids?|number|num|no))?|sku|ean|upc|isbn|imei|barcode|ttn|amount|total|price|timestamp|created
         |(?:cre|upd)ated_at""",
     LABEL: """(?:tool|function|model|service|span|operation|agent|prompt|sdk|library|event|trace|observation
-        |provider)_name
+        |provider|tool_?calls?(?:_\\d+)?|(?:function|tool)s_\\d+)_name
         |ids?|tags?|model|role|kind|type|version|release|environment|provider|finish_reasons?|langgraph_node""",
+    CALLS: "(?:tool|function)_?calls?|tools|functions?|steps",
     MAYBE_NAME: rf"names?|first|last|given|family|signature|(?:{PEOPLE})s?|получатель|отримувач|клиент|клієнт",
 }
 FIELD = pattern("(?:^|_)(?:" + "|".join(f"({ending})" for ending in ENDINGS.values()) + ")$")
 FIELDS = list(ENDINGS)
+BESIDE_A_TOOLS_NAME = ("arguments", "args", "input", "parameters", "input_schema")
 INHERITING = frozenset(("number", "value", "no", "line1", "line2", "line_1", "line_2"))
 NOT_OF_A_PERSON = pattern(
     r"(?:repo\w*|class|file|table|model|function|method|module|package|product|company)_full_name$"

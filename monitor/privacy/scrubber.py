@@ -8,7 +8,7 @@ from typing import Any
 from monitor.config.privacy import PrivacyConfig
 from monitor.ingest.values import storable
 from monitor.privacy.detector import Detector
-from monitor.privacy.fields import INHERITED, LABEL, TEXT, field_of
+from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEXT, field_of
 from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, Finding, Known
 from monitor.privacy.key import keyed_hash
 from monitor.privacy.memo import MEGABYTE, Memo, word_memo
@@ -111,7 +111,9 @@ class Scrubber:
                 result: dict[str, Any] = {}
                 for key, item in value.items():
                     name, own = keys[key]
-                    if name.text != key:
+                    if key == "name" and (field == CALLS or not value.keys().isdisjoint(BESIDE_A_TOOLS_NAME)):
+                        own = LABEL
+                    elif name.text != key:
                         note(name)
                     if type(item) is str and own is not INHERITED:  # Most are, and a call would double their cost.
                         note(scrubbed := read((item, own)))

@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from monitor.privacy.escapes import Unescaped
-from monitor.privacy.fields import INHERITED, LABEL, TEXT, field_of
+from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEXT, field_of
 
 STRING = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|'(?:[^'\\\n]++|\\.)*+'(?!\w)"""
 VALUE = rf"{STRING}|-?\d++(?=\s*+(?:[,}}\]]|\Z))"
@@ -17,6 +17,7 @@ ITEM = re.compile(
         |(?<=[\[,])\s*+({VALUE})(?=\s*+[,\]])""",
     re.VERBOSE | re.DOTALL,
 )
+THEN_ARGUMENTS = re.compile(rf""",\s*+["'](?:{"|".join(BESIDE_A_TOOLS_NAME)})["']""")
 HAS_ITEMS = re.compile(r"""["'](?:\s?:|(?<==.)|(?<=\[.))""")
 ONLY_SYNTAX = re.compile(r"(?:[\s{}\[\](),:]++|true|false|null|True|False|None|-?\d{1,9}+(?:\.\d++)?(?![ ().-]*\d))*+")
 PARAGRAPH_END = re.compile(r"(?<=[.!?])\n\n")
@@ -46,6 +47,8 @@ def items(text: str, field: str) -> list[Piece] | None:
             pieces.append(Piece(found.start() + (not bare), key, LABEL))
             if (own := field_of(Unescaped(key).text if "\\" in key else key)) == INHERITED:
                 own = enclosing
+            elif key == "name" and (enclosing == CALLS or THEN_ARGUMENTS.match(text, done)):
+                own = LABEL
             if not value:
                 enclosing = own
                 continue

@@ -67,7 +67,7 @@ def test_a_call_that_never_returns_holds_up_no_other(judged, model_server):
         running = pool.submit(watch.run)
         try:
             eventually(lambda: len(watch.items("turns", verdict="pass")) == 39)
-            assert watch.verdicts("t0") == {"right": "pending"}
+            assert [turn["id"] for turn in watch.items("turns", verdict="pending")] == ["t0"]
         finally:
             over.set()
     running.result()
@@ -195,7 +195,7 @@ def test_anthropic_judges_and_its_cost_is_recorded(open_watch):
         watch = open_watch(models=server.models, judges=[RIGHT])
         watch.ingest(distinct_turns(2) + distinct_turns(1, name="bad", output="WRONG"))
     assert (watch.verdicts("t0"), watch.verdicts("bad0")) == ({"right": "pass"}, {"right": "fail"})
-    assert server.requests[0].headers["x-api-key"] == "secret"
+    assert server.requests[0].headers["authorization"] == "Bearer secret"
     spent = watch.status()["budget"]
     assert [spent[key] for key in ("calls", "input_tokens", "output_tokens", "cost_usd")] == [3, 300, 30, 0.00045]
 
@@ -209,6 +209,6 @@ def test_a_process_with_older_settings_leaves_a_new_judges_calls_alone(judged):
     for stage in runner.STAGES[: [stage.name for stage in runner.STAGES].index(queues.JUDGE)]:
         runner.step(new.monitor, stage, hurry=True)
     old.tick(5)
-    assert old.verdicts("t0") == {"right": "pending"}
+    assert len(old.items("turns", verdict="pending")) == 2
     new.run()
     assert counts(new) == {"n": 2}

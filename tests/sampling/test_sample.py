@@ -78,7 +78,8 @@ def test_the_budget_is_a_hard_cap_for_all_workers_and_the_rest_waits(judged, mod
     del model_server.answer
     model_server.requests.clear()
 
-    workers = [judged(PRICED, **settings) for _ in range(2)]
+    # One call at a time each, since a call in flight holds more of the budget than it will cost.
+    workers = [judged(PRICED | {"concurrency": 1}, **settings) for _ in range(2)]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda worker: worker.tick(120), workers))
     watch = workers[0]

@@ -1,12 +1,12 @@
 import re
 
 import pytest
+from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from google.rpc import code_pb2
 from google.rpc.status_pb2 import Status
 
 from monitor.clock import DAY
-from monitor.web.app import ROUTERS
 
 ACCESS = {
     "password": "open sesame",
@@ -28,13 +28,8 @@ def locked(open_watch):
 
 
 def test_every_route_refuses_a_missing_or_wrong_credential(locked):
-    routes = [
-        route
-        for router in ROUTERS
-        for route in router.routes
-        if route.path not in OPEN and not route.path.startswith("/static")
-    ]
-    assert len(routes) > 10
+    routes = [r for r in iter_route_contexts(locked.http.app.routes) if r.path not in OPEN and "/static/" not in r.path]
+    assert {"/", "/v1/traces", "/metrics", "/api/v1/openapi.json", "/alerts"} < {route.path for route in routes}
     for route in routes:
         is_ingest = "ingest" in getattr(route, "tags", ())
         wrong = [{}, bearer("wrong"), {"cookie": "turnwatch_login=a:9:b"}, bearer("look" if is_ingest else "send")]
@@ -42,7 +37,6 @@ def test_every_route_refuses_a_missing_or_wrong_credential(locked):
             for headers in wrong:
                 response = locked.http.request(method, re.sub(r"\{.*?\}", "1", route.path), headers=headers)
                 assert response.status_code == 401, (method, route.path, headers)
-    assert locked.http.get("/api/v1/openapi.json").status_code == 401
     assert locked.http.get("/readyz").status_code == 200
 
 

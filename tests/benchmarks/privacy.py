@@ -1,0 +1,106 @@
+"""How much the scrubber finds and how fast: `python -m tests.benchmarks.privacy [accuracy|speed]`.
+
+It prints totals only, so that whoever tunes the scrubber need not read what measures it.
+"""
+
+import sys
+import time
+from collections import Counter
+
+from monitor.config.privacy import PrivacyConfig
+from monitor.privacy.scrubber import Scrubber
+from tests.support.adversarial import ADVERSARIAL
+from tests.support.needs import SHARED
+from tests.support.pii_data import NAME_SETS, read, split_of
+
+
+def new_scrubber():
+    return Scrubber(PrivacyConfig(), b"benchmark" * 4)
+
+
+def letters(text, start, end):
+    return {place for place in range(start, end) if text[place].isalnum()}
+
+
+def is_removed(row, span, findings):
+    """Wholly, under any type."""
+    removed = {place for finding in findings for place in range(finding.start, finding.end)}
+    return letters(row["text"], span["start"], span["end"]) <= removed
+
+
+def chat(scrubber):
+    total, right = Counter(), Counter()
+    for row in read(SHARED / "data/chat/pii.jsonl"):
+        _, findings = scrubber.findings(row["text"])
+        outcomes = [(span["type"], is_removed(row, span, findings)) for span in row["spans"]]
+        for kind, is_right in outcomes or [("benign, unaltered", not findings)]:
+            total[kind, row["lang"]] += 1
+            right[kind, row["lang"]] += is_right
+    for kind in sorted({kind for kind, _ in total}):
+        print(kind, *(f"{lang} {right[kind, lang]}/{total[kind, lang]}" for lang in ("en", "ru", "uk")), sep=" | ")
+
+
+def held_out(scrubber, name):
+    total, right, flagged, hits = Counter(), Counter(), 0, 0
+    for row in read(SHARED / f"data/pii/{name}.jsonl"):
+        if split_of(row) == "test":
+            _, findings = scrubber.findings(row["text"])
+            total.update(span["type"] for span in row["spans"])
+            right.update(span["type"] for span in row["spans"] if is_removed(row, span, findings))
+            people = [span for span in row["spans"] if span["type"] == "PERSON"]
+            for finding in (finding for finding in findings if finding.type == "PERSON"):
+                flagged += 1
+                hits += any(span["start"] < finding.end and finding.start < span["end"] for span in people)
+    recall, precision = right["PERSON"] / total["PERSON"], hits / flagged
+    print(f"{name}: name recall {recall:.3f} of {total['PERSON']}, precision {precision:.3f} of {flagged}")
+    if name == "presidio_synth_en":
+        print("   ", ", ".join(f"{kind} {right[kind]}/{total[kind]}" for kind in sorted(total)))
+
+
+def accuracy():
+    scrubber = new_scrubber()
+    chat(scrubber)
+    for name in NAME_SETS:
+        held_out(scrubber, name)
+
+
+def rate(scrub, texts):
+    started = time.process_time()
+    for text in texts:
+        scrub(text)
+    return sum(len(text.encode()) for text in texts) / 1000 / (time.process_time() - started)
+
+
+def stock_presidio(texts):
+    import spacy
+    import tldextract
+    from presidio_analyzer import AnalyzerEngine
+
+    if not spacy.util.is_package("en_core_web_lg"):
+        return "not measured; install spaCy's en_core_web_lg"
+    tldextract.extract = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
+    engine = AnalyzerEngine()
+    engine.analyze("Write to ann@example.com", "en")
+    return f"{rate(lambda text: engine.analyze(text, 'en'), texts):.1f} KB/s"
+
+
+def speed():
+    chats = [
+        chat for name in ("star", "tau_airline_gpt4o") for chat in read(SHARED / f"data/conversations/{name}.jsonl")
+    ]
+    said = (m["content"] for chat in chats for m in chat["messages"] if m["role"] in ("user", "assistant"))
+    english = list(dict.fromkeys(filter(None, said)))
+    names = ("intents/hwu20_ru", "intents/brighter_anger_ru", "intents/brighter_anger_uk")
+    cyrillic = list(dict.fromkeys(row["text"] for name in names for row in read(SHARED / f"data/{name}.jsonl")))
+    scrubber = new_scrubber()
+    scrubber.text("Ann, ann@example.com, +44 20 7946 0958")
+    print(f"distinct English chat: {rate(scrubber.text, english):.0f} KB/s; stock:", stock_presidio(english[::20]))
+    print(f"distinct Russian and Ukrainian: {rate(scrubber.text, cyrillic):.0f} KB/s")
+    for name, make in ADVERSARIAL.items():
+        small, large = (rate(new_scrubber().text, [make(size)]) for size in (100_000, 1_000_000))
+        print(f"{name}: {small:.0f} KB/s at 100,000 characters, {large:.0f} at a million")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["accuracy", "speed"]:
+        {"accuracy": accuracy, "speed": speed}[part]()
