@@ -1,12 +1,26 @@
-"""What a user's message says outright: that they want a person, or have had enough of the assistant."""
+"""What a user's message says outright: that they want a person, or have had enough of the assistant.
 
+Cue phrases are precise, but miss half of the ways in which people say it. So a logistic regression weighs them together
+with the message's own words. `tests/signals/train_reactions.py` fits its weights.
+"""
+
+import json
 import re
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
 
 from monitor.signals.cues import Text
+from monitor.signals.meanings import AS_RUSSIAN
 
 # Code and quotations are material to work on, not the user's own voice.
 QUOTED = re.compile(r'```.{0,2000}?```|"[^"\n]{12,300}"|«[^»\n]{12,300}»|“[^”\n]{12,300}”', re.DOTALL)
 LONGEST_READ = 2000
+WEIGHTS_FILE = "reactions.json"
+STEM = 5
+MOST_WORDS = 30
+"""Weights add up, so a longer message is left to the cue phrases alone."""
+KINDS_OF_WORD = ("role", "somebody", "bad", "bot", "no_request", "elsewhere", "not_blaming", "thanks")
 
 
 def own_words(message: str) -> Text:
@@ -15,17 +29,43 @@ def own_words(message: str) -> Text:
     return Text(QUOTED.sub(" 0 ", message))
 
 
-def request_for_person(message: Text) -> str | None:
-    """The words that ask for a person, if any."""
-    return message.find_unless("asks_for_person", "no_request")
+def reactions_in(message: Text) -> dict[str, str]:
+    """`escalation` and `frustration`, where the message shows them, each with the words that do."""
+    cued = cues_in(message)
+    if len(message.words) > MOST_WORDS:
+        return cued
+    features, weights = features_of(message, cued), _weights()
+    shown = (name for name, own in weights.items() if sum(own.get(feature, 0) for feature in features) > 0)
+    found = {name: cued.get(name) or " ".join(word for word in message.words if word not in ".,!?") for name in shown}
+    # "No need for an operator" has all the words of a request.
+    if "cue:no_request" in features and "escalation" not in cued:
+        found.pop("escalation", None)
+    return found
 
 
-def frustration_in(message: Text) -> str | None:
-    """The words that show frustration with the assistant, if any.
+def cues_in(message: Text) -> dict[str, str]:
+    """An outburst that names no target counts only if the message offers no other, such as a late parcel."""
+    outburst = message.find("at_assistant")
+    if not outburst and (outburst := message.find("exasperated")) and message.find("elsewhere"):
+        outburst = None
+    found = {
+        "escalation": message.find_unless("asks_for_person", "no_request"),
+        "frustration": outburst[0].strip() if outburst and not message.find("not_blaming") else None,
+    }
+    return {name: words for name, words in found.items() if words}
 
-    An outburst that names no target counts only if the message offers no other, such as a late parcel.
-    """
-    found = message.find("at_assistant")
-    if not found and (found := message.find("exasperated")) and message.find("elsewhere"):
-        return None
-    return found[0].strip() if found and not message.find("not_blaming") else None
+
+def features_of(message: Text, cued: dict[str, str]) -> set[str]:
+    stems = [word.translate(AS_RUSSIAN)[:STEM] for word in message.words]
+    kinds = [kind for kind in KINDS_OF_WORD if message.find(kind)]
+    pairs = (f"{first} {second}" for first, second in pairwise([".", *stems, "."]))
+    cues = (f"cue:{name}" for name in [*cued, *kinds, *map("+".join, pairwise(kinds))])
+    return {"bias", f"length:{len(stems) // 4}", *stems, *pairs, *cues}
+
+
+@cache
+def _weights() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(
+        files("monitor.signals").joinpath(WEIGHTS_FILE).read_text("utf-8")
+    )
+    return weights

@@ -17,7 +17,7 @@ WEIGHTS_FILE = "rephrase.json"
 THRESHOLD = 0.5
 BORDERLINE = (0.2, 0.8)
 KINDS_OF_QUESTION = ("asks_time", "asks_amount", "asks_place", "asks_way", "asks_cause")
-CUES_IN_SECOND = ("accepts", "moves_on", "corrects", "objects", "own_change", "asks_meaning", "wants")
+CUES_IN_SECOND = ("accepts", "moves_on", "corrects", "objects", "own_change", "asks_meaning", "refers_back", "wants")
 
 
 def chance_of_rephrase(first: Text, answer: Text, second: Text) -> float:
@@ -42,7 +42,8 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
     kinds_before, kinds_now = ({kind for kind in KINDS_OF_QUESTION if text.find(kind)} for text in (first, second))
     refused = not told or answers.refuses(answer)
     questioned = not refused and ("?" in answer.words[-2:] or answers.asks_for_details(answer))
-    kept = len(shared) / len(asked)
+    kept, covered = len(shared) / len(asked), 1 - len(ignored) / len(asked)
+    repeats = len(shared) >= 0.75 * max(len(asked), len(again))
     cues = {cue: second.find(cue) is not None for cue in CUES_IN_SECOND}
     return {
         "bias": 1,
@@ -53,9 +54,14 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
         "any_shared": bool(shared),
         "two_shared": len(shared) > 1,
         "kept": kept,
+        "repeats": repeats and not questioned,
         "nothing_added": not added,
         "added_share": len(added) / len(again),
         "short_second": len(second.words) < 4,
+        "long_second": _beyond(len(second.words), 12, 15) * (1 - kept),
+        "long_first": _beyond(len(first.words), 12, 15) * (1 - len(shared) / len(again)),
+        "many_added": _beyond(len(added), 2, 4),
+        "many_dropped": _beyond(len(dropped), 2, 4),
         "one_slot_swapped": _is_swap(first, second) and bool(added) and bool(dropped),
         "other_number": any(x[0].isdigit() for x in added) and any(x[0].isdigit() for x in dropped),
         "narrowed": not dropped and bool(added),
@@ -65,6 +71,8 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
         # The answer
         "refused": refused,
         "refused_and_shared": refused and bool(shared),
+        "not_understood": answer.find("asks_to_repeat") is not None,
+        "answered_at_length": _beyond(len(answer.words), 15, 30) * covered * (not repeats),
         "deflected": answer.find("deflects") is not None,
         "questioned": questioned,
         "questioned_and_told": questioned and "?" not in second.words,
@@ -73,13 +81,17 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
         "gave_steps": answer.find("instructs") is not None,
         "gave_figure": bool(kinds_before & {"asks_time", "asks_amount"}) and any(x[0].isdigit() for x in told),
         "gave_no_figure": bool(kinds_before & {"asks_time", "asks_amount"}) and not any(x[0].isdigit() for x in told),
-        "covered": 1 - len(ignored) / len(asked),
+        "covered": covered,
         # The second message and the answer
         "returns_to_ignored": bool(shared & ignored) and not questioned,
         "returned_share": len(shared & ignored) / len(asked),
         "takes_up_answer": bool(added & told),
         "taken_up_share": len(added & told) / len(again),
     }
+
+
+def _beyond(count: int, start: int, span: int) -> float:
+    return min(1, max(0, count - start) / span)
 
 
 def _is_swap(first: Text, second: Text) -> bool:

@@ -10,7 +10,7 @@ from monitor.config.signals import Meaning
 from monitor.signals import answers
 from monitor.signals.cues import Text
 from monitor.signals.feedback import Said
-from monitor.signals.reactions import frustration_in, own_words, request_for_person
+from monitor.signals.reactions import own_words, reactions_in
 from monitor.signals.rephrase import chance_of_rephrase
 
 LONGEST_EVIDENCE = 300
@@ -24,7 +24,7 @@ class Exchange:
     def __init__(self, turn: Turn, handoff_phrases: Sequence[str] = ()) -> None:
         self.turn = turn
         self.message, self.answer = own_words(turn.input), Text(turn.output or "")
-        self.request_for_person = request_for_person(self.message)
+        self.reactions = reactions_in(self.message)
         self._handoff_phrases = handoff_phrases
 
     @cached_property
@@ -50,14 +50,14 @@ def own_signals(exchange: Exchange, said: Mapping[Meaning, Said], *, opens: bool
         found["thumbs_down"] = thumb.evidence[:LONGEST_EVIDENCE]
     if (escalated := said.get("escalated")) and escalated.is_positive:
         found["escalation"] = f"the application said so: {escalated.evidence}"[:LONGEST_EVIDENCE]
-    elif exchange.request_for_person:
+    elif request := exchange.reactions.get("escalation"):
         # The handoff that answers a request is the same escalation, which the turn before already has.
         if opens:
-            found["escalation"] = f"the user wrote “{exchange.request_for_person}”"
+            found["escalation"] = f"the user wrote “{request}”"
     elif exchange.hands_off:
         found["escalation"] = "the assistant handed off to a person"
     is_reply = opens and any(message.role == "assistant" for message in turn.history)
-    if is_reply and (outburst := frustration_in(exchange.message)):
+    if is_reply and (outburst := exchange.reactions.get("frustration")):
         found["frustration"] = f"the user wrote “{outburst}” after an answer that is not in this session"
     if failures := turn.failures:
         found["error"] = failures[0][:LONGEST_EVIDENCE]
@@ -65,8 +65,7 @@ def own_signals(exchange: Exchange, said: Mapping[Meaning, Said], *, opens: bool
 
 
 def outright_reaction(following: Exchange) -> dict[str, str]:
-    words = {"escalation": following.request_for_person, "frustration": frustration_in(following.message)}
-    return {name: f"the user then wrote “{own}”" for name, own in words.items() if own}
+    return {name: f"the user then wrote “{words}”" for name, words in following.reactions.items()}
 
 
 def rephrase_chance(exchange: Exchange, following: Exchange) -> float:

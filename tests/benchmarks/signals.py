@@ -63,7 +63,8 @@ def public_sets():
     ]
     print("ConvAbuse, frustration against abuse:", scores(abusive))
     for name in ("hint3_en", "bitext_support_en"):
-        rows = [row for row in read(f"intents/{name}") if row["intent"] != "contact_customer_service"]
+        rows = [row for row in read(f"intents/{name}") if not is_for_training(row)]
+        rows = [row for row in rows if row["intent"] != "contact_customer_service"]
         pairs = [(row["intent"] in ESCALATION_INTENTS, "escalation" in shown_by("", "", row["text"])) for row in rows]
         print(f"{name}, escalation against asking for an agent:", scores(pairs))
     for name in ("cast_en", "sts16_questions_en"):

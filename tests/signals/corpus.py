@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 
 from monitor.signals.cues import Text
-from monitor.signals.reactions import frustration_in, own_words, request_for_person
+from monitor.signals.reactions import own_words, reactions_in
 from monitor.signals.rephrase import THRESHOLD, chance_of_rephrase
 
 FOLDER = Path(__file__).with_name("conversations")
@@ -40,9 +40,5 @@ def exchanges(messages):
 
 def shown_by(first, answer, second):
     said = own_words(second)
-    found = {
-        "escalation": request_for_person(said),
-        "frustration": frustration_in(said),
-        "rephrase": chance_of_rephrase(own_words(first), Text(answer), said) >= THRESHOLD,
-    }
-    return {name for name, evidence in found.items() if evidence}
+    is_rephrase = chance_of_rephrase(own_words(first), Text(answer), said) >= THRESHOLD
+    return {*reactions_in(said), *["rephrase"] * is_rephrase}

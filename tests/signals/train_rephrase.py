@@ -17,7 +17,7 @@ from tests.support.needs import ROOT, SHARED
 PENALTY = 1.0
 FOLDS = 10
 # STAR has ten times as many rows, and some of its "negatives" do repeat a request.
-STAR_WEIGHT, FOLLOW_UP_WEIGHT = 0.05, 0.7
+STAR_WEIGHT, FOLLOW_UP_WEIGHT = 0.1, 1.5
 
 
 def examples():
@@ -51,6 +51,7 @@ def main():
         rest = fold != held
         raised[~rest] = 1 / (1 + np.exp(-x[~rest] @ fit(x[rest], y[rest], weight[rest]))) >= THRESHOLD
     hits = (raised & y).sum()
+    print("raised:", {f"at weight {own}": f"{raised[(weight == own) & ~y].mean():.1%}" for own in np.unique(weight)})
     print(f"cross-validated: precision {hits / raised[weight == 1].sum():.2f}, recall {hits / y.sum():.2f}")
     weights = dict(zip(found[0], fit(x, y, weight).round(3).tolist(), strict=True))
     (ROOT / "monitor/signals" / WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n")

@@ -15,6 +15,7 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from string import ascii_lowercase
 
 LATIN, CYRILLIC = ("en",), ("ru", "uk")
 # What a user feels or wants is said at one end of a message; the middle of a long one is pasted material.
@@ -35,7 +36,8 @@ class Text:
     def __init__(self, text: str, edge: int = EDGE) -> None:
         text = text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}"
         text = PLACEHOLDER.sub(r" 0\1 ", text).lower().replace("ё", "е").replace("\n", ".").replace("…", ".")
-        self.words: list[str] = TOKEN.findall(STRETCHED.sub(r"\1", PAUSE.sub(",", APOSTROPHE.sub("", text))))
+        words = TOKEN.findall(STRETCHED.sub(r"\1", PAUSE.sub(",", APOSTROPHE.sub("", text))))
+        self.words: list[str] = list(map(_corrections().get, words, words))
         self.plain = f" . {' '.join(self.words)} . "
         cyrillic = CYRILLIC if HAS_CYRILLIC.search(text) else ()
         self._languages = (LATIN if not cyrillic or HAS_LATIN.search(text) else ()) + cyrillic
@@ -56,6 +58,21 @@ class Text:
             if not self.find(veto, max(0, start), end + 2):
                 return found[0].strip()
         return None
+
+
+@cache
+def _corrections() -> dict[str, str]:
+    """Slips inside the words that matter most. A short word with another letter is often another word."""
+    corrections, words = {}, _lists("words")["often_mistyped"].split()
+    for word in words:
+        alphabet = ascii_lowercase if word.isascii() else "абвгдежзийклмнопрстуфхцчшщыьэюяії"
+        for place in range(1, len(word)):
+            before, letter, after = word[:place], word[place], word[place + 1 :]
+            slips = [before + letter * 2 + after, before + after[:1] + letter + after[1:]]
+            if after:
+                slips += [before + after, *(before + other + after for other in alphabet if len(word) > 6)]
+            corrections |= dict.fromkeys(slips, word)
+    return {slip: word for slip, word in corrections.items() if slip not in words}
 
 
 @cache
