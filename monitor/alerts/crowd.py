@@ -9,6 +9,8 @@ from monitor.clock import DAY
 SESSIONS_PER_GENERATION = 500
 NO_CONVERSATION_AFTER = 60
 """An id with more turns than this is shared by unrelated requests."""
+SESSION_DECAY = 1.5
+"""Five turns weigh 1.76 together, which keeps false alarms within budget at a correlation of one quarter."""
 SAMPLE_EVERY, SAMPLE_SIZE, REGULAR_SHARE = 8, 60, 0.2
 MUTED_FOR = 30 * DAY
 MUTES_PER_DAY = 2
@@ -26,7 +28,7 @@ class Crowd:
     """When each was muted."""
 
     def weigh(self, visit: Visit) -> float:
-        """A session's k-th turn weighs 1/k, which about cancels a correlation of one quarter."""
+        """A session's k-th turn weighs less and less, since it mostly repeats what the first ones said."""
         if self.muted and visit.person in self.muted and visit.time < self.muted[visit.person] + MUTED_FOR:
             return 0
         self.count += 1
@@ -38,7 +40,7 @@ class Crowd:
         position = self.sessions[session] = (self.sessions.get(session) or self.earlier_sessions.get(session, 0)) + 1
         if len(self.sessions) >= SESSIONS_PER_GENERATION:
             self.sessions, self.earlier_sessions = {}, self.sessions
-        return 1 / position if position <= NO_CONVERSATION_AFTER else 1
+        return position**-SESSION_DECAY if position <= NO_CONVERSATION_AFTER else 1
 
     def mute(self, person: int, time: int) -> bool:
         """Leave a person's turns out from now on, unless they have long been much of the traffic."""

@@ -13,6 +13,8 @@ from monitor.alerts.levels import HIGH_AMOUNT, Level, Policy, level_of, overall_
 from monitor.alerts.observations import Observation, Replay, Visit, segments_of, stratum_of
 
 THRESHOLD_WHILE_TRAFFIC_IS_UNKNOWN = 7.0
+SEGMENT_SURCHARGE = 1.5
+"""A failure counts in several segments, and each is one more chance of a false alarm."""
 
 
 @dataclass(slots=True)
@@ -135,7 +137,8 @@ class Detector:
                 run.fail(time, weight, own[1], hazard_of(own[1]) / level.hazard, self._ratios)
             else:
                 run.fail(time, weight, level.tested, 1, self._ratios)
-            if max(run.sums) > self._threshold and run.evidence > self._threshold:
+            needed = self._threshold + (SEGMENT_SURCHARGE if segment else 0)
+            if max(run.sums) > needed and run.evidence > needed:
                 tripped.append(segment)
         return tripped
 

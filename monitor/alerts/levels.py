@@ -31,7 +31,7 @@ class Level(NamedTuple):
     hazard: float
     watched: tuple[str, ...]
     own: dict[str, tuple[float, float]]
-    """(usual, tested) for the segments that have always done worse than their strata."""
+    """(usual, tested) for each segment. Some have always done worse than their strata."""
 
 
 def level_of(profile: str, baseline: Baseline, policy: Policy) -> Level:
@@ -48,6 +48,9 @@ def level_of(profile: str, baseline: Baseline, policy: Policy) -> Level:
         watched.append(segment)
         if (is_tool or failures - predicted > sqrt(predicted) + 1) and (rate := failures / calls) > usual:
             own[segment] = (rate, min(CERTAIN, rate + max(margin, 1.5 * _error(rate, calls))))
+        elif segment:
+            # Over all traffic the strata's errors mostly cancel. A segment may be a single stratum.
+            own[segment] = (usual, min(CERTAIN, usual + max(margin, 2.25 * _error(usual, n))))
     return Level(usual, tested, hazard_of(tested), tuple(watched), own)
 
 

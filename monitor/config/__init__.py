@@ -1,9 +1,10 @@
 """The configuration: `turnwatch.yaml`, one module for each section."""
 
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, SecretStr, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, SecretStr, ValidationInfo, model_validator
 
 from monitor.config.access import AccessConfig
 from monitor.config.alerts import AlertsConfig
@@ -43,6 +44,20 @@ class Config(Section):
     signals: SignalsConfig = SignalsConfig()
     alerts: AlertsConfig = AlertsConfig()
     harvest: HarvestConfig = HarvestConfig()
+
+    _source: tuple[Any, Any] = PrivateAttr()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_source(cls, given: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
+        config = validate(given)
+        config._source = (given, info.context)
+        return config
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process validates it afresh, since the judges that it holds may be functions from any file."""
+        given, context = self._source
+        return partial(Config.model_validate, context=context), (given,)
 
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:

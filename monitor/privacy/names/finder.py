@@ -12,7 +12,7 @@ from monitor.privacy.names.lexicon import ANY_NAME, fold
 from monitor.privacy.tokens import PLACEHOLDER, Span, Tokens
 
 # Log-odds. A name is at least one word above SURE, with the words beside it that are above BESIDE.
-SURE, BESIDE = -0.3, -2.0
+SURE, BESIDE = -0.3, -3.0
 RECURRING = -4.0
 """An ordinary word, such as «mark», needs this much to count as a name that was found elsewhere."""
 FIELD_EVIDENCE = 2.5

@@ -104,6 +104,8 @@ class Writer:
                 return pick(self.own.get(f"{kind}s") or self.own[f"{self.language}_products"])
             case "city":
                 return pick(word_lists.places()[self.language])
+            case "country":
+                return pick(word_lists.countries(self.language))
             case "street":
                 return self.part(self.language, "surname", "male", "gen")
             case "Thing":
