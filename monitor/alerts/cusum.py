@@ -15,7 +15,7 @@ FLOOR_RATIOS: Ratios = (1.15, 1.6, 4.0)
 """A floor has no margin, and a rate just under it counts."""
 CERTAIN = 1 - 1e-6
 # Fitted in tests/benchmarks/alerts.py: e^(threshold + this) expected failures pass between two false alarms.
-RUN_LENGTH_OFFSET = 1.6
+RUN_LENGTH_OFFSET = 1.35
 LOWEST_THRESHOLD = 4.0
 
 

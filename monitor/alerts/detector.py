@@ -13,7 +13,7 @@ from monitor.alerts.levels import HIGH_AMOUNT, Level, Policy, level_of, overall_
 from monitor.alerts.observations import Observation, Replay, Visit, segments_of, stratum_of
 
 THRESHOLD_WHILE_TRAFFIC_IS_UNKNOWN = 7.0
-SEGMENT_SURCHARGE = 1.5
+SEGMENT_SURCHARGE = 1.25
 """A failure counts in several segments, and each is one more chance of a false alarm."""
 
 

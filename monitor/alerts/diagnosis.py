@@ -39,6 +39,7 @@ class Scored(NamedTuple):
 @dataclass(slots=True)
 class Tally:
     count: int = 0
+    failed: int = 0
     n: float = 0
     failures: float = 0
     expected: float = 0
@@ -48,6 +49,7 @@ class Tally:
     def add(self, scored: Scored, segment: str) -> None:
         weight = scored.weight
         self.count += 1
+        self.failed += scored.failed
         self.n += weight
         self.failures += weight * scored.failed
         self.expected += weight * scored.usual_in(segment)

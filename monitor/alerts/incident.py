@@ -32,7 +32,7 @@ class Incident:
     failures: list[tuple[str, str]] = field(default_factory=list)
     """(turn id, profile)"""
     tallies: dict[str, Tally] = field(default_factory=dict)
-    at_alarm: dict[str, Tally] = field(default_factory=dict)
+    count_at_alarm: int = 0
     while_faulty: Tally = field(default_factory=Tally)
     is_located: bool = False
     recovery: float = 0
@@ -47,7 +47,7 @@ class Incident:
         incident = cls(seen[0].visit.time, time, time, max(LEAST_RECOVERY_EVIDENCE, threshold))
         for scored in seen:
             incident._count(scored)
-        incident.at_alarm = {segment: replace(tally) for segment, tally in incident.tallies.items()}
+        incident.count_at_alarm = len(seen)
         incident._locate()
         return incident
 
@@ -83,17 +83,9 @@ class Incident:
         return [turn_id for turn_id, profile in self.failures if self.segment in segments_of(profile)][-EXAMPLES:]
 
     def rates(self) -> tuple[float, float]:
-        """The usual failure rate, and the rate during the fault.
-
-        The stretch before the alarm was picked for being bad, so it is left out once as much has followed.
-        Until then, the two failures that bound it by construction are.
-        """
+        """The usual failure rate, and the rate during the fault: of turns, unweighted, as a report gives it."""
         whole = self.while_faulty
-        after = whole - self.at_alarm.get(self.segment, Tally())
-        if after.n >= max(30, whole.n / 2):
-            return after.expected / after.n, after.failures / after.n
-        bounding = min(2, whole.failures / 2)
-        return whole.expected / whole.n, (whole.failures - bounding) / (whole.n - bounding)
+        return whole.expected / whole.n, whole.failed / whole.count
 
     def amounts(self) -> tuple[float, float]:
         """The geometric means of a latency or cost: as usual, and during the fault."""
@@ -119,7 +111,7 @@ class Incident:
         )
         if self.segment != before or not self.while_faulty.count:
             self.recovery, self.while_faulty = 0, replace(self.tallies[self.segment])
-        self.is_located = overall.count > 4 * self.at_alarm[OVERALL].count + 300
+        self.is_located = overall.count > 4 * self.count_at_alarm + 300
 
     def _excess(self) -> float:
         return max(0.0, self.tallies[self.segment].failures - self.tallies[self.segment].expected)

@@ -10,6 +10,8 @@ from monitor.alerts.observations import OVERALL, dimension_of, segments_of, stra
 
 KNOWN_TOOL = 30
 """A tool is watched once this many of its calls are in the baseline: some tools only appear when things go wrong."""
+LEAST_RELATIVE_MARGIN = 0.17
+"""A stratum that often fails is noisy, and would otherwise raise false alarms whenever its share grows."""
 HIGH_AMOUNT = log(1.5)
 """A latency or cost counts as a failure at half as much again as is typical."""
 
@@ -38,7 +40,12 @@ def level_of(profile: str, baseline: Baseline, policy: Policy) -> Level:
     if policy.limit is not None:
         return Level(policy.limit, policy.limit, hazard_of(policy.limit), (OVERALL,), {})
     usual, n = baseline.rate_in(stratum_of(profile))
-    margin = max(policy.min_change / 2, 2 * _error(usual, baseline.n), _error(usual, n))
+    margin = max(
+        policy.min_change / 2,
+        LEAST_RELATIVE_MARGIN * min(usual, 1 - usual),
+        2 * _error(usual, baseline.n),
+        _error(usual, n),
+    )
     tested, watched, own = min(CERTAIN, usual + margin), [], {}
     for segment in segments_of(profile):
         calls, failures, predicted = baseline.segments.get(segment, (0, 0, 0))

@@ -60,6 +60,6 @@ def category_of(turn: Turn, evidence: Evidence) -> str:
     if failure and failure not in evidence.criteria:
         return failure
     strongest = max(sorted(evidence.signals), key=lambda name: SIGNAL_WEIGHTS.get(name, SIGNAL_WEIGHT), default=None)
-    name = failure or strongest or ("labelled" if evidence.labels else "typical")
+    name = (failure and f"failed {failure}") or strongest or ("labelled" if evidence.labels else "typical")
     about = min(turn.tags, default=turn.topic)
     return f"{about}: {name}" if about else name

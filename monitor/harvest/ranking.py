@@ -9,6 +9,7 @@ from monitor.harvest.wording import FUNCTION_WORD, commonness
 
 # Another request that meets the same error is mostly the same bug.
 SAME_ERROR = 0.7
+VARIANT_FROM = 0.5
 POOL_PER_PICK = 50
 
 Traits = tuple[frozenset[str], str]
@@ -31,13 +32,18 @@ def pick(problems: Sequence[Problem], known: Iterable[Known], limit: int) -> lis
         fresh = (_likeness(traits, other, is_error) for other in present[compared[index] :])
         likeness[index], compared[index] = max([likeness[index], *fresh]), len(present)
         worth = problem.score * (1 - 0.95 * likeness[index]) ** 2 / (1 + taken[category])
-        if (entry := (taken[category] > 0, -worth, index)) > stale:
+        if (entry := (taken[category] > 0 or _is_variant(problem, likeness[index]), -worth, index)) > stale:
             heapq.heappush(heap, entry)
         else:
             chosen.append(problem)
             present.append(traits)
             taken[category] += 1
     return chosen
+
+
+def _is_variant(problem: Problem, likeness: float) -> bool:
+    """A topic's borders are loose, so a near copy of a case may have a category to itself."""
+    return likeness >= VARIANT_FROM and not problem.example.is_error and not problem.example.has_people_category
 
 
 def _pool(problems: Sequence[Problem], limit: int) -> list[tuple[Problem, str, bool]]:

@@ -54,7 +54,8 @@ class Said:
     @property
     def evidence(self) -> str:
         value = self.given.value
-        return self.given.comment or f"{self.given.name} = {f'{value:g}' if isinstance(value, float) else value}"
+        shown = f"{value:g}" if isinstance(value, float) else str(value).lower()
+        return self.given.comment or f"{self.given.name} = {shown}"
 
 
 class Reader:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judges import Turn
-from monitor.signals.cues import Text
+from monitor.harvest.wording import gist
 from monitor.signals.meanings import meaning_of
 
 MOST_TOPICS, TURNS_PER_TOPIC = 20, 40
@@ -17,6 +17,7 @@ FEWEST_PEOPLE = 4
 """A word is stored only if this many people used it, so that no topic holds what one person said."""
 FEWEST_TERMS, MOST_TERMS, TERMS_KEPT = 30, 2000, 150
 TERMS_IN_A_NAME = 3
+LONGEST_READ = 600
 STARTS, ROUNDS = 5, 20
 
 Matrix = NDArray[np.float32]
@@ -61,7 +62,7 @@ def _terms(turn: Turn) -> dict[str, str]:
     earlier = (message.content or "" for message in reversed(turn.history) if message.role == "user")
     terms: dict[str, str] = {}
     for text in (turn.input, *earlier):
-        terms |= {term: word for word in Text(text).words if word.isalpha() and (term := meaning_of(word))}
+        terms |= {term: word for word in gist(text[:LONGEST_READ]) if word.isalpha() and (term := meaning_of(word))}
         if len(terms) >= 2:
             break
     return terms

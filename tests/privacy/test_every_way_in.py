@@ -76,6 +76,7 @@ def test_nothing_personal_is_stored_logged_judged_sent_or_exported(cli, open_wat
         (tmp_path / "in.csv").write_text(f'id,question,answer,{MAIL}\nrow,"{TEXT}","{TEXT}","{TEXT}"\n')
         cli.run("ingest", "in.csv", "-", stdin=json.dumps(record("filed")))
         eventually(lambda: server.drained()["turns"] == 9)
+        server.http.post("/api/v1/turns", json=[record(f"more{n}") | {"user_id": n} for n in range(10)])
         server.http.post("/api/v1/labels", json={"turn_id": "posted", "label": "fail", "note": TEXT, "by": MAIL})
         assert server.stop() == 0
     for command in ("run-once", "harvest", "export golden.jsonl --format promptfoo --out tests.yaml"):

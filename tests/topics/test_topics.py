@@ -3,20 +3,19 @@ import random
 from monitor.clock import SECOND, iso
 from tests.support.watch import NOW
 
-NEEDS = {
-    "parcel": "parcel courier tracking warehouse postcode doorstep van depot customs crate pallet route",
-    "invoice": "invoice receipt tax accountant billing ledger statement currency audit salary budget bank",
-    "login": "пароль вход аккаунт профиль сессия браузер капча телефон приложение экран кнопка настройки",
-}
+SUBJECTS = """parcel courier tracking depot, invoice receipt tax accountant, пароль вход аккаунт профиль,
+sofa cushion fabric stain, flight seat luggage gate, рецепт лікар аптека таблетки, router cable signal modem,
+mortgage interest loan deposit, hotel breakfast balcony towel, bicycle saddle chain pedal"""
+NEEDS = {words.split()[0]: words for words in SUBJECTS.split(",")}
 
 
 def untagged(count, broken_from=None):
     pick = random.Random(1)
     for number in range(count):
         need = pick.choice(list(NEEDS))
-        words = [NEEDS[need].split()[0], *pick.sample(NEEDS[need].split()[1:], 3)]
+        words = [NEEDS[need].split()[0], *pick.sample(NEEDS[need].split()[1:], 2)]
         is_broken = broken_from is not None and number >= broken_from and need == "invoice"
-        output = "" if pick.random() < (0.7 if is_broken else 0.03) else "Done."
+        output = "" if pick.random() < (0.9 if is_broken else 0.03) else "Done."
         time = iso(NOW - (count - number) * 30 * SECOND)
         yield {"id": f"t{number}", "time": time, "input": " ".join(words), "output": output, "metadata": {"need": need}}
 

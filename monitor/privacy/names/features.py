@@ -4,6 +4,7 @@ import re
 from zlib import crc32
 
 from monitor.privacy.names.lexicon import ANY_NAME, COMMON, GIVEN, PATRONYMIC, SURNAME, Entry, fold, load_lexicon
+from monitor.privacy.names.typos import is_typo
 from monitor.privacy.tokens import PLACEHOLDER
 
 REACH = 3
@@ -39,6 +40,8 @@ def mark(token: str) -> str:
     if len(token) == 1:
         return BESIDE_NAME
     entry = entry_of(folded)
+    if not entry.is_ordinary and not entry.lists & ANY_NAME and is_typo(folded):
+        return BESIDE_NAME
     if not entry.is_ordinary:
         return LIKELY if entry.lists & (GIVEN | PATRONYMIC) and entry.frequency < 12 else POSSIBLE
     if entry.frequency >= 12:

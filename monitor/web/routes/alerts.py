@@ -34,23 +34,23 @@ def _known() -> Iterator[None]:
         raise HTTPException(404, str(error)) from None
 
 
-@router.get("")
+@router.get("", summary="The alerts that overlap the period, oldest first")
 def read_alerts(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
     with monitor.store.read() as db:
         return {"items": list_alerts(db, scope, monitor.config.public_url), "next": None}
 
 
-@router.get("/channels")
+@router.get("/channels", summary="Each channel's waiting notices and last error")
 def read_channels(monitor: TheMonitor) -> dict[str, Any]:
     return {"items": channel_health(monitor), "next": None}
 
 
-@router.get("/series")
+@router.get("/series", summary="Whether each judge has a baseline, and how soon it would catch a drop")
 def read_series(monitor: TheMonitor) -> dict[str, Any]:
     return {"items": readiness(monitor), "next": None}
 
 
-@router.get("/{alert_id}")
+@router.get("/{alert_id}", summary="One alert")
 def read_alert(monitor: TheMonitor, alert_id: str) -> dict[str, Any]:
     with monitor.store.read() as db:
         record = find_alert(db, alert_id, monitor.config.public_url)
@@ -59,19 +59,19 @@ def read_alert(monitor: TheMonitor, alert_id: str) -> dict[str, Any]:
     return record
 
 
-@router.post("/{alert_id}/acknowledge")
+@router.post("/{alert_id}/acknowledge", summary="Stop its reminders")
 def acknowledge_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
     with _known():
         return actions.acknowledge(monitor, alert_id, body.note if body else None)
 
 
-@router.post("/{alert_id}/silence")
+@router.post("/{alert_id}/silence", summary="Send nothing new about its judge for some hours")
 def silence_alert(monitor: TheMonitor, alert_id: str, body: Silence) -> dict[str, Any]:
     with _known():
         return actions.silence(monitor, alert_id, body.hours, body.note)
 
 
-@router.post("/{alert_id}/accept")
+@router.post("/{alert_id}/accept", summary="Take the new level as normal")
 def accept_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
     with _known():
         return actions.accept(monitor, alert_id, body.note if body else None)
