@@ -42,8 +42,9 @@ def pick(problems: Sequence[Problem], known: Iterable[Known], limit: int) -> lis
 
 
 def _is_variant(problem: Problem, likeness: float) -> bool:
-    """A topic's borders are loose, so a near copy of a case may have a category to itself."""
-    return likeness >= VARIANT_FROM and not problem.example.is_error and not problem.example.has_people_category
+    """A topic's borders are loose, so a near copy of a case, or a request with no words, may have one to itself."""
+    adds_little = likeness >= VARIANT_FROM or not problem.wording
+    return adds_little and not problem.example.is_error and not problem.example.has_people_category
 
 
 def _pool(problems: Sequence[Problem], limit: int) -> list[tuple[Problem, str, bool]]:

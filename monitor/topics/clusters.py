@@ -12,7 +12,7 @@ from judges import Turn
 from monitor.harvest.wording import gist
 from monitor.signals.meanings import meaning_of
 
-MOST_TOPICS, TURNS_PER_TOPIC = 20, 40
+MOST_TOPICS, TURNS_PER_TOPIC = 20, 15
 FEWEST_PEOPLE = 4
 """A word is stored only if this many people used it, so that no topic holds what one person said."""
 FEWEST_TERMS, MOST_TERMS, TERMS_KEPT = 30, 2000, 150
@@ -62,7 +62,11 @@ def _terms(turn: Turn) -> dict[str, str]:
     earlier = (message.content or "" for message in reversed(turn.history) if message.role == "user")
     terms: dict[str, str] = {}
     for text in (turn.input, *earlier):
-        terms |= {term: word for word in gist(text[:LONGEST_READ]) if word.isalpha() and (term := meaning_of(word))}
+        terms |= {
+            term: word
+            for word in gist(text[:LONGEST_READ])
+            if word.isalpha() and (term := word[1:] and meaning_of(word))
+        }
         if len(terms) >= 2:
             break
     return terms
@@ -74,7 +78,10 @@ def _unit(rows: Matrix) -> Matrix:
 
 
 def _cluster(rows: Matrix, count: int, pick: np.random.Generator) -> Matrix:
-    centres = rows[pick.choice(len(rows), count)]
+    centres = rows[pick.choice(len(rows), 1)]
+    while len(centres) < count:  # As k-means++: each start is likely to be far from those before it.
+        distances = np.maximum(1 - (rows @ centres.T).max(axis=1).astype(float), 1e-6) ** 2
+        centres = np.vstack([centres, rows[pick.choice(len(rows), p=distances / distances.sum())]])
     for _ in range(ROUNDS):
         nearest = (rows @ centres.T).argmax(axis=1)
         centres = _unit(np.eye(count, dtype=np.float32)[nearest].T @ rows)

@@ -17,7 +17,7 @@ def test_a_candidate_is_edited_accepted_and_downloaded(watch_on_each, harvest):
     watch.ingest([unanswered(f"a{i}", f"Where is order W{i}234?", tags=["shipping"]) for i in range(3)])
     watch.ingest([unanswered("b", "Can I pay in parts?")])
     sizes = [(row["category"], row["turns"], sum(row["trend"])) for row in watch.items("categories")]
-    assert sizes == [("shipping: failed answered", 3, 3), ("answered", 1, 1)]
+    assert sizes == [("shipping: failed answered", 3, 3), ("failed answered", 1, 1)]
     first, second = watch.items("cases", limit=1)
     decide(watch, first["turn_id"], state="candidate", edits={"must_include": "write to ann@example.com"})
     assert watch.items("cases")[0]["case"]["must_include"][0].startswith("write to <EMAIL")
