@@ -33,6 +33,10 @@ class Monitor:
         store = Store.of(config)
         return cls(config, store, load_key(config, store), now)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens its own."""
+        return Monitor.open, (self.config,)
+
     def close(self) -> None:
         self.store.close()
 

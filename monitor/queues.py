@@ -15,7 +15,7 @@ DETECT = "detect"  # (stream pk, series pk or a measure's name)
 REWATCH = "rewatch"  # (stream pk,); the alerts' patrol takes these
 NOTIFY = "notify"  # (channel,)
 
-GATHER_FOR = 1 * SECOND
+GATHER_FOR = SECOND // 4
 
 
 def earliest(pairs: Iterable[tuple[work.WorkKey, int]]) -> dict[work.WorkKey, int]:

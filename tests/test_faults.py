@@ -1,5 +1,7 @@
+import os
 import random
 import resource
+import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +12,7 @@ import pytest
 from monitor.store import engine
 from monitor.web.access import admission
 from tests.support.crashes import PROTOBUF, send_through_crashes
+from tests.support.processes import eventually, family_of, is_running
 from tests.support.traffic import model_span, otlp, root_span
 from tests.support.watch import Watch
 
@@ -49,12 +52,29 @@ def test_a_locked_database_gives_503_and_recovers(open_watch, tmp_path, monkeypa
 def test_a_disk_that_takes_no_more_gives_503_and_recovers(cli):
     server, (body,) = cli.serve(), bodies(1, traces_each=500)
     unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (40_000, unlimited[1]))
+    for pid in family_of(server.process.pid):
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (40_000, unlimited[1]))
     assert server.http.post("/v1/traces", content=body, headers=PROTOBUF).status_code == 503
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    for pid in family_of(server.process.pid):
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, unlimited)
     assert server.http.post("/v1/traces", content=body, headers=PROTOBUF).status_code == 200
     assert server.drained()["turns"] == 500
     assert server.stop() == 0
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to find a server's processes")
+def test_a_server_outlives_its_other_processes_and_they_do_not_outlive_it(cli):
+    cli.configure(judges=[{"check": "answered"}])
+    server, (body,) = cli.serve(), bodies(1)
+    for pid in family_of(server.process.pid)[1:]:
+        os.kill(pid, signal.SIGKILL)
+    assert server.http.post("/v1/traces", content=body, headers=PROTOBUF).status_code == 200
+    assert server.drained()["turns"] == 40
+
+    second = cli.serve()
+    others = family_of(second.process.pid)[1:]
+    second.process.kill()
+    eventually(lambda: not any(map(is_running, others)))
 
 
 def test_postgres_going_away_gives_503_and_recovers(open_watch, postgres_server, postgres_url):

@@ -15,17 +15,17 @@ from monitor.stage import Job, Stage
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.2
 # A busy stage yields after this long, so that the dashboard and alerts move while a backlog drains.
 TURN_SECONDS = 2
 
 
 class Scheduler:
-    def __init__(self, monitor: Monitor) -> None:
+    def __init__(self, monitor: Monitor, *, only_local: bool) -> None:
         self._monitor = monitor
         self._stopping = monitor.stopping
         local = [job for job in PIPELINE if isinstance(job, Stage) and not job.calls_out]
-        others = [job for job in PIPELINE if job not in local]
+        others = [job for job in PIPELINE if job not in local and not only_local]
         self._clock = BackgroundScheduler(executors={"default": ThreadPoolExecutor(len(others) + 1)}, timezone="UTC")
         self._clock.add_job(self._work, "interval", [local], seconds=TICK_SECONDS, misfire_grace_time=None)
         for job in others:

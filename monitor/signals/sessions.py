@@ -44,7 +44,7 @@ def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
         chats, in_sessions = read_chats(db, leases)
         heads = {head.pk: head for chat in chats for head in chat.heads}
         needed = {h.pk for chat in chats if chat.stale for h in chat.heads[chat.stale.start :] if not h.expired}
-        loaded = turns.load(db, needed)
+        loaded = turns.load(db, needed, brief=True)
         opinions = signals.opinions(db, needed) if setup.asks_model else {}
         latencies = signals.latencies(db, [pk for chat in chats for pk in chat.feedback])
         before = Reading(signals.of_turns(db, needed), outcomes.of_turns(db, heads))

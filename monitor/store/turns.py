@@ -146,8 +146,8 @@ def in_order(head: Head) -> tuple[int, int, str]:
     return head.time, len(head.id), head.id
 
 
-def load(db: Connection, pks: Collection[int]) -> dict[int, StoredTurn]:
-    """Turns with their text, but without feedback."""
+def load(db: Connection, pks: Collection[int], *, brief: bool = False) -> dict[int, StoredTurn]:
+    """Turns with their text, but without feedback. A `brief` one has no documents, and one message of history."""
     query = (
         select_heads()
         .add_columns(bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
@@ -159,6 +159,8 @@ def load(db: Connection, pks: Collection[int]) -> dict[int, StoredTurn]:
         rows = db.execute(query.where(turns.c.pk.in_(chunk))).all()
         for row, body in zip(rows, texts.unpack(db, [row.body for row in rows]), strict=True):
             body |= {name: getattr(row, name) for name in ("id", "project", "environment", *_IN_COLUMNS)}
+            if brief:
+                body |= {"documents": (), "history": body.get("history", [])[-1:]}
             found[row.pk] = StoredTurn(head_of(row), Turn.model_validate(body | {"time": moment(row.time)}))
     return found
 

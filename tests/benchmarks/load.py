@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.support.needs import SHARED
+from tests.support.processes import family_of
 
 _spec = importlib.util.spec_from_file_location("traffic", SHARED / "tools" / "traffic.py")
 traffic = importlib.util.module_from_spec(_spec)
@@ -22,10 +23,8 @@ def send(url, bodies, headers=None, connections=2):
 
 def megabytes_used(pid):
     """The proportional set size of a process and all its descendants."""
-    process = Path(f"/proc/{pid}")
-    own = int((process / "smaps_rollup").read_text().partition("Pss:")[2].split()[0]) / 1024
-    children = (child for task in process.glob("task/*/children") for child in task.read_text().split())
-    return own + sum(map(megabytes_used, children))
+    rollups = (Path(f"/proc/{own}/smaps_rollup").read_text() for own in family_of(pid))
+    return sum(int(rollup.partition("Pss:")[2].split()[0]) for rollup in rollups) / 1024
 
 
 def folder_bytes(folder):

@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
 
@@ -25,6 +27,18 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.1)
     return value
+
+
+def family_of(pid):
+    """A process and all its descendants, on Linux."""
+    children = (child for task in Path(f"/proc/{pid}").glob("task/*/children") for child in task.read_text().split())
+    return [pid, *(descendant for child in children for descendant in family_of(int(child)))]
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    return False
 
 
 class Server:

@@ -14,7 +14,7 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port
 @app.command()
 def serve(host: str = "127.0.0.1", port: Port = 4318, config: ConfigFile = None) -> None:
     """Receive traces, run the jobs and show the dashboard, on one port."""
-    from monitor import server
+    from monitor.processes import server
 
     with opened(config) as monitor:
         server.serve(monitor, host, port, lambda url: print(f"Turnwatch is at {url}", flush=True))

@@ -18,6 +18,7 @@ from monitor.errors import InputError, TooLargeError, UnavailableError
 from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
 from monitor.ingest.problems import note_refusal
 from monitor.ingest.receiving import export
+from monitor.ingest.receiving.cores import on_a_free_core
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def receiving(monitor: Monitor, host: str, port: int, authorize: Authorize) -> I
 def _export(monitor: Monitor, authorize: Authorize, store: Callable[..., Message], body: bytes, call: Any) -> Any:
     try:
         project = authorize(dict(call.invocation_metadata()).get("authorization"))
-        return store(monitor, body, project, False).SerializeToString()
+        return on_a_free_core(monitor, store, body, project, False).SerializeToString()
     except PermissionError as error:
         code, problem, message = grpc.StatusCode.UNAUTHENTICATED, "unauthorised_requests", str(error)
     except InputError as error:

@@ -14,6 +14,7 @@ from monitor.context import Monitor
 from monitor.errors import InputError, TooLargeError, UnavailableError
 from monitor.ingest.problems import note_refusal
 from monitor.ingest.receiving import export
+from monitor.ingest.receiving.cores import on_a_free_core
 from monitor.web.bodies import Body, read_body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 
@@ -74,7 +75,8 @@ async def _receive(request: Request, monitor: Monitor, project: str | None, stor
     try:
         body = await read_body(request)
         if media_type in MEDIA_TYPES:
-            return _response(request, await run_in_threadpool(store, monitor, body, project, media_type == JSON))
+            answer = await run_in_threadpool(on_a_free_core, monitor, store, body, project, media_type == JSON)
+            return _response(request, answer)
         status, message = 415, f"Content-Type must be {PROTOBUF} or {JSON}"
     except InputError as error:
         status, message = 413 if isinstance(error, TooLargeError) else 400, str(error)

@@ -5,15 +5,24 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 
 import uvicorn
 
+from judges import Turn
+from monitor.clock import moment
 from monitor.context import Monitor
 from monitor.errors import InputError
+from monitor.ingest.assembly.costs import cost_usd
+from monitor.ingest.conventions.reading import Usage
 from monitor.ingest.problems import save_refusals
+from monitor.ingest.receiving.cores import second_core
 from monitor.processes.receivers import consuming_kafka, receiving_grpc
-from monitor.processes.worker import STOP_SIGNALS, STOP_WITHIN_SECONDS, Sidecar, prepare_process
+from monitor.processes.sidecars import STOP_WITHIN_SECONDS, Role, Sidecars, has_second_core
+from monitor.processes.worker import STOP_SIGNALS, prepare_process, work
+from monitor.signals.rules import Exchange, left_open, rephrase_chance
 from monitor.web.access.origins import is_loopback
+from monitor.web.app import create_app
 
 
 def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None], *, demo: bool = False) -> None:
@@ -25,10 +34,15 @@ def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None
         )
     with ExitStack() as running:
         listener = running.enter_context(_bind(host, port))
-        sidecar = running.enter_context(closing(Sidecar(monitor.config)))
+        _load(monitor)
+        has_two_cores = has_second_core()
+        # Only one of them calls models, so that `concurrency` holds for the server.
+        roles: list[Role] = [work, partial(work, only_local=True)] if has_two_cores else [work]
+        sidecars = running.enter_context(closing(Sidecars(monitor, roles, not_theirs=[listener])))
+        if has_two_cores:
+            running.enter_context(second_core(monitor, sidecars.let_go))
         server = _web_server(monitor, demo)
-        prepare_process()
-        keeper = threading.Thread(target=_keep_house, args=(monitor, sidecar))
+        keeper = threading.Thread(target=_keep_house, args=(monitor, sidecars))
         keeper.start()
         running.callback(keeper.join)
         running.callback(monitor.stopping.set)
@@ -39,10 +53,17 @@ def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None
         server.run([listener])
 
 
-def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
-    from monitor.web.app import create_app  # Late, so that it loads while the sidecar starts.
+def _load(monitor: Monitor) -> None:
+    """Do once, before the first request, what each process would otherwise do at its first turn."""
+    monitor.scrubber.text("I am Ann Lee, ann@example.com, +44 20 7946 0958")
+    cost_usd(Usage(1, 1), "gpt-4o", None, moment(monitor.now()))
+    said = Exchange(Turn(input="Where is my order?", output="Sorry, what order?"))
+    rephrase_chance(said, said)
+    left_open(said)
+    prepare_process()
 
-    monitor.scrubber.text("")
+
+def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
     app = create_app(monitor, demo=demo)
     settings = uvicorn.Config(app, ws="none", log_config=None, access_log=False, proxy_headers=False)
     settings.timeout_graceful_shutdown = STOP_WITHIN_SECONDS
@@ -53,9 +74,9 @@ def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
     return server
 
 
-def _keep_house(monitor: Monitor, sidecar: Sidecar) -> None:
+def _keep_house(monitor: Monitor, sidecars: Sidecars) -> None:
     while not monitor.stopping.wait(2):
-        sidecar.keep_alive()
+        sidecars.keep_alive()
         save_refusals(monitor)
     save_refusals(monitor)
 
