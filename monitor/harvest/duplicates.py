@@ -5,8 +5,9 @@ another. Leaders are kept in a trie of words, which a wording walks while it spe
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache, lru_cache
+from itertools import islice
 
 from rapidfuzz.distance import OSA
 
@@ -25,14 +26,18 @@ OPPOSED_PREFIXES = (
 RARER_WORD, RARER_WORDING = 1.5, 4
 LONGEST_WORD = 30
 MOST_STEPS_PER_WORD = 20
+FEWEST_AROUND_A_GAP = 2
 
 
-def leaders_of(counts: Mapping[Words, int]) -> dict[Words, Words]:
-    """Map each wording to its group's commonest, best spelled one. The order of `counts` does not matter."""
+def leaders_of(counts: Mapping[Words, int], scrubbed: Container[Words] = ()) -> dict[Words, Words]:
+    """Map each wording to its group's commonest, best spelled one. The order of `counts` does not matter.
+
+    The `scrubbed` wordings had a name removed, which may have been a mistyped word.
+    """
     known = commonness()
     trie, leaders = _Trie(counts), {}
     for words in sorted(counts, key=lambda w: (-counts[w], sum(word not in known for word in w), w)):
-        leader = trie.nearest(words)
+        leader = trie.nearest(words, words in scrubbed)
         if leader is None:
             trie.root.add(leader := words)
         leaders[words] = leader
@@ -85,18 +90,20 @@ class _Trie:
     def _find_near(self, word: str) -> set[str]:
         return {other for key in _deletions(word) for other in self._by_deletion[key]} - {word}
 
-    def nearest(self, words: Words) -> Words | None:
+    def nearest(self, words: Words, is_scrubbed: bool) -> Words | None:
         allowance, commoner = 2 + len(words) // 12, RARER_WORDING * self._counts[words]
         paths, found = [(self.root, 0, 0, False)], []
         for _ in range(MOST_STEPS_PER_WORD * (len(words) + 5)):
             if not paths:
                 break
             node, at, slips, doubted = paths.pop()
+            may_doubt = not doubted and self._counts[node.commonest] >= commoner
+            if may_doubt and slips < allowance and len(words) >= FEWEST_AROUND_A_GAP:
+                paths += [(child, at, slips + 1, True) for child in self._past_a_lost_word(node, commoner, is_scrubbed)]
             if at == len(words):
                 if (leader := node.leader) and (not doubted or self._counts[leader] >= commoner):
                     found.append((doubted, slips, -self._counts[leader], leader))
                 continue
-            may_doubt = not doubted and self._counts[node.commonest] >= commoner
             if slips < allowance:
                 for child, taken, doubtful in self._slips(node, words, at, may_doubt):
                     if not (doubtful or doubted) or self._counts[child.commonest] >= commoner:
@@ -104,6 +111,14 @@ class _Trie:
             if same := node.children().get(words[at]):
                 paths.append((same, at + 1, slips, doubted))
         return min(found)[-1] if found else None
+
+    def _past_a_lost_word(self, node: _Node, commoner: int, is_scrubbed: bool) -> Iterator[_Node]:
+        """A slip can make any word look like a name, and a short one like a filler: "where i my order"."""
+        for word, child in islice(node.children().items(), MOST_STEPS_PER_WORD):
+            if self._counts[child.commonest] < commoner:
+                return
+            if word.isalpha() and word not in NEGATIONS and (is_scrubbed or _doubt_as_filler(word) is not None):
+                yield child
 
     def _slips(self, node: _Node, words: Words, at: int, may_doubt: bool) -> Iterator[tuple[_Node, int, bool]]:
         """Ways on if this word is mistyped: the next node, the words used, and whether it could be meant."""

@@ -58,9 +58,8 @@ def occurrences_of(findings: Iterator[Finding]) -> list[Occurrence]:
             opening, _ = request_of(turn.history, turn.input)
             wording = first_wording.setdefault((head.project, head.session_id, failure, opening), wording)
         category, weight = category_of(turn, evidence), evidence.weight or 1
-        found.append(
-            Occurrence(head.pk, head.time, wording, failure, category, weight, is_error, bool(evidence.category))
-        )
+        traits = is_error, bool(evidence.category), "<PERSON_" in turn.input
+        found.append(Occurrence(head.pk, head.time, wording, failure, category, weight, *traits))
     return found
 
 

@@ -30,6 +30,7 @@ class Occurrence:
     weight: float
     is_error: bool = False
     has_people_category: bool = False
+    names_someone: bool = False
 
 
 class Known(Value):
@@ -102,7 +103,7 @@ def problems_of(occurrences: Sequence[Occurrence], known: Iterable[Known] = ()) 
     known = list(known)
     counts = Counter(occurrence.wording for occurrence in occurrences)
     counts.update(case.wording for case in known)
-    leaders = leaders_of(counts)
+    leaders = leaders_of(counts, {occurrence.wording for occurrence in occurrences if occurrence.names_someone})
     by_request: dict[Words, dict[str, list[Occurrence]]] = defaultdict(lambda: defaultdict(list))
     for occurrence in occurrences:
         by_request[leaders[occurrence.wording]][occurrence.failure].append(occurrence)

@@ -67,16 +67,24 @@ def gist(text: str) -> Words:
     """Empty for a message that only greets, thanks or introduces."""
     text = unicodedata.normalize("NFKC", text).translate(SPELLINGS)
     text = COURTESIES.sub(" hi ", PERSONAL.sub(HIDDEN, text))
-    return tuple(word for clause in CLAUSE_END.split(text) for word in _clause_gist(TOKEN.findall(clause)))
+    words = [word for clause in CLAUSE_END.split(text) for word in _clause_gist(TOKEN.findall(clause))]
+    if not words and "?" in text:
+        # A question introduces nobody, even if its one telling word was mistyped and taken for a name.
+        words = _telling(TOKEN.findall(CLAUSE_END.split(text.partition("?")[0])[-1]))
+    return tuple(words)
 
 
-def _clause_gist(tokens: list[str]) -> list[str]:
+def _telling(tokens: list[str]) -> list[str]:
     folded = list(map(str.casefold, tokens))
-    words = [
+    return [
         word
         for at, word in enumerate(folded)
         if not (_is_filler(word) if word.isalpha() else _is_reference(word, folded[at - 1] if at else ""))
     ]
+
+
+def _clause_gist(tokens: list[str]) -> list[str]:
+    folded, words = list(map(str.casefold, tokens)), _telling(tokens)
     if len(words) < len(folded) and words == ["here"]:
         return []
     rest = [word for word in words if word not in IDENTIFYING]

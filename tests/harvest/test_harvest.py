@@ -31,7 +31,7 @@ def test_a_thousand_failures_give_their_twenty_problems_once(watch, harvest):
     watch.ingest([unanswered(varied(PROBLEMS[p], pick), id=f"{p}-{i}") for i, p in enumerate(problems)])
     first = harvest(watch, limit=20).cases
     covered = {case.metadata["turn_id"].partition("-")[0] for case in first}
-    assert len(covered) >= 18
+    assert len(covered) == 20
     assert sum(case.metadata["count"] for case in first) > 950
     assert [case.input for case in harvest(watch, limit=20).cases] == []
 
