@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from judges.model import Model, ModelError
 from judges.prompt import Prompt, as_json, fit
@@ -45,13 +45,13 @@ Send = Callable[[Prompt], Awaitable[Reply]]
 
 
 class Example(Turn):
-    """A turn with the verdict that it deserves, shown to the model."""
+    """A turn's fields, such as `input` and `output`, with the verdict that it deserves. The model is shown it."""
 
     model_config = ConfigDict(extra="forbid")
 
     input: str = ""
-    verdict: Literal["pass", "fail"]
-    reason: str = ""
+    verdict: Literal["pass", "fail"] = Field(description="What the turn deserves.")
+    reason: str = Field("", description="Why, in a sentence.")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from hypothesis import settings
 
 from tests.support import postgres, servers
+from tests.support.in_process import turnwatch_with
 from tests.support.processes import Cli
 from tests.support.watch import Watch
 
@@ -49,6 +51,11 @@ def watch_on_each(open_watch, database_url):
 def cli(tmp_path):
     with closing(Cli(tmp_path)) as command_line:
         yield command_line
+
+
+@pytest.fixture
+def run_command(tmp_path):
+    return partial(turnwatch_with, tmp_path)
 
 
 @pytest.fixture

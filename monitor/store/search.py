@@ -1,27 +1,18 @@
-"""The index of the words in turns' inputs and outputs."""
+"""The index of the words in turns' inputs and outputs.
+
+Only the migrations define it: FTS5, which keeps no copy of the text, on SQLite, and a tsvector on PostgreSQL.
+"""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import DDL, BigInteger, Connection, Select, cast, column, event, literal, select, table, text
+from sqlalchemy import BigInteger, Connection, Select, cast, column, literal, select, table, text
 from sqlalchemy.dialects.postgresql import TSQUERY
 from Stemmer import Stemmer
 
 from judges import Turn
-from monitor.store.sql import is_postgres, metadata
-
-# Neither kind of index can be declared as a Table. SQLite's keeps no copy of the text.
-CREATE = {
-    "sqlite": ["CREATE VIRTUAL TABLE search USING fts5(words, content='', detail=none, columnsize=0)"],
-    "postgresql": [
-        "CREATE TABLE search (turn bigint PRIMARY KEY REFERENCES turns ON DELETE CASCADE, words tsvector NOT NULL)",
-        "CREATE INDEX search_by_words ON search USING gin (words)",
-    ],
-}
-for _dialect, _statements in CREATE.items():
-    for _statement in _statements:
-        event.listen(metadata, "after_create", DDL(_statement).execute_if(dialect=_dialect))  # type: ignore[no-untyped-call]
+from monitor.store.sql import is_postgres
 
 WORD = re.compile(r"[^\W_]{1,40}")
 INDEXED_CHARACTERS = 100_000

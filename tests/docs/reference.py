@@ -32,6 +32,8 @@ def sections(definitions, schema, path):
             yield from sections(definitions, definitions[form["$ref"].rpartition("/")[2]], path)
         elif "properties" in form:
             yield path, form
+            if form["title"] == "Example":
+                continue  # The rest of its fields are a turn's.
             for key, value in form["properties"].items():
                 yield from sections(definitions, value, f"{path}.{key}".lstrip("."))
         elif "items" in form:
@@ -74,7 +76,7 @@ def page():
         lines += [" ".join(section["description"].split()), ""] if "description" in section else []
         lines += ["| key | type | default | meaning |", "|---|---|---|---|"]
         for key, value in section["properties"].items():
-            if type_name(value) != "section" or "description" in value:
+            if "description" in value or (type_name(value) != "section" and section["title"] != "Example"):
                 lines.append(row(key, value, key in section.get("required", ())))
         lines.append("")
     return "\n".join(lines)

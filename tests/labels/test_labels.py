@@ -2,8 +2,6 @@ import json
 
 import pytest
 
-from monitor.errors import InputError
-
 TURNS = [{"id": id_, "input": "Hi", "output": "OK"} for id_ in ("t1", "t2", "ann@example.com")]
 
 
@@ -57,7 +55,7 @@ def test_a_sheet_is_imported_as_people_save_it_even_before_its_turns_settle(watc
     sheet = 'Review, week 49\r\n\r\nTurn ID;Label;Note\r\nt1; PASS ;\r\nt2;Fail;"rude; slow"\r\nt3;;\r\nt9;pass;\r\n'
     (tmp_path / "labels.csv").write_text(sheet, "utf-8-sig")
     result = run_command("labels", "import", "labels.csv", "--random", "--judge", "answered")
-    assert (result.exit_code, "line 7: turn_id: no stored turn" in result.stderr) == (2, True)
+    assert (result.code, "line 7: turn_id: no stored turn" in result.stderr) == (2, True)
     watch.run()
     assert stored(watch) == [("t1", "answered", "pass", True), ("t2", "answered", "fail", True)]
 
@@ -67,5 +65,5 @@ def test_a_sheet_is_imported_as_people_save_it_even_before_its_turns_settle(watc
 
 def test_a_file_without_labels_is_refused(run_command, tmp_path):
     (tmp_path / "labels.csv").write_text("turn_id,grade\nt1,pass\n")
-    with pytest.raises(InputError, match="label"):
-        run_command("labels", "import", "labels.csv")
+    result = run_command("labels", "import", "labels.csv")
+    assert (result.code, "label" in result.stderr) == (2, True)

@@ -13,7 +13,7 @@ from tests.docs.reference import all_sections
 from tests.support.watch import Watch
 
 RECORD = Path(__file__).with_name("interface.txt")
-PUBLIC_MODULES = ("judges", "judges.checks", "judges.rubrics", "exporters")
+PUBLIC_MODULES = ("judges", "exporters")
 
 
 def commands(command, path):

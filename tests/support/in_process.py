@@ -7,6 +7,8 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest.mock import patch
 
+import yaml
+
 from monitor.cli import main
 
 
@@ -32,6 +34,12 @@ def turnwatch(folder, *arguments):
                 main()
         except SystemExit as ended:
             return Ran(ended.code, stdout.buffer.getvalue().decode(), stderr.getvalue())
+
+
+def turnwatch_with(folder, *arguments, **config):
+    """Runs on the store that `open_watch` opens, with these settings."""
+    (folder / "turnwatch.yaml").write_text(yaml.safe_dump({"data_dir": "data", **config}))
+    return turnwatch(folder, *arguments)
 
 
 def write_cases(path, cases):

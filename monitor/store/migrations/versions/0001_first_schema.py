@@ -1,12 +1,15 @@
-"""The first schema."""
+"""The first schema, as plain SQL, so that no later change to a table's definition alters it."""
+
+from pathlib import Path
 
 from alembic import op
-
-from monitor.store.schema import whole_schema
 
 revision = "0001"
 down_revision = None
 
 
 def upgrade() -> None:
-    whole_schema().create_all(op.get_bind())
+    db = op.get_bind()
+    script = Path(__file__).with_name(f"0001_{db.dialect.name}.sql").read_text(encoding="utf-8")
+    for statement in script.split(";")[:-1]:
+        db.exec_driver_sql(statement)

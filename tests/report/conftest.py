@@ -1,3 +1,0 @@
-from tests.support.commands import run_command
-
-__all__ = ["run_command"]
