@@ -65,8 +65,10 @@ def _phrases(turn: Turn, failed: list[Mapping[str, Any]]) -> dict[str, list[str]
     """Phrase checks are copied into the case, so that other tools can run them too."""
     found: dict[str, list[str]] = {"must_include": [], "must_not_include": []}
     for definition in failed:
-        phrases = definition.get("options", {}).get("phrases", ())
-        if definition.get("check") == "must_include":
+        options = definition.get("options", {})
+        phrases = options.get("phrases", ())
+        # A case requires all of its phrases, so a choice among them stays with the judge.
+        if definition.get("check") == "must_include" and not options.get("any_of"):
             found["must_include"] += phrases
         elif definition.get("check") == "must_not_include":
             found["must_not_include"] += [
