@@ -54,8 +54,9 @@ class Sidecars:
 
     def let_go(self) -> None:
         """In a forked process: close what must end when the server does."""
-        for held in (self._lifeline, *self._not_theirs):
-            held.close()
+        self._lifeline.close()
+        for listener in self._not_theirs:
+            listener.close()
 
     def close(self) -> None:
         self._lifeline.close()

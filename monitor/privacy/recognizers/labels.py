@@ -7,7 +7,8 @@ from monitor.privacy.recognizers.base import pattern
 PHONE, CARD, DOCUMENT, BANK, REFERENCE = "phone", "card", "document", "bank", "reference"
 REACH = 60
 
-LABEL = pattern(rf"""(?<![^\W_])(?:
+# The look-ahead spares a table of numbers from trying every label at every cell.
+LABEL = pattern(rf"""(?=[^\W\d_])(?<![^\W_])(?:
     (?P<{REFERENCE}>(?:gift|loyalty|sim|graphics|membership|bonus)[ _]card
     |(?:подар|бонусн|дисконтн|сим|сім)\w*[ -]карт\w*
       |(?:orders?|invoices?|tracking|track|ticket|ref|reference|sku|serial|s/n|imei|isbn|ean|upc|barcode|booking|parcel
