@@ -63,7 +63,8 @@ class Text:
 @cache
 def _corrections() -> dict[str, str]:
     """Slips inside the words that matter most. A short word with another letter is often another word."""
-    corrections, words = {}, _lists("words")["often_mistyped"].split()
+    corrections: dict[str, str] = {}
+    words = _lists("words")["often_mistyped"].split()
     for word in words:
         alphabet = ascii_lowercase if word.isascii() else "абвгдежзийклмнопрстуфхцчшщыьэюяії"
         for place in range(1, len(word)):

@@ -69,13 +69,19 @@ def one_alert(view: TheView, alert_id: str) -> Response:
         ]
         examples = turn_records(db, turns.find(db, alert["examples"], alert["project"]))
     suspects = [(next(iter(suspect.items())), _segment(view, suspect)) for suspect in alert["suspects"]]
+
+    def contrast_of_suspect(own: Segment) -> dict[str, Any]:
+        """A release that has only just come has no past of its own, so it is held to the traffic before it."""
+        is_new = own.first_time > (start + period.since) // 2
+        return _contrast(measure, own, before, after, view.stream if is_new else own) | {"is_new": is_new}
+
     return view.render(
         "alert",
         alert=alert,
         measure=measure,
         chart=timeline.chart(measure, [alert]),
-        suspects=[(*named, own and _contrast(measure, own, before, after)) for named, own in suspects],
-        contrasts=[row for other in others if (row := _contrast(other, segment, before, after))["after"]],
+        suspects=[(*named, own and contrast_of_suspect(own)) for named, own in suspects],
+        contrasts=[row for other in others if (row := _contrast(other, segment, before, after, segment))["after"]],
         periods={
             "before": {"since": iso(start), "until": alert["since"]},
             "after": {"since": alert["since"], "until": alert["resolved_at"]},
@@ -89,8 +95,8 @@ def _segment(view: View, record: Mapping[str, str]) -> Segment | None:
     return next((segment for segment in view.own_segments() if segment.record == record), None)
 
 
-def _contrast(measure: Measure, segment: Segment, before: Totals, after: Totals) -> dict[str, Any]:
-    was, now = measure.read(before.of(segment.pk)), measure.read(after.of(segment.pk))
+def _contrast(measure: Measure, segment: Segment, before: Totals, after: Totals, held_to: Segment) -> dict[str, Any]:
+    was, now = measure.read(before.of(held_to.pk)), measure.read(after.of(segment.pk))
     return {"measure": measure, "before": was, "after": now, "gap": gap_between(was, now)}
 
 
