@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -25,6 +26,8 @@ def turnwatch(config: ConfigFile = None) -> None:
 def main() -> None:
     from monitor.errors import InputError, UnavailableError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A pipe on Windows, or a bare locale, cannot take Cyrillic.
     try:
         app()
     except (InputError, UnavailableError) as error:

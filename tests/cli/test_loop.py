@@ -32,6 +32,13 @@ def test_a_file_goes_from_import_to_the_golden_set(cli):
     assert (case["input"], case["criteria"]) == ("Cancel W1", ["no_step_failed"])
 
 
+def test_a_terminal_without_cyrillic_still_gets_its_table(cli, watch):
+    watch.ingest([{"id": "t1", "input": "Де замовлення?"}])
+    cli.env["PYTHONIOENCODING"] = "ascii"
+    assert "t1" in cli.run("turns").stdout
+    assert cli.json("turns")[0]["input"] == "Де замовлення?"
+
+
 def test_a_bad_config_names_the_key_and_the_fix(cli):
     cli.configure(sampling={"rte": 0.5})
     assert "sampling: unknown key 'rte'. Did you mean 'rate'?" in cli.run("report", code=2).stderr

@@ -39,6 +39,16 @@ def amount(field: str, text: str) -> str:
     return digits.replace(",", ".")
 
 
+def amount_among_decimal_commas(field: str, text: str) -> str:
+    """Here `1,234` has decimals, and it is `1.234` that could be either."""
+    digits = SPACES.sub("", text).strip("$")
+    if not GROUPED.fullmatch(digits) or len(re.findall("[.,]", digits)) > 1:
+        return amount(field, text)
+    if "." in digits:
+        raise InputError(f"{field}: the point could mark thousands or decimals; write it as 1234 or 1,234")
+    return digits.replace(",", ".")
+
+
 def names(field: str, text: str) -> Any:
     if text.lstrip().startswith("["):
         return structure(field, text)

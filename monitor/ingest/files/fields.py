@@ -59,6 +59,7 @@ FROM_TEXT: dict[str, Callable[[str, str], Any]] = {
     "documents": cells.passages,
     "tags": cells.names,
 }
+WITH_DECIMAL_COMMAS = FROM_TEXT | dict.fromkeys(("cost_usd", "latency_ms"), cells.amount_among_decimal_commas)
 FREE_TEXT = {"input", "output", "expected", "comment", "prompt"}
 
 
@@ -82,8 +83,9 @@ def _is_field(name: str) -> bool:
 
 
 def fields_of(row: Row, columns: Columns, times: Times) -> dict[str, Any]:
+    readers = WITH_DECIMAL_COMMAS if row.has_decimal_commas else FROM_TEXT
     fields = {
-        field: FROM_TEXT[field](field, value) if field in FROM_TEXT and isinstance(value, str) else value
+        field: readers[field](field, value) if field in readers and isinstance(value, str) else value
         for field, value in columns.pick(row.record).items()
         if not _is_blank(field, value, row.from_table)
     }

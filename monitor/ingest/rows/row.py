@@ -20,6 +20,8 @@ class Row:
     from_table: bool = False
     size: int = 0
     """In characters."""
+    has_decimal_commas: bool = False
+    """Spreadsheets part cells with semicolons where a comma marks decimals."""
 
 
 def check_decoded(text: str) -> None:

@@ -36,7 +36,8 @@ def table_rows(head: str, lines: Iterable[str], columns: Columns) -> Iterator[Ro
         try:
             cells = [cell.strip() for cell in next(reader)]
             if cells != header.names and not all(map(RULE.fullmatch, cells)):
-                yield Row(line, _record(header, cells), from_table=True, size=sum(map(len, cells)))
+                record, size = _record(header, cells), sum(map(len, cells))
+                yield Row(line, record, from_table=True, size=size, has_decimal_commas=header.separator == ";")
         except StopIteration:
             return
         except csv.Error:

@@ -35,6 +35,14 @@ def feedback(turn):
     return {given["name"]: given["value"] for given in turn["feedback"]}
 
 
+@pytest.mark.parametrize(("separator", "clear", "unclear"), [(";", "1,250", "1.250"), (",", "1.250", '"1,250"')])
+def test_a_mark_that_could_be_for_thousands_is_not_guessed_at(watch, separator, clear, unclear):
+    rows = [("input", "latency_ms"), ("a", clear), ("b", unclear)]
+    complaints = take(watch, "".join(separator.join(row) + "\n" for row in rows))
+    assert "could mark thousands or decimals" in complaints[3]
+    assert [turn["latency_ms"] for turn in turns(watch)] == [1.25]
+
+
 def test_a_spreadsheet_gives_typed_turns(watch):
     table = (
         "Support log;;\r\n"
