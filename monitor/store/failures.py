@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from sqlalchemy import BigInteger, Column, Connection, Select, Table, Text, delete, select, union
+from sqlalchemy import BigInteger, Column, Connection, Select, Table, Text, delete, exists, select, union
 
 from monitor.store.labels import labels
 from monitor.store.signals import signals
@@ -71,7 +71,8 @@ def of_sessions(db: Connection, session_ids: Collection[str]) -> dict[tuple[str,
 
 
 def all_reviews(db: Connection, streams: Collection[int]) -> list[Review]:
-    query = select(reviews).join(turns).where(turns.c.stream.in_(streams)).order_by(reviews.c.time, reviews.c.turn)
+    in_streams = exists().where(turns.c.pk == reviews.c.turn, turns.c.stream.in_(streams))  # A join scans the turns.
+    query = select(reviews).where(in_streams).order_by(reviews.c.time, reviews.c.turn)
     return [Review(*row) for row in db.execute(query)]
 
 

@@ -18,6 +18,7 @@ from sqlalchemy import (
     UniqueConstraint,
     bindparam,
     select,
+    text,
     update,
 )
 
@@ -42,7 +43,8 @@ traces = Table(
     Column("expired", Boolean, nullable=False),
     UniqueConstraint("id", "project"),
     Index(None, "scope"),
-    Index(None, "expired", "arrived"),
+    # Partial, since SQLite takes an index that starts with `expired` for a selective one, and then reads all of it.
+    Index(None, "arrived", sqlite_where=text("expired = 0"), postgresql_where=text("NOT expired")),
     sqlite_autoincrement=True,  # A pk that was erased must never name another trace.
 )
 

@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.speed [--mlflow VENV/bin/mlflow] [--postgres] [--data-dir FOLDER]
 
-Each figure is from the first run after a start, with the default settings.
+Each figure is from the first run after a start, with the default settings. On a store that `fill` made, the first
+of all runs also takes the whole history through the detectors.
 """
 
 import argparse
@@ -60,7 +61,7 @@ def measure_turnwatch(bodies, spans, options):
         ready, before = time.monotonic(), server.status()["spans"]
         acknowledged = send(f"{server.url}/v1/traces", bodies)
         memory = megabytes_used(server.process.pid)
-        assert server.drained()["spans"] - before == spans
+        assert server.drained(600)["spans"] - before == spans
         settled = time.monotonic() - ready
         memory = max(memory, megabytes_used(server.process.pid))
         assert server.stop() == 0

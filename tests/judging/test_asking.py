@@ -37,8 +37,13 @@ def test_after_an_outage_and_rate_limiting_every_turn_has_one_verdict(judged, mo
     assert counts(watch) == {"pending": 40}
 
     model_server.requests.clear()
-    admitted = iter([False, True, False] * 100)
-    model_server.answer = lambda request: usual(request) if next(admitted) else (429, {}, {"retry-after": "0"})
+    tries = Counter()
+
+    def admit_each_third_try(request):
+        tries[prompt := str(request.json["messages"])] += 1
+        return usual(request) if tries[prompt] > 2 else (429, {}, {"retry-after": "0"})
+
+    model_server.answer = admit_each_third_try
     watch.run()
     assert counts(watch) == {"n": 40}
     assert all(len(turn["verdicts"]) == 1 for turn in watch.items("turns"))

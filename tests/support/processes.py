@@ -58,8 +58,8 @@ class Server:
     def items(self, name, **query):
         return self.http.get(f"/api/v1/{name}", params=query).json()["items"]
 
-    def drained(self):
-        return eventually(lambda: (status := self.status())["backlog"] == 0 and status)
+    def drained(self, seconds=90):
+        return eventually(lambda: (status := self.status())["backlog"] == 0 and status, seconds)
 
     def stop(self):
         self.process.terminate()

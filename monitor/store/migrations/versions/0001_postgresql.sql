@@ -54,7 +54,7 @@ CREATE TABLE traces (
 
 CREATE INDEX traces_by_scope ON traces (scope);
 
-CREATE INDEX traces_by_expired_arrived ON traces (expired, arrived);
+CREATE INDEX traces_by_arrived ON traces (arrived) WHERE NOT expired;
 
 CREATE TABLE members (
     segment BIGINT NOT NULL,

@@ -55,7 +55,7 @@ CREATE TABLE traces (
 
 CREATE INDEX traces_by_scope ON traces (scope);
 
-CREATE INDEX traces_by_expired_arrived ON traces (expired, arrived);
+CREATE INDEX traces_by_arrived ON traces (arrived) WHERE expired = 0;
 
 CREATE TABLE members (
     segment BIGINT NOT NULL,
