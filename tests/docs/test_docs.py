@@ -36,7 +36,7 @@ def write_files(page, folder):
 def test_settings_in_examples_are_valid(page, tmp_path, monkeypatch):
     write_files(page, tmp_path)
     for text in blocks(page, "yaml"):
-        if not text.startswith("# "):  # Another program's file is named in its first line.
+        if not text.startswith("# .github"):
             assert load(text, tmp_path, monkeypatch).model_fields_set >= set(yaml.safe_load(text))
 
 

@@ -83,5 +83,6 @@ def collector(broker, topic):
     command = [_program("rotel", "rotel/rotel-agent"), "start", "--otlp-http-endpoint", f"127.0.0.1:{port}"]
     command += ["--otlp-grpc-endpoint", f"127.0.0.1:{free_port()}", "--exporter", "kafka"]
     command += ["--kafka-exporter-brokers", broker.address, "--kafka-exporter-traces-topic", topic]
+    command += ["--batch-max-size", "32"]  # It drops a batch that outgrows Kafka's megabyte.
     with _listening([*command, "--kafka-exporter-format", "protobuf"], port):
         yield f"http://127.0.0.1:{port}/v1/traces"
