@@ -72,6 +72,7 @@ def one_alert(view: TheView, alert_id: str) -> Response:
 
     def contrast_of_suspect(own: Segment) -> dict[str, Any]:
         """A release that has only just come has no past of its own, so it is held to the traffic before it."""
+        assert view.stream
         is_new = own.first_time > (start + period.since) // 2
         return _contrast(measure, own, before, after, view.stream if is_new else own) | {"is_new": is_new}
 
