@@ -29,7 +29,7 @@ def records(data, **options):
     [
         LINES,
         "\ufeff\n" + LINES.replace("\n", "\r\n\r\n"),
-        gzip.compress(LINES.encode()),
+        gzip.compress(LINES.encode(), mtime=0),
         json.dumps(RECORDS),
         json.dumps(RECORDS, indent=2),
         "".join(json.dumps(record, indent=2) for record in RECORDS),
@@ -65,7 +65,7 @@ def test_a_bad_record_has_its_line_and_spoils_no_other(data, bad_lines):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (gzip.compress(LINES.encode())[:-9], "cut short"),
+        (gzip.compress(LINES.encode(), mtime=0)[:-9], "cut short"),
         ('[{"input": "a"},\n{"input": oops},\n{"input": "b"}]', "line 2: not valid JSON"),
         ('[{"input": "a"}', "cut short"),
         ('[{"a":' + "[" * 100_000, "nested"),
