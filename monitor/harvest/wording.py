@@ -70,12 +70,12 @@ def gist(text: str) -> Words:
     words = [word for clause in CLAUSE_END.split(text) for word in _clause_gist(TOKEN.findall(clause))]
     if not words and "?" in text:
         # A question introduces nobody, even if its one telling word was mistyped and taken for a name.
-        words = _telling(TOKEN.findall(CLAUSE_END.split(text.partition("?")[0])[-1]))
+        question = CLAUSE_END.split(text.partition("?")[0])[-1]
+        words = _telling(list(map(str.casefold, TOKEN.findall(question))))
     return tuple(words)
 
 
-def _telling(tokens: list[str]) -> list[str]:
-    folded = list(map(str.casefold, tokens))
+def _telling(folded: list[str]) -> list[str]:
     return [
         word
         for at, word in enumerate(folded)
@@ -84,7 +84,8 @@ def _telling(tokens: list[str]) -> list[str]:
 
 
 def _clause_gist(tokens: list[str]) -> list[str]:
-    folded, words = list(map(str.casefold, tokens)), _telling(tokens)
+    folded = list(map(str.casefold, tokens))
+    words = _telling(folded)
     if len(words) < len(folded) and words == ["here"]:
         return []
     rest = [word for word in words if word not in IDENTIFYING]

@@ -27,25 +27,17 @@ def count(field: str, text: str) -> str:
     return re.sub("[.,]", "", digits) if GROUPED.fullmatch(digits) else amount(field, text)
 
 
-def amount(field: str, text: str) -> str:
+def amount(field: str, text: str, decimal: str = ".") -> str:
+    """`decimal` is the file's usual mark. The other one, before three digits, could mean either."""
     digits = SPACES.sub("", text).strip("$")
     marks = re.findall("[.,]", digits)
     if len(set(marks)) == 2:
         return digits.replace(marks[0], "").replace(",", ".")
     if len(marks) > 1 and GROUPED.fullmatch(digits):
         return digits.replace(marks[0], "")
-    if marks == [","] and GROUPED.fullmatch(digits):
-        raise InputError(f"{field}: the comma could mark thousands or decimals; write it as 1234 or 1.234")
-    return digits.replace(",", ".")
-
-
-def amount_among_decimal_commas(field: str, text: str) -> str:
-    """Here `1,234` has decimals, and it is `1.234` that could be either."""
-    digits = SPACES.sub("", text).strip("$")
-    if not GROUPED.fullmatch(digits) or len(re.findall("[.,]", digits)) > 1:
-        return amount(field, text)
-    if "." in digits:
-        raise InputError(f"{field}: the point could mark thousands or decimals; write it as 1234 or 1,234")
+    if marks != [decimal] and GROUPED.fullmatch(digits):
+        mark = "comma" if marks == [","] else "point"
+        raise InputError(f"{field}: the {mark} could mark thousands or decimals; write it as 1234 or 1{decimal}234")
     return digits.replace(",", ".")
 
 

@@ -1,6 +1,7 @@
 """A file's record, under the names and in the types that turns, conversations and feedback have."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from judges import Turn
@@ -59,7 +60,7 @@ FROM_TEXT: dict[str, Callable[[str, str], Any]] = {
     "documents": cells.passages,
     "tags": cells.names,
 }
-WITH_DECIMAL_COMMAS = FROM_TEXT | dict.fromkeys(("cost_usd", "latency_ms"), cells.amount_among_decimal_commas)
+WITH_DECIMAL_COMMAS = FROM_TEXT | dict.fromkeys(("cost_usd", "latency_ms"), partial(cells.amount, decimal=","))
 FREE_TEXT = {"input", "output", "expected", "comment", "prompt"}
 
 
