@@ -8,14 +8,14 @@ from hashlib import blake2b
 import httpx
 
 from exporters.case import Case
-from exporters.evaluation import SendError, post
 from exporters.formats.common import Record, expectations, labels, recording
+from exporters.http import HttpError, post
 
 TRIES, LONGEST_WAIT_SECONDS = 5, 120
 
 
 def upsert_dataset(cases: Sequence[Case], name: str, base_url: str, public_key: str, secret_key: str) -> None:
-    """Sending a case again replaces its item. Raises SendError."""
+    """Sending a case again replaces its item. Raises HttpError."""
     api = f"{base_url.rstrip('/')}/api/public"
     with httpx.Client(auth=(public_key, secret_key)) as client:
         _post(client, f"{api}/v2/datasets", {"name": name})
@@ -30,9 +30,9 @@ def upsert_dataset(cases: Sequence[Case], name: str, base_url: str, public_key: 
 def _post(client: httpx.Client, url: str, body: Record) -> None:
     for tries_left in reversed(range(TRIES)):
         try:
-            post(client, url, json.dumps(body).encode(), {"content-type": "application/json"})
+            post(client, "Langfuse", url, json.dumps(body).encode())
             return
-        except SendError as error:
+        except HttpError as error:
             if error.status != 429 or not tries_left:
                 raise
             time.sleep(min(LONGEST_WAIT_SECONDS, max(0, 5 if error.retry_after is None else error.retry_after)))

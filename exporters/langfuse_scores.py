@@ -9,7 +9,8 @@ from typing import Any
 
 import httpx
 
-from exporters.evaluation import Evaluation, SendError, post
+from exporters.evaluation import Evaluation
+from exporters.http import HttpError, post
 
 ID_PREFIX = "turnwatch-"
 """Marks our scores, so that they are not read back as users' feedback."""
@@ -35,18 +36,18 @@ def score_of(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def send_scores(evaluations: Sequence[Evaluation], base_url: str, public_key: str, secret_key: str) -> int:
-    """Send the passes and failures of turns that Langfuse can know. Returns how many it refused; raises SendError."""
+    """Send the passes and failures of turns that Langfuse can know. Returns how many it refused; raises HttpError."""
     scores = [score_of(e) for e in evaluations if e.verdict.status in ("pass", "fail") and (e.is_traced or e.is_pulled)]
     if not scores:
         return 0
     with httpx.Client(auth=(public_key, secret_key)) as client:
 
-        def is_taken(body: object) -> httpx.Response | None:
+        def is_taken(body: object) -> bytes | None:
             url = f"{base_url.rstrip('/')}/api/public/scores"
             try:
-                return post(client, url, json.dumps(body).encode(), {"content-type": "application/json"})
-            except SendError as error:
-                if error.retry:
+                return post(client, "Langfuse", url, json.dumps(body).encode())
+            except HttpError as error:
+                if not error.is_content_refused:
                     raise
                 return None
 
@@ -54,5 +55,5 @@ def send_scores(evaluations: Sequence[Evaluation], base_url: str, public_key: st
         if response is None:  # Older servers take one score a request.
             return sum(is_taken(score) is None for score in scores)
     with suppress(ValueError, KeyError, TypeError):
-        return int(response.json()["rejected"])
+        return int(json.loads(response)["rejected"])
     return 0

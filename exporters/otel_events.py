@@ -9,7 +9,8 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from exporters.evaluation import Evaluation, post
+from exporters.evaluation import Evaluation
+from exporters.http import post
 
 SCOPE = "turnwatch"
 """Marks our events, so that they are not read back as users' feedback."""
@@ -47,7 +48,7 @@ def event_of(evaluation: Evaluation) -> LogRecord:
 
 
 def send_events(evaluations: Sequence[Evaluation], endpoint: str, headers: Mapping[str, str]) -> int:
-    """Send all but the skipped. Returns how many the receiver refused; raises SendError."""
+    """Send all but the skipped. Returns how many the receiver refused; raises HttpError."""
     events = [event_of(e) for e in evaluations if e.verdict.status != "skipped"]
     if not events:
         return 0
@@ -58,7 +59,8 @@ def send_events(evaluations: Sequence[Evaluation], endpoint: str, headers: Mappi
     by_scope.scope.name = SCOPE
     url = endpoint.rstrip("/").removesuffix("/v1/logs") + "/v1/logs"
     with httpx.Client() as client:
-        response = post(client, url, request.SerializeToString(), {**headers, "content-type": "application/x-protobuf"})
+        as_protobuf = {**headers, "content-type": "application/x-protobuf"}
+        reply = post(client, "the OTLP receiver", url, request.SerializeToString(), as_protobuf)
     with suppress(DecodeError):
-        return ExportLogsServiceResponse.FromString(response.content).partial_success.rejected_log_records
+        return ExportLogsServiceResponse.FromString(reply).partial_success.rejected_log_records
     return 0

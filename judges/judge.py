@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from judges.model import Model, ModelError
+from judges.errors import ModelError
+from judges.model import Model
 from judges.prompt import Prompt, as_json, fit
 from judges.reply import Reply, verdict_of
 from judges.turn import Message, Turn
@@ -14,6 +15,7 @@ from judges.verdict import Verdict
 from judges.version import version_of
 
 READABLE = ("history", "input", "documents", "tool_calls", "expected", "output")
+ALWAYS_IN_VERSION = ("question", "reads", "passes_when", "fails_when", "may_read", "examples", "policy", "scope")
 REPLY_SCHEMA = {
     "type": "object",
     "properties": {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": ["pass", "fail"]}},
@@ -77,7 +79,16 @@ class Judge:
                 raise ValueError(f"a judge cannot read '{field}'. Choose from: {', '.join(READABLE)}.")
 
     def version(self, model: str) -> str:
-        return version_of({field.name: getattr(self, field.name) for field in fields(self)} | {"name": None}, model)
+        """Return a hash of the judge's definition and the name of its `model`. A new version starts a new series.
+
+        A field added after the first release counts only when it is set, so that an upgrade keeps every series.
+        """
+        definition = {
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if field.name in ALWAYS_IN_VERSION or getattr(self, field.name) != field.default
+        }
+        return version_of(definition | {"name": None}, model)
 
     def __call__(self, turn: Turn, model: Model) -> Verdict:
         """Judge one turn. A model that cannot be reached gives an `error` verdict."""
@@ -88,8 +99,8 @@ class Judge:
     async def ask(self, turn: Turn, model: Model) -> Verdict:
         """The same, from asynchronous code."""
         try:
-            async with model.connect() as line:
-                return await self.decide(turn, line.reply, model.max_input_characters)
+            async with model.connect() as client:
+                return await self.decide(turn, client.reply, model.max_input_characters)
         except ModelError as error:
             return Verdict.errored(str(error))
 

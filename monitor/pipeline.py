@@ -1,22 +1,78 @@
-"""Every job, in the order in which a trace meets them."""
+"""Every job, in the order in which a trace meets them.
 
-from monitor.alerts import jobs as alerts
-from monitor.erasure import jobs as erasure
-from monitor.harvest import jobs as harvest
-from monitor.ingest import jobs as ingest
-from monitor.judging import jobs as judging
-from monitor.report import jobs as report
-from monitor.signals import jobs as signals
-from monitor.stage import Job
-from monitor.topics import jobs as topics
+A `Stage` works through the queue of its name. A `PeriodicJob` runs on a timer.
+The names are stored, so they never change.
+"""
+
+from functools import partial
+
+from monitor.alerts import periodic
+from monitor.alerts.detection.job import detect
+from monitor.alerts.notification.outbox import deliver
+from monitor.core.clock import FOREVER
+from monitor.evaluation import config_warnings, retry, score_export, worker
+from monitor.evaluation.new_turns import NewTurnEvaluator
+from monitor.evaluation.sampling.sample import sample
+from monitor.evaluation.session_judges import close_sessions
+from monitor.golden.harvest.scheduled import harvest_period, run_scheduled_harvest
+from monitor.ingest.langfuse_pull import job as langfuse
+from monitor.maintenance.retention import expire_text, expiry_period
+from monitor.metrics.rollups import roll_up
+from monitor.runtime import runner
+from monitor.runtime.context import Monitor
+from monitor.runtime.jobs import Job, PeriodicJob, Stage
+from monitor.signals.rephrase_llm import ask_model_about_rephrases
+from monitor.signals.sessions import read_sessions
+from monitor.store import queues
+from monitor.turns.build import build_turns
+from monitor.turns.topics.update import topics_period, update_topics
 
 PIPELINE: tuple[Job, ...] = (
-    *ingest.JOBS,
-    *topics.JOBS,
-    *signals.JOBS,
-    *judging.JOBS,
-    *report.JOBS,
-    *alerts.JOBS,
-    *harvest.JOBS,
-    *erasure.JOBS,
+    # Pull new traces and scores from Langfuse.
+    PeriodicJob("pull_langfuse", langfuse.pull, langfuse.period),
+    # Build turns from quiet traces, and run the code checks on them.
+    Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER),
+    # Learn topics for the turns that have no tags.
+    PeriodicJob("topics", update_topics, topics_period),
+    # Read signals and outcomes from sessions. A row that is not due waits for its session to go quiet.
+    Stage(queues.SIGNALS, read_sessions, batch=200, gathers_for=0),
+    # Ask a model about doubtful rephrases.
+    Stage(queues.REPHRASE_LLM, ask_model_about_rephrases, batch=16, calls_out=True, gathers_for=0),
+    # Give each turn its probability of being judged, and queue those that are drawn.
+    Stage(queues.SAMPLE, sample, batch=500),
+    # Queue finished sessions for the session judges.
+    Stage(queues.QUIET_SESSIONS, close_sessions, batch=50, gathers_for=0),
+    # Run the model judges.
+    Stage(queues.JUDGE, worker.run_model_judges, batch=worker.BATCH, calls_out=True, gathers_for=0),
+    # Send verdicts to Langfuse. A hundred scores with the longest reasons stay under its 1 MB.
+    Stage(queues.TO_LANGFUSE, score_export.to_langfuse, batch=100, calls_out=True),
+    # Send verdicts to an OTLP receiver.
+    Stage(queues.TO_OTLP, score_export.to_otlp, batch=500, calls_out=True),
+    # Retry the calls that wait for a model or for the budget.
+    PeriodicJob("wake_judges", retry.retry_waiting_calls, retry.retry_period),
+    # Warn of judge settings that are probably mistakes.
+    PeriodicJob("doubt_judges", config_warnings.record_config_warnings, config_warnings.warning_period),
+    # Count turns into rollups.
+    Stage(queues.ROLL_UP, roll_up, batch=50),
+    # Look for changes for the worse, and for recoveries.
+    Stage(queues.DETECT, detect, batch=16),
+    # Apply changed alert settings, queue digests, and check for stopped traffic and failing judges.
+    PeriodicJob("patrol", periodic.run_periodic_checks, every=lambda _: periodic.PERIOD),
+    # Send notices to their channels.
+    Stage(queues.NOTIFY, deliver, batch=10, calls_out=True, gathers_for=0),
+    # Append new failures to the golden file.
+    PeriodicJob("harvest", run_scheduled_harvest, harvest_period),
+    # Delete old text.
+    PeriodicJob("expire", expire_text, expiry_period),
 )
+STAGES = [job for job in PIPELINE if isinstance(job, Stage)]
+
+
+def run_once(monitor: Monitor) -> None:
+    """Run every job until no work is left that can be done now."""
+    runner.run_once(monitor, PIPELINE)
+
+
+def settle_all(monitor: Monitor) -> None:
+    """Build a turn from every trace stored so far, quiet or not."""
+    runner.flush(monitor, next(stage for stage in STAGES if stage.name == queues.SETTLE))

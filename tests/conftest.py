@@ -73,10 +73,11 @@ def model_server():
 @pytest.fixture
 def no_back_off(monkeypatch):
     """A model call is retried as often as ever, but at once."""
-    from judges import line
+
+    from judges import client
 
     for name in ("BACK_OFF_SECONDS", "BUSY_BACK_OFF_SECONDS"):
-        monkeypatch.setattr(line, name, (0,) * len(getattr(line, name)))
+        monkeypatch.setattr(client, name, (0,) * len(getattr(client, name)))
 
 
 @pytest.fixture

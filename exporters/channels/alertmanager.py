@@ -6,8 +6,8 @@ from typing import Any
 import httpx
 import orjson
 
-from exporters.channels.posting import post
 from exporters.channels.wording import details, headline, inert, segment_text
+from exporters.http import post
 
 PATH = "/api/v2/alerts"
 LIFETIME = timedelta(days=1)
@@ -18,7 +18,8 @@ TEST_LIFETIME = timedelta(minutes=2)
 def send(url: str, notice: dict[str, Any], seconds: int) -> None:
     base = httpx.URL(url)
     target = base.copy_with(path=base.path.rstrip("/").removesuffix(PATH) + PATH)
-    post("Alertmanager", str(target), orjson.dumps([_alert(notice, datetime.fromtimestamp(seconds, UTC))]), {})
+    with httpx.Client() as client:
+        post(client, "Alertmanager", str(target), orjson.dumps([_alert(notice, datetime.fromtimestamp(seconds, UTC))]))
 
 
 def _alert(notice: dict[str, Any], now: datetime) -> dict[str, Any]:

@@ -3,8 +3,10 @@
 import logging
 from typing import Any
 
-from exporters.channels.errors import DeliveryError
+import httpx
+
 from exporters.channels.wording import details, headline
+from exporters.http import HttpError
 
 PAGERDUTY_SUMMARY_LENGTH = 1024
 
@@ -19,7 +21,7 @@ def send(url: str, notice: dict[str, Any]) -> None:
     asset = AppriseAsset(app_id="Turnwatch", app_desc="Turnwatch", app_url="", image_url_mask="", image_url_logo="")
     service = Apprise.instantiate(url, asset=asset)
     if service is None:
-        raise DeliveryError("Apprise does not understand the URL; check it against Apprise's wiki", retry=False)
+        raise HttpError("Apprise does not understand the URL; check it against Apprise's wiki", httpx.codes.BAD_REQUEST)
     title, body = headline(notice), "\n".join(details(notice))
     if isinstance(service, NotifyPagerDuty) and "id" in notice:
         # One incident for each alert, which its last notice resolves.
@@ -27,4 +29,4 @@ def send(url: str, notice: dict[str, Any]) -> None:
         body = body[: PAGERDUTY_SUMMARY_LENGTH - len(title) - 2]
     kind = {"firing": NotifyType.FAILURE, "resolved": NotifyType.SUCCESS}.get(notice.get("state", ""), NotifyType.INFO)
     if not Apprise(service).notify(body, title, kind, body_format=NotifyFormat.TEXT):
-        raise DeliveryError(f"{service.service_name} did not take the notice; check the URL and its credentials")
+        raise HttpError(f"{service.service_name} did not take the notice; check the URL and its credentials")

@@ -1,12 +1,14 @@
 """Notices as JSON, posted to a URL and signed as Standard Webhooks describes."""
 
+import hmac
+from base64 import b64decode, b64encode
 from typing import Any
 
+import httpx
 import orjson
 
-from exporters.channels.posting import post
-from exporters.channels.signing import signature_of
 from exporters.channels.wording import details, headline
+from exporters.http import post
 
 
 def send(url: str, notice: dict[str, Any], id_: str, seconds: int, secret: str | None) -> None:
@@ -15,4 +17,17 @@ def send(url: str, notice: dict[str, Any], id_: str, seconds: int, secret: str |
     headers = {"webhook-id": id_, "webhook-timestamp": str(seconds)}
     if secret:
         headers["webhook-signature"] = signature_of(secret, id_, seconds, body)
-    post("the webhook", url, body, headers)
+    with httpx.Client() as client:
+        post(client, "the webhook", url, body, headers)
+
+
+ENCODED = "whsec_"
+
+
+def key_of(secret: str) -> bytes:
+    """Raises ValueError for a `whsec_` secret that is not base64."""
+    return b64decode(secret.removeprefix(ENCODED), validate=True) if secret.startswith(ENCODED) else secret.encode()
+
+
+def signature_of(secret: str, id_: str, seconds: int, body: bytes) -> str:
+    return "v1," + b64encode(hmac.digest(key_of(secret), f"{id_}.{seconds}.".encode() + body, "sha256")).decode()

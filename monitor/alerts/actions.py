@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from monitor.alerts.announcing import announce
 from monitor.alerts.grouping import leaders_of
+from monitor.alerts.notification.dispatch import queue_notices
 from monitor.alerts.records import Record, find_alert
-from monitor.clock import HOUR
-from monitor.context import Monitor
-from monitor.errors import InputError
+from monitor.core.clock import HOUR
+from monitor.core.errors import InputError
+from monitor.core.projects import ALL_PROJECTS
+from monitor.runtime.context import Monitor
 from monitor.store import alerts
 from monitor.store.alerts import Alert
 
@@ -57,7 +58,7 @@ def _act(monitor: Monitor, id_: str, note: str | None, change: Callable[[Alert, 
         raise InputError(f"note: at most {NOTE_LENGTH} characters")
     note = monitor.scrubber.value(note) if note else None
     with monitor.store.write() as db:
-        if (alert := alerts.find(db, id_)) is None:
+        if (alert := alerts.find(db, id_, ALL_PROJECTS)) is None:
             raise UnknownAlertError("there is no alert with that id; `turnwatch alerts` lists them")
         stored = alerts.read(db, alert.stream)
         leaders = leaders_of(stored)
@@ -65,7 +66,7 @@ def _act(monitor: Monitor, id_: str, note: str | None, change: Callable[[Alert, 
         changed = [replace(change(alert, True), note=note or alert.note), *(change(part, False) for part in parts)]
         alerts.save(db, changed)
         alerts.detect_again(db, {(a.stream, a.measure): a.accepted_at for a in changed if a.accepted_at}, monitor.now())
-        announce(monitor, db, alert.stream)
-        record = find_alert(db, id_, monitor.config.public_url)
+        queue_notices(monitor, db, alert.stream)
+        record = find_alert(db, id_, ALL_PROJECTS, monitor.config.public_url)
     assert record
     return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from monitor.clock import FOREVER, HOUR, MINUTE
+from monitor.core.clock import FOREVER, HOUR, MINUTE
 from monitor.store.alerts import Alert
 
 GROUPED = ("drop", "floor", "signal", "latency", "cost")

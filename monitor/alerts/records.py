@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from monitor.alerts.grouping import leaders_of
-from monitor.alerts.summary import summary_of
-from monitor.clock import FOREVER, HOUR, MINUTE, iso
-from monitor.report.scope import Scope
+from monitor.core.clock import FOREVER, HOUR, MINUTE, iso
+from monitor.core.projects import Projects
 from monitor.store import Connection, alerts, changes, segments, signals, turns, verdicts
 from monitor.store.alerts import Alert
+from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 
 EXAMPLES_SHOWN, REASONS_SHOWN, CHANGES_SHOWN, REASON_LENGTH = 5, 3, 3, 300
@@ -24,10 +24,10 @@ Record = dict[str, Any]
 
 def list_alerts(db: Connection, scope: Scope, public_url: str | None = None) -> list[Record]:
     """The alerts that overlap the period, oldest first. A judge's is always listed; its symptoms are under `also`."""
-    book = _Book(db, public_url)
+    book = _AlertRecords(db, scope.projects, public_url)
     return [
         book.record(alert)
-        for alert in alerts.read(db)
+        for alert in alerts.of_projects(db, scope.projects)
         if alert.since < scope.until
         and (alert.resolved_at or FOREVER) >= scope.since
         and scope.covers(book.segments[alert.stream])
@@ -36,9 +36,9 @@ def list_alerts(db: Connection, scope: Scope, public_url: str | None = None) -> 
     ]
 
 
-def find_alert(db: Connection, id_: str, public_url: str | None = None) -> Record | None:
-    alert = alerts.find(db, id_)
-    return _Book(db, public_url).record(alert) if alert else None
+def find_alert(db: Connection, id_: str, projects: Projects, public_url: str | None = None) -> Record | None:
+    alert = alerts.find(db, id_, projects)
+    return _AlertRecords(db, projects, public_url).record(alert) if alert else None
 
 
 def turn_url(public_url: str | None, project: str, turn_id: str) -> str | None:
@@ -46,12 +46,12 @@ def turn_url(public_url: str | None, project: str, turn_id: str) -> str | None:
     return public_url.rstrip("/") + path if public_url else None
 
 
-class _Book:
+class _AlertRecords:
     """What records are written from, read once for many."""
 
-    def __init__(self, db: Connection, public_url: str | None) -> None:
+    def __init__(self, db: Connection, projects: Projects, public_url: str | None) -> None:
         self._db, self._public_url = db, public_url
-        self.segments, self._series = segments.read(db), verdicts.all_series(db)
+        self.segments, self._series = segments.read(db, projects), verdicts.all_series(db)
         self._of_stream = cache(lambda stream: alerts.read(db, stream))
         self.leaders = cache(lambda stream: leaders_of(self._of_stream(stream)))
 
@@ -59,7 +59,7 @@ class _Book:
         stream, leaders = self.segments[alert.stream], self.leaders(alert.stream)
         series = self._series[alert.series] if alert.series else None
         parts = [a for a in self._of_stream(alert.stream) if a.id in leaders and leaders[a.id].id == alert.id]
-        pks = {head.id: head.pk for head in turns.find(self._db, alert.examples, stream.project)}
+        pks = {head.id: head.pk for head in turns.find(self._db, alert.examples, Projects.named(stream.project))}
         examples = [id_ for id_ in reversed(alert.examples) if id_ in pks]
         urls = [turn_url(self._public_url, stream.project, id_) for id_ in examples[:EXAMPLES_SHOWN]]
         times = ("since", "fired_at", "resolved_at", "acknowledged_at", "silenced_until")
@@ -102,7 +102,9 @@ class _Book:
             and segment.record in alert.deployed
             and max(since, stream.first_time + MINUTE) <= segment.first_time <= alert.fired_at
         ]
-        recorded = changes.between(self._db, since, alert.fired_at + 1, stream.project, stream.environment)
+        recorded = changes.between(
+            self._db, Scope(Projects.named(stream.project), since, alert.fired_at + 1, environment=stream.environment)
+        )
         recent = [(c.time, {"change": c.name}) for c in recorded]
         nearest = sorted(arrivals + recent, key=lambda pair: (abs(pair[0] - alert.since), str(pair[1])))
         ranked = [alert.segment, *(record for _, record in nearest[:CHANGES_SHOWN]), *alert.suspects]
@@ -121,3 +123,35 @@ class _Book:
             alike[VARYING.sub("", text[:REASON_LENGTH]).lower()].append(text[:REASON_LENGTH])
         commonest = Counter({texts[0]: len(texts) for texts in alike.values()}).most_common(REASONS_SHOWN)
         return [{"reason": reason, "count": count} for reason, count in commonest]
+
+
+def summary_of(alert: Alert, judge: str | None) -> str:
+    where = "".join(f" in {dimension} {value}" for dimension, value in alert.segment.items())
+    before, after = alert.baseline or 0, alert.observed or 0
+    usual, seen = _percentages(before, after)
+    match alert.kind:
+        case "drop":
+            return f"{judge} fell from {usual} to {seen}{where}"
+        case "floor":
+            return f"{judge} is at {seen}, under its floor of {usual}"
+        case "signal":
+            return f"{alert.measure.removeprefix('signal:')} rose from {usual} to {seen} of turns{where}"
+        case "latency":
+            return f"typical latency rose from {before:,.0f} ms to {after:,.0f} ms{where}"
+        case "cost":
+            return f"the typical cost of a turn rose from ${_money(before)} to ${_money(after)}{where}"
+        case "traffic_stopped":
+            return f"traffic stopped: no turns, where earlier days had at least {before:,.0f}"
+        case "judge_errors":
+            return f"{judge} could not decide {seen} of its turns"
+        case _:
+            return f"{judge} is behind: at least {after:,.0f} turns have waited over half an hour"
+
+
+def _percentages(a: float, b: float) -> tuple[str, str]:
+    digits = 0 if abs(a - b) >= 0.05 else 1
+    return f"{a:.{digits}%}", f"{b:.{digits}%}"
+
+
+def _money(usd: float) -> str:
+    return f"{usd:.2f}" if usd >= 0.1 else f"{float(f'{usd:.2g}'):.8f}".rstrip("0")

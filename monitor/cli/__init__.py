@@ -24,7 +24,7 @@ def turnwatch(config: ConfigFile = None) -> None:
 
 
 def main() -> None:
-    from monitor.errors import InputError, UnavailableError
+    from monitor.core.errors import InputError, UnavailableError
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A pipe on Windows, or a bare locale, cannot take Cyrillic.

@@ -11,44 +11,45 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from monitor import queues, runner
+from monitor import pipeline
 from monitor.cli.output import print_json, print_table, remark
-from monitor.clock import FOREVER
-from monitor.context import Monitor
-from monitor.errors import InputError, UnavailableError
-from monitor.judging import trial
-from monitor.judging.backfill import Backfill
-from monitor.judging.on_demand import judge_now
-from monitor.judging.panel import scrub_with
-from monitor.judging.seats import seat_named
-from monitor.sampling import budget
-from monitor.sampling.offer import SESSIONS
-from monitor.store import counters, sampling, work
-from monitor.store.listing import TurnFilter
+from monitor.core.clock import FOREVER
+from monitor.core.errors import InputError, UnavailableError
+from monitor.evaluation import preview
+from monitor.evaluation.backfill import Backfill
+from monitor.evaluation.configured_judges import configured_judge_named
+from monitor.evaluation.on_demand import judge_now
+from monitor.evaluation.registry import scrub_with
+from monitor.evaluation.sampling import budget
+from monitor.runtime import runner
+from monitor.runtime.context import Monitor
+from monitor.store import counters, queues, sampling, work
+from monitor.store.queues import QUIET_SESSIONS
 from monitor.store.spending import Spend
+from monitor.store.turn_lists import TurnFilter
 
 EXCERPT = 50
 
 
 def try_out(monitor: Monitor, name: str, wanted: TurnFilter, limit: int, *, as_json: bool) -> None:
-    seat = seat_named(name, monitor.config, scrub_with(monitor))
+    configured = configured_judge_named(name, monitor.config, scrub_with(monitor))
     with monitor.store.read() as db:
-        found, has_changed = trial.recent_turns(db, seat, wanted, limit), trial.has_changed(db, seat)
-        cost = budget.cost_per_turn(db, seat, found, monitor.now()) * len(found) if seat.model else None
+        found, has_changed = preview.recent_turns(db, configured, wanted, limit), preview.has_changed(db, configured)
+        cost = budget.cost_per_turn(db, configured, found, monitor.now()) * len(found) if configured.model else None
     if not found:
         remark(
             "No recent turn matches the judge's filter."
-            if seat.when
+            if configured.when
             else "No turns. After an import, run `turnwatch run-once`."
         )
         return
     if cost:
         remark(f"Trying {name} on {len(found)} turns: {_priced(cost)}.")
     with _bar(name, len(found)) as advance:
-        given = judge_now(monitor, seat, found, lambda: advance(1))
+        given = judge_now(monitor, configured, found, lambda: advance(1))
     pairs = list(zip(found, given, strict=True))
     if as_json:
-        print_json({"turn_id": t.id, "judge": name, "version": seat.version, **asdict(v)} for t, v in pairs)
+        print_json({"turn_id": t.id, "judge": name, "version": configured.version, **asdict(v)} for t, v in pairs)
     else:
         rows = ([t.id, _excerpt(t.input), _excerpt(t.output), v.status, v.reason] for t, v in pairs)
         print_table(["turn", "input", "output", "verdict", "reason"], rows)
@@ -80,7 +81,7 @@ def fill_in(monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None,
         backfill.start(advance)
     if not backfill.is_check:
         _work_through_calls(monitor)
-    runner.run_once(monitor)
+    pipeline.run_once(monitor)
     with monitor.store.read() as db:
         pending, now = sampling.count_pending(db, backfill.series), monitor.now()
         failing = work.count_due(db, queues.JUDGE, now) and counters.read(db).get("problem.failed_model_calls")
@@ -94,7 +95,7 @@ def fill_in(monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None,
 
 def _work_through_calls(monitor: Monitor) -> None:
     """A running server takes its share of the calls, so progress is read from the queue."""
-    sessions, calls = (next(s for s in runner.STAGES if s.name == name) for name in (SESSIONS, queues.JUDGE))
+    sessions, calls = (next(s for s in pipeline.STAGES if s.name == name) for name in (QUIET_SESSIONS, queues.JUDGE))
     while runner.step(monitor, sessions):
         pass
     with monitor.store.read() as db:

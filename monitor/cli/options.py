@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from monitor.context import Monitor
+    from monitor.runtime.context import Monitor
 
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", envvar="TURNWATCH_CONFIG", help="The settings, if not in turnwatch.yaml.")
@@ -23,7 +23,7 @@ Environment = Annotated[str | None, typer.Option(help="Only this environment.")]
 @contextmanager
 def opened(config: Path | None) -> Iterator["Monitor"]:
     from monitor.config.loading import load_config
-    from monitor.context import Monitor
+    from monitor.runtime.context import Monitor
 
     with closing(Monitor.open(load_config(config))) as monitor:
         yield monitor

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AnyHttpUrl, Field, PositiveFloat, Secret, SecretStr, model_validator
 
-from exporters.channels.signing import key_of
+from exporters.channels.webhook import key_of
 from judges.turn import Names
 from monitor.config.section import Section, suggest
 

@@ -4,8 +4,8 @@ import inspect
 from pathlib import Path
 
 from judges import Check, checks
-from monitor.config.own_code import load_module
 from monitor.config.section import suggest
+from monitor.config.user_code import load_module
 
 
 def find_check(source: str, folder: Path) -> Check:

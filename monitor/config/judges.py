@@ -23,7 +23,7 @@ from judges.rubrics import RUBRICS
 from judges.turn import Names
 from monitor.config.checks import find_check
 from monitor.config.section import Section, suggest
-from monitor.errors import explain
+from monitor.core.errors import explain
 
 Probability = Annotated[float, Field(gt=0, le=1)]
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]

@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from monitor.config import Config
-from monitor.errors import InputError, explain, key_path
+from monitor.core.errors import InputError, explain, key_path
 
 DEFAULT_FILE = Path("turnwatch.yaml")
 OVERRIDES = {"TURNWATCH_DATA_DIR": "data_dir", "TURNWATCH_DATABASE_URL": "database_url", "TURNWATCH_KEY": "key"}

@@ -14,9 +14,9 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 from opentelemetry.trace import Span, StatusCode
 
-from monitor.clock import SECOND
+from monitor.core.clock import SECOND
 from monitor.demo import script
-from monitor.demo.script import Line, Need
+from monitor.demo.script import Need, ScriptLine
 
 PROJECT = "shop"
 Fault = Literal["bad_request", "timeout", "loop", "cut_off", "silence", "leak"]
@@ -28,7 +28,7 @@ CALLS_IN_A_LOOP = 5
 
 
 @dataclass(slots=True)
-class Chat:
+class DemoChat:
     session_id: str
     customer: int
     order: str
@@ -38,8 +38,8 @@ class Chat:
     time: int
     messages: list[tuple[str, str]] = field(default_factory=lambda: [("system", script.SYSTEM_PROMPT)])
 
-    def says(self, line: Line) -> str:
-        return line[Line._fields.index(self.language)]
+    def says(self, line: ScriptLine) -> str:
+        return line[ScriptLine._fields.index(self.language)]
 
 
 class Bot:
@@ -57,7 +57,7 @@ class Bot:
         for provider in self._providers.values():
             provider.force_flush()
 
-    def answer(self, chat: Chat, need: Need, question: str, right_answer: str, fault: Fault | None) -> str:
+    def answer(self, chat: DemoChat, need: Need, question: str, right_answer: str, fault: Fault | None) -> str:
         """Returns the turn's id."""
         answers: dict[Fault | None, str] = {
             None: right_answer,
@@ -76,19 +76,19 @@ class Bot:
             self._generate(chat, root, answer, "length" if fault == "cut_off" else "stop")
         return f"{root.get_span_context().trace_id:032x}"
 
-    def hand_over(self, chat: Chat, need: Need) -> None:
+    def hand_over(self, chat: DemoChat, need: Need) -> None:
         with self._turn(chat, need, chat.says(script.CALL_A_PERSON)) as root:
             self._use_tool(chat, "transfer_to_human", None)
             self._generate(chat, root, chat.says(script.HANDOFF), "stop")
 
     @contextmanager
-    def _turn(self, chat: Chat, need: Need, question: str) -> Iterator[Span]:
+    def _turn(self, chat: DemoChat, need: Need, question: str) -> Iterator[Span]:
         chat.messages.append(("user", question))
         about = {"session.id": chat.session_id, "user.id": f"u{chat.customer}", "tag.tags": [need.tag]}
         with self._span(chat, "support_turn", "AGENT", about | {"input.value": question}, seconds=0.01) as root:
             yield root
 
-    def _use_tool(self, chat: Chat, tool: str, error: str | None) -> None:
+    def _use_tool(self, chat: DemoChat, tool: str, error: str | None) -> None:
         call = {"tool.name": tool, "input.value": json.dumps({"order_id": chat.order})}
         with self._span(chat, tool, "TOOL", call, seconds=0.2) as span:
             if error:
@@ -96,7 +96,7 @@ class Bot:
             else:
                 span.set_attribute("output.value", json.dumps({"order_id": chat.order, "status": "ok"}))
 
-    def _generate(self, chat: Chat, root: Span, answer: str, finish_reason: str) -> None:
+    def _generate(self, chat: DemoChat, root: Span, answer: str, finish_reason: str) -> None:
         call: dict[str, Any] = {
             "llm.model_name": "gpt-4o-mini",
             "llm.prompt_template.version": chat.prompt,
@@ -113,7 +113,7 @@ class Bot:
         root.set_attribute("output.value", answer)
 
     @contextmanager
-    def _span(self, chat: Chat, name: str, kind: str, attributes: dict[str, Any], seconds: float) -> Iterator[Span]:
+    def _span(self, chat: DemoChat, name: str, kind: str, attributes: dict[str, Any], seconds: float) -> Iterator[Span]:
         tracer = self._providers[chat.release].get_tracer("shop")
         attributes = attributes | {"openinference.span.kind": kind}
         with tracer.start_as_current_span(

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from monitor import clock
-from monitor.clock import DAY, HOUR, SECOND
 from monitor.config import Config
-from monitor.context import Monitor
+from monitor.core import clock
+from monitor.core.clock import DAY, HOUR, SECOND
 from monitor.demo.shop import Shop
 from monitor.processes import server
+from monitor.runtime.context import Monitor
 
 HISTORY = 3 * DAY
 VISITS_PER_HOUR = 30

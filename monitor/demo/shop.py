@@ -5,9 +5,9 @@ from typing import Any
 
 import httpx
 
-from monitor.clock import HOUR, SECOND, iso
+from monitor.core.clock import HOUR, SECOND, iso
 from monitor.demo import script
-from monitor.demo.bot import PROJECT, Bot, Chat, Fault
+from monitor.demo.bot import PROJECT, Bot, DemoChat, Fault
 from monitor.demo.script import Need
 
 GOOD_RELEASE, BAD_RELEASE, BROKEN_TAG = "v41", "v42", "billing"
@@ -31,7 +31,7 @@ class Shop:
     def converse(self, time: int) -> None:
         """One customer's visit, for one thing or two."""
         pick, age = self._random, self._started - time
-        chat = Chat(
+        chat = DemoChat(
             session_id=f"chat-{pick.getrandbits(40):010x}",
             customer=pick.randrange(1000, 9999),
             order=f"W{pick.randrange(10_000, 99_999)}",
@@ -46,7 +46,7 @@ class Shop:
         bought = helped and pick.random() < (0.3 if first.tag == "products" else 0.04)
         self._report(chat, "converted", bought, session_id=chat.session_id)
 
-    def _ask(self, chat: Chat, need: Need) -> bool:
+    def _ask(self, chat: DemoChat, need: Need) -> bool:
         """After a bad answer, some ask again and some call for a person. Returns whether they were helped."""
         pick = self._random
         details = {
@@ -64,7 +64,7 @@ class Shop:
             self._bot.hand_over(chat, need)
         return False
 
-    def _is_answered(self, chat: Chat, need: Need, question: str, answer: str) -> bool:
+    def _is_answered(self, chat: DemoChat, need: Need, question: str, answer: str) -> bool:
         pick, fault = self._random, self._fault(chat, need)
         turn_id = self._bot.answer(chat, need, question, answer, fault)
         chat.time += pick.randrange(3, 9) * SECOND
@@ -72,11 +72,11 @@ class Shop:
             self._report(chat, "thumbs", pick.random() < (0.05 if fault else 0.94), turn_id=turn_id)
         return not fault
 
-    def _fault(self, chat: Chat, need: Need) -> Fault | None:
+    def _fault(self, chat: DemoChat, need: Need) -> Fault | None:
         if chat.release == BAD_RELEASE and need.tag == BROKEN_TAG and self._random.random() < BROKEN_SHARE:
             return "bad_request"
         possible = (fault for fault in USUAL_FAULTS if need.tool or fault not in ("timeout", "loop"))
         return next((fault for fault in possible if self._random.random() < USUAL_FAULTS[fault]), None)
 
-    def _report(self, chat: Chat, name: str, value: bool, **about: str) -> None:
+    def _report(self, chat: DemoChat, name: str, value: bool, **about: str) -> None:
         self._feedback.append({"project": PROJECT, "name": name, "value": value, "time": iso(chat.time), **about})

@@ -1,1 +1,1 @@
-"""Decodes what clients send into parts, stores them scrubbed, and settles traces into turns."""
+"""Decodes what clients send into parts, scrubs them and stores them."""

@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from monitor import queues
-from monitor.clock import SECOND
-from monitor.context import Monitor
-from monitor.erasure.tombstones import without_erased
-from monitor.ingest.part import Batch, Part
-from monitor.ingest.preparing.prepare import prepare
+from monitor.core.clock import SECOND
+from monitor.core.part import Batch, Part
+from monitor.ingest.preprocessing.prepare import prepare
+from monitor.ingest.tombstones import without_erased
 from monitor.privacy.batches import scrub_batch
-from monitor.store import Connection, counters, feedback, people, traces, work
+from monitor.runtime.context import Monitor
+from monitor.store import Connection, counters, feedback, people, queues, traces, work
 from monitor.store.feedback import Subject
 
 PROBLEM_DETAILS = {

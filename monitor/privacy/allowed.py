@@ -3,9 +3,9 @@
 import re
 
 from monitor.config.privacy import PrivacyConfig
-from monitor.privacy.findings import Finding
-from monitor.privacy.memo import word_memo
-from monitor.privacy.normal import normalise
+from monitor.privacy.cache import word_memo
+from monitor.privacy.findings import PiiMatch
+from monitor.privacy.normalization import normalise
 
 
 class Allowed:
@@ -15,7 +15,7 @@ class Allowed:
         self._domains = tuple(phrase for phrase in self._phrases if phrase.startswith("@"))
         self._values = word_memo(lambda type_: {normalise(type_, phrase) for phrase in config.allow})
 
-    def covers(self, text: str, finding: Finding) -> bool:
+    def covers(self, text: str, finding: PiiMatch) -> bool:
         if finding.type in self._off or not self._phrases:
             return finding.type in self._off
         value, values = normalise(finding.type, finding.value), self._values[finding.type]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from monitor.ingest.part import Batch, Part, Score
+from monitor.core.part import Batch, Part, Score
 
 if TYPE_CHECKING:
     from monitor.privacy.scrubber import Scrubber

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from monitor.config.privacy import TYPES, PrivacyConfig
 from monitor.privacy import structure
 from monitor.privacy.allowed import Allowed
+from monitor.privacy.cache import MEGABYTE, Memo
 from monitor.privacy.engine import Engine
 from monitor.privacy.escapes import ESCAPE, Unescaped
 from monitor.privacy.fields import LABEL, REFERENCE, type_of_whole
-from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, Finding, Known, joined
-from monitor.privacy.memo import MEGABYTE, Memo
+from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, KnownValues, PiiMatch, joined
 from monitor.privacy.tokens import PLACEHOLDER
 
 DEEPEST = 24
@@ -20,14 +20,14 @@ ODD_SPACE, ODD_HYPHEN = re.compile("[\u00a0\u2007\u2009\u202f]"), re.compile("[\
 RANKS = {type_: rank for rank, type_ in enumerate(TYPES)}
 
 
-class Detector:
+class PiiDetector:
     def __init__(self, config: PrivacyConfig) -> None:
         self._engine, self._allowed = Engine(config), Allowed(config)
-        self._pieces: Memo[tuple[str, str, Known, int], Detection] = Memo(
+        self._pieces: Memo[tuple[str, str, KnownValues, int], Detection] = Memo(
             lambda key: self.detect(*key), lambda key: 400 + 2 * len(key[0]), 12 * MEGABYTE
         )
 
-    def detect(self, text: str, field: str, known: Known = NOTHING_KNOWN, depth: int = 0) -> Detection:
+    def detect(self, text: str, field: str, known: KnownValues = NOTHING_KNOWN, depth: int = 0) -> Detection:
         if depth < DEEPEST:
             if (items := structure.items(text, field)) is not None:
                 return self._detect_in(items, known, depth)
@@ -38,7 +38,7 @@ class Detector:
                 return self._detect_in(paragraphs, known, depth)
         return self._detect_plain(text, field, known)
 
-    def _detect_in(self, pieces: list[structure.Piece], known: Known, depth: int) -> Detection:
+    def _detect_in(self, pieces: list[structure.Piece], known: KnownValues, depth: int) -> Detection:
         found = []
         for start, text, field, is_number in pieces:
             detection = self._pieces[text, field, NOTHING_KNOWN, depth + 1]
@@ -50,14 +50,14 @@ class Detector:
                 found.append((start, detection))
         return joined(found)
 
-    def _detect_plain(self, text: str, field: str, known: Known) -> Detection:
+    def _detect_plain(self, text: str, field: str, known: KnownValues) -> Detection:
         if not text.isascii():
             text = ODD_HYPHEN.sub("-", ODD_SPACE.sub(" ", text))
         if field == REFERENCE and text.isdigit():
             return NOTHING
         if type_ := type_of_whole(value := text.strip(), field):
             start = text.index(value)
-            findings, doubtful = [Finding(start, start + len(value), type_, value)], set[str]()
+            findings, doubtful = [PiiMatch(start, start + len(value), type_, value)], set[str]()
         else:
             findings, doubtful = self._engine.find(text, field, known.names)
             findings += _recurrences(text, known)
@@ -65,9 +65,9 @@ class Detector:
             return NOTHING
         return Detection(tuple(self._settled(text, findings)), frozenset(doubtful))
 
-    def _settled(self, text: str, findings: list[Finding]) -> Iterator[Finding]:
+    def _settled(self, text: str, findings: list[PiiMatch]) -> Iterator[PiiMatch]:
         """Drop what is allowed or is a placeholder already. Of two that overlap, the first keeps the overlap."""
-        placeholders = [Finding(*found.span(), "", "") for found in PLACEHOLDER.finditer(text)] if "<" in text else []
+        placeholders = [PiiMatch(*found.span(), "", "") for found in PLACEHOLDER.finditer(text)] if "<" in text else []
         done = kept_until = 0
         for finding in sorted(findings + placeholders, key=lambda f: (f.start, -f.end, RANKS.get(f.type, -1), f.type)):
             start, end, type_, _, _ = finding
@@ -78,15 +78,15 @@ class Detector:
             elif self._allowed.covers(text, finding):
                 kept_until = max(kept_until, end)  # The name in an allowed address stays with it.
             else:
-                yield finding if start >= done else Finding(done, end, type_, text[done:end])
+                yield finding if start >= done else PiiMatch(done, end, type_, text[done:end])
                 done = end
 
 
-def _recurrences(text: str, known: Known) -> Iterator[Finding]:
+def _recurrences(text: str, known: KnownValues) -> Iterator[PiiMatch]:
     for value, type_ in known.values:
         start = text.find(value)
         while start >= 0:
             end = start + len(value)
             if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
-                yield Finding(start, end, type_, value)
+                yield PiiMatch(start, end, type_, value)
             start = text.find(value, end)

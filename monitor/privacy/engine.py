@@ -7,12 +7,12 @@ from presidio_analyzer import AnalyzerEngine, ContextAwareEnhancer, EntityRecogn
 from presidio_analyzer.nlp_engine import NoOpNlpEngine
 
 from monitor.config.privacy import PrivacyConfig
+from monitor.privacy.cache import word_memo
 from monitor.privacy.fields import LABEL, MAYBE_NAME
-from monitor.privacy.findings import Finding
-from monitor.privacy.memo import word_memo
+from monitor.privacy.findings import PiiMatch
 from monitor.privacy.names.finder import find_names, find_names_in_label
-from monitor.privacy.recognizers import BUILT_IN, own
-from monitor.privacy.recognizers.base import DIGITS, LONG_NUMBER, Reading, pattern
+from monitor.privacy.recognizers import BUILT_IN, custom
+from monitor.privacy.recognizers.base import DIGITS, LONG_NUMBER, TokenizedText, pattern
 from monitor.privacy.tokens import Tokens
 
 LANGUAGE = "en"
@@ -58,12 +58,12 @@ def _analyzer(recognizers: list[EntityRecognizer]) -> AnalyzerEngine:
 
 class Engine:
     def __init__(self, config: PrivacyConfig) -> None:
-        self._gated = [*BUILT_IN, *(own.of_pattern(type_, source) for type_, source in config.patterns.items())]
+        self._gated = [*BUILT_IN, *(custom.of_pattern(type_, source) for type_, source in config.patterns.items())]
         self._analyzers = word_memo(self._analyzer_of)
-        loaded = [own.load(source) for source in config.recognizers]
+        loaded = [custom.load(source) for source in config.recognizers]
         self._own = _analyzer(loaded) if loaded else None
 
-    def find(self, text: str, field: str, names: frozenset[str]) -> tuple[list[Finding], set[str]]:
+    def find(self, text: str, field: str, names: frozenset[str]) -> tuple[list[PiiMatch], set[str]]:
         """Findings, which may overlap, and doubtful lemmas. `names` are the lemmas of names found elsewhere."""
         doubtful: set[str] = set()
         if len(text) <= WINDOW:
@@ -81,7 +81,7 @@ class Engine:
             findings += found
         return findings, doubtful
 
-    def _find(self, text: str, field: str, known: frozenset[str], doubtful: set[str]) -> list[Finding]:
+    def _find(self, text: str, field: str, known: frozenset[str], doubtful: set[str]) -> list[PiiMatch]:
         tokens = Tokens.of(text)
         if is_label := field == LABEL and " " not in text:
             names = find_names_in_label(tokens)
@@ -91,13 +91,13 @@ class Engine:
         cues = set[str]().union(*set(map(_cues, tokens.words)))
         if DIGITS in cues and SIX_DIGITS.search(text) and SIX_DIGITS.search(DATE_AND_TIME.sub("/", text)):
             cues.add(LONG_NUMBER)
-        reading, results = Reading(text, cues, names.spans), []
+        reading, results = TokenizedText(text, cues, names.spans), []
         if passed := [str(number) for number, recognizer in enumerate(self._gated) if recognizer.gate(reading)]:
             analyzer, entities = self._analyzers[" ".join(passed)]
             results = analyzer.analyze(text, LANGUAGE, entities, score_threshold=0, nlp_artifacts=reading)
         if self._own and not (is_label and NAME_IN_CODE.fullmatch(text)):
             results += self._own.analyze(text, LANGUAGE)
-        return [Finding(r.start, r.end, own.type_name(r.entity_type), text[r.start : r.end]) for r in results]
+        return [PiiMatch(r.start, r.end, custom.type_name(r.entity_type), text[r.start : r.end]) for r in results]
 
     def _analyzer_of(self, numbers: str) -> tuple[AnalyzerEngine, list[str]]:
         """An engine for each set of recognizers, as picking them out of one registry takes longer than they do."""

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from monitor.privacy.findings import Detection, Finding
+from monitor.privacy.findings import Detection, PiiMatch
 
 ESCAPE = re.compile(
     r"""\\u[0-9a-fA-F]{4}|\\[\\"'/nrt]|%[2-7][0-9A-F]|%[CDcd][0-9A-Fa-f]%[89ABab][0-9A-Fa-f]"""
@@ -33,7 +33,7 @@ class Unescaped:
     def as_written(self, detection: Detection) -> Detection:
         """Move what was found in `text` to its place in the written text."""
         findings = (
-            Finding(self._place(start), self._place(end), type_, value, re.sub(r'[\\"]', r"\\\g<0>", quote))
+            PiiMatch(self._place(start), self._place(end), type_, value, re.sub(r'[\\"]', r"\\\g<0>", quote))
             for start, end, type_, value, quote in detection.findings
         )
         return Detection(tuple(findings), detection.doubtful) if detection.findings else detection

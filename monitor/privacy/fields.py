@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.privacy.memo import word_memo
+from monitor.privacy.cache import word_memo
 from monitor.privacy.recognizers.base import pattern
 from monitor.privacy.recognizers.secrets import is_key
 from monitor.privacy.tokens import PLACEHOLDER

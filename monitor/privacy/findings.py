@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class PiiMatch(NamedTuple):
     start: int
     end: int
     type: str
@@ -12,18 +12,18 @@ class Finding(NamedTuple):
     quote: str = ""
     """Goes around the placeholder of a bare number in JSON, so that the JSON still parses."""
 
-    def moved(self, offset: int) -> "Finding":
-        return Finding(self.start + offset, self.end + offset, self.type, self.value, self.quote)
+    def moved(self, offset: int) -> "PiiMatch":
+        return PiiMatch(self.start + offset, self.end + offset, self.type, self.value, self.quote)
 
 
 class Detection(NamedTuple):
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[PiiMatch, ...] = ()
     """In order, and never overlapping."""
     doubtful: frozenset[str] = frozenset()
     """Lemmas of words that were left, but would go if the same name were found elsewhere."""
 
 
-class Known(NamedTuple):
+class KnownValues(NamedTuple):
     """What was found elsewhere in the same trace."""
 
     names: frozenset[str] = frozenset()
@@ -31,12 +31,12 @@ class Known(NamedTuple):
     values: frozenset[tuple[str, str]] = frozenset()
     """Each with its type."""
 
-    def within(self, text: str, detection: Detection) -> "Known":
+    def within(self, text: str, detection: Detection) -> "KnownValues":
         """The part that could change what is found in a text."""
-        return Known(self.names & detection.doubtful, frozenset(item for item in self.values if item[0] in text))
+        return KnownValues(self.names & detection.doubtful, frozenset(item for item in self.values if item[0] in text))
 
 
-NOTHING, NOTHING_KNOWN = Detection(), Known()
+NOTHING, NOTHING_KNOWN = Detection(), KnownValues()
 
 
 def joined(pieces: list[tuple[int, Detection]]) -> Detection:

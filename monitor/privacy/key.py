@@ -6,7 +6,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from monitor.config import Config
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 from monitor.store import Store, state
 
 KEY_FILE = "key"

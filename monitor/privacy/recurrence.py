@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from monitor.privacy.findings import NOTHING_KNOWN, Detection, Finding, Known
+from monitor.privacy.findings import NOTHING_KNOWN, Detection, KnownValues, PiiMatch
 from monitor.privacy.recognizers.base import digits_of
 
 Aliases = tuple[tuple[str, str], ...]
@@ -20,7 +20,7 @@ SHORTEST_VALUE, LONGEST_VALUE = 6, 200
 MOST_VALUES, MOST_NAMESAKES = 64, 16
 
 
-def recurring_values(findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
+def recurring_values(findings: Iterable[PiiMatch]) -> Iterator[tuple[str, str]]:
     for _, _, type_, value, _ in findings:
         if (
             type_ not in FOUND_BY_SHAPE
@@ -34,7 +34,7 @@ def recurring_values(findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
 
 @dataclass(frozen=True, slots=True)
 class Recurring:
-    known: Known
+    known: KnownValues
     namesakes: dict[str, list[str]]
     """For each lemma, the names of several words that have it."""
 
@@ -45,9 +45,11 @@ class Recurring:
             for lemma in name.split():
                 namesakes[lemma] += [name] if lemma != name else []
         some_values = sorted(set[tuple[str, str]]().union(*values))[:MOST_VALUES]
-        return cls(Known(frozenset(namesakes), frozenset(some_values)), namesakes)
+        return cls(KnownValues(frozenset(namesakes), frozenset(some_values)), namesakes)
 
-    def bearing_on(self, scrubbed: str, detection: Detection, names: frozenset[str]) -> tuple[Known, Aliases] | None:
+    def bearing_on(
+        self, scrubbed: str, detection: Detection, names: frozenset[str]
+    ) -> tuple[KnownValues, Aliases] | None:
         """What would change a text that was scrubbed by itself, if anything would."""
         if not (names or detection.doubtful or self.known.values):
             return None

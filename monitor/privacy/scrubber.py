@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor.config.privacy import PrivacyConfig
-from monitor.ingest.values import storable
-from monitor.privacy.detector import Detector
+from monitor.core.json_values import storable
+from monitor.privacy.cache import MEGABYTE, Memo, word_memo
+from monitor.privacy.detector import PiiDetector
 from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEXT, field_of
-from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, Finding, Known
+from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, KnownValues, PiiMatch
 from monitor.privacy.key import keyed_hash
-from monitor.privacy.memo import MEGABYTE, Memo, word_memo
-from monitor.privacy.normal import normalise
+from monitor.privacy.normalization import normalise
 from monitor.privacy.recurrence import Aliases, Recurring, recurring_values
 from monitor.privacy.tokens import WITHHELD
 
@@ -50,10 +50,10 @@ class Scrubber:
 
     def __init__(self, config: PrivacyConfig, key: bytes) -> None:
         self._key = key
-        self._detect = Detector(config).detect if config.enabled else lambda *_: NOTHING
+        self._detect = PiiDetector(config).detect if config.enabled else lambda *_: NOTHING
         self._has_own = bool(config.patterns or config.recognizers)
         self._texts: Memo[tuple[str, str], Scrubbed] = Memo(lambda key: self._scrub(*key), _size, 24 * MEGABYTE)
-        self._again: Memo[tuple[str, str, Known, Aliases], Scrubbed] = Memo(
+        self._again: Memo[tuple[str, str, KnownValues, Aliases], Scrubbed] = Memo(
             lambda key: self._scrub(*key), _size, 8 * MEGABYTE
         )
         self._keys = word_memo(lambda key: (self._texts[key, LABEL], field_of(key)))
@@ -66,7 +66,7 @@ class Scrubber:
         """Scrub every string, number and key of a JSON value."""
         return self.together([value])[0].value
 
-    def findings(self, text: str) -> tuple[str, tuple[Finding, ...]]:
+    def findings(self, text: str) -> tuple[str, tuple[PiiMatch, ...]]:
         """The scrubbed text, and the places of the given text that were replaced."""
         (scrubbed,) = self.together([text])[0].texts
         return scrubbed.text, scrubbed.detection.findings
@@ -132,7 +132,7 @@ class Scrubber:
 
         return ScrubbedValue(walk(value, TEXT), texts)
 
-    def _scrub(self, text: str, field: str, known: Known = NOTHING_KNOWN, aliases: Aliases = ()) -> Scrubbed:
+    def _scrub(self, text: str, field: str, known: KnownValues = NOTHING_KNOWN, aliases: Aliases = ()) -> Scrubbed:
         source, text = (text, field), storable(text)
         try:
             detection = self._detect(text, field, known)
@@ -140,7 +140,7 @@ class Scrubber:
                 return self._replaced(source, text, detection, dict(aliases))
             return Scrubbed(source, text, detection)
         except Exception:  # Not logged: its message may quote the text.
-            return Scrubbed(source, WITHHELD, Detection((Finding(0, len(text), "WITHHELD", ""),)), is_withheld=True)
+            return Scrubbed(source, WITHHELD, Detection((PiiMatch(0, len(text), "WITHHELD", ""),)), is_withheld=True)
 
     def _replaced(self, source: tuple[str, str], text: str, detection: Detection, aliases: dict[str, str]) -> Scrubbed:
         pieces, done, names, lookups = [], 0, set(), set()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from monitor.context import Monitor
+from monitor.runtime.context import Monitor
 
 
 @contextmanager

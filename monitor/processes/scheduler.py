@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from monitor.context import Monitor
-from monitor.errors import UnavailableError
+from monitor.core.errors import UnavailableError
 from monitor.pipeline import PIPELINE
-from monitor.runner import step
-from monitor.stage import Job, Stage
+from monitor.runtime.context import Monitor
+from monitor.runtime.jobs import Job, Stage
+from monitor.runtime.runner import step
 
 log = logging.getLogger(__name__)
 

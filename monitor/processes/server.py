@@ -10,17 +10,17 @@ from functools import partial
 import uvicorn
 
 from judges import Turn
-from monitor.clock import moment
-from monitor.context import Monitor
-from monitor.errors import InputError
-from monitor.ingest.assembly.costs import cost_usd
-from monitor.ingest.conventions.reading import Usage
-from monitor.ingest.problems import save_refusals
-from monitor.ingest.receiving.cores import second_core
+from monitor.core.clock import moment
+from monitor.core.errors import InputError
+from monitor.ingest.receiving.multiprocess import second_core
+from monitor.ingest.refusals import save_refusals
 from monitor.processes.receivers import consuming_kafka, receiving_grpc
-from monitor.processes.sidecars import STOP_WITHIN_SECONDS, Role, Sidecars, has_second_core
 from monitor.processes.worker import STOP_SIGNALS, prepare_process, work
-from monitor.signals.rules import Exchange, left_open, rephrase_chance
+from monitor.processes.worker_processes import STOP_WITHIN_SECONDS, Role, WorkerProcesses, has_second_core
+from monitor.runtime.context import Monitor
+from monitor.signals.rules import SignalInput, left_open, rephrase_chance
+from monitor.turns.assembly.costs import cost_usd
+from monitor.turns.conventions.span_data import Usage
 from monitor.web.access.origins import is_loopback
 from monitor.web.app import create_app
 
@@ -38,7 +38,7 @@ def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None
         has_two_cores = has_second_core()
         # Only one of them calls models, so that `concurrency` holds for the server.
         roles: list[Role] = [work, partial(work, only_local=True)] if has_two_cores else [work]
-        sidecars = running.enter_context(closing(Sidecars(monitor, roles, not_theirs=[listener])))
+        sidecars = running.enter_context(closing(WorkerProcesses(monitor, roles, not_theirs=[listener])))
         if has_two_cores:
             running.enter_context(second_core(monitor, sidecars.let_go))
         server = _web_server(monitor, demo)
@@ -57,7 +57,7 @@ def _load(monitor: Monitor) -> None:
     """Do once, before the first request, what each process would otherwise do at its first turn."""
     monitor.scrubber.text("I am Ann Lee, ann@example.com, +44 20 7946 0958")
     cost_usd(Usage(1, 1), "gpt-4o", None, moment(monitor.now()))
-    said = Exchange(Turn(input="Where is my order?", output="Sorry, what order?"))
+    said = SignalInput(Turn(input="Where is my order?", output="Sorry, what order?"))
     rephrase_chance(said, said)
     left_open(said)
     prepare_process()
@@ -74,7 +74,7 @@ def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
     return server
 
 
-def _keep_house(monitor: Monitor, sidecars: Sidecars) -> None:
+def _keep_house(monitor: Monitor, sidecars: WorkerProcesses) -> None:
     while not monitor.stopping.wait(2):
         sidecars.keep_alive()
         save_refusals(monitor)

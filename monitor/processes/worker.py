@@ -5,9 +5,9 @@ import logging
 import signal
 import sys
 
-from monitor.context import Monitor
-from monitor.ingest.problems import save_refusals
+from monitor.ingest.refusals import save_refusals
 from monitor.processes.scheduler import Scheduler
+from monitor.runtime.context import Monitor
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

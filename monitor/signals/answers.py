@@ -1,6 +1,6 @@
 """How an answer leaves the conversation."""
 
-from monitor.signals.cues import Text
+from monitor.core.text.cues import Text
 
 # A refusal comes first. Later in a long answer, such words are a caveat.
 OPENING = 160

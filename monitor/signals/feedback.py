@@ -58,7 +58,7 @@ class Said:
         return self.given.comment or f"{self.given.name} = {shown}"
 
 
-class Reader:
+class FeedbackInterpreter:
     def __init__(self, configured: Mapping[str, FeedbackConfig]) -> None:
         self._rules = USUAL | {_plain(name): _rule_of(entry) for name, entry in configured.items()}
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from monitor.clock import SECOND
 from monitor.config.signals import Meaning
-from monitor.signals.chats import Chat
-from monitor.signals.feedback import Reader, Said, latest
+from monitor.core.clock import SECOND
+from monitor.signals.feedback import FeedbackInterpreter, Said, latest
+from monitor.signals.session_window import Chat
 from monitor.store import outcomes
 
 LONGEST_SCORE_NAME = 64
@@ -13,7 +13,7 @@ LONGEST_SCORE_NAME = 64
 LARGEST_SCORE = 1e15
 
 
-def outcomes_of(chat: Chat, reader: Reader, latencies: Mapping[int, float]) -> dict[int, dict[str, float]]:
+def outcomes_of(chat: Chat, reader: FeedbackInterpreter, latencies: Mapping[int, float]) -> dict[int, dict[str, float]]:
     """By turn. `latencies` are in milliseconds, for the turns that have feedback."""
     found: dict[int, dict[str, float]] = {head.pk: {} for head in chat.heads}
     for pk, feedback in chat.feedback.items():
@@ -38,7 +38,7 @@ def outcomes_of(chat: Chat, reader: Reader, latencies: Mapping[int, float]) -> d
     return found
 
 
-def said_of_session(chat: Chat, reader: Reader) -> dict[Meaning, Said]:
+def said_of_session(chat: Chat, reader: FeedbackInterpreter) -> dict[Meaning, Said]:
     return reader.read(given for head in chat.heads for given in chat.feedback.get(head.pk, ()))
 
 

@@ -10,8 +10,8 @@ from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 
-from monitor.signals.cues import Text
-from monitor.signals.meanings import AS_RUSSIAN
+from monitor.core.text.cues import Text
+from monitor.core.text.stems import AS_RUSSIAN
 
 # Code and quotations are material to work on, not the user's own voice.
 QUOTED = re.compile(r'```.{0,2000}?```|"[^"\n]{12,300}"|«[^»\n]{12,300}»|“[^”\n]{12,300}”', re.DOTALL)

@@ -9,9 +9,9 @@ from functools import cache
 from importlib.resources import files
 from math import exp
 
+from monitor.core.text.cues import Text
+from monitor.core.text.stems import meanings_of
 from monitor.signals import answers
-from monitor.signals.cues import Text
-from monitor.signals.meanings import meanings_of
 
 WEIGHTS_FILE = "rephrase.json"
 THRESHOLD = 0.5

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from judges import Turn
 from judges.checks.refusal import refusal_in
-from monitor.clock import HOUR, micros
 from monitor.config.signals import Meaning
+from monitor.core.clock import HOUR, micros
+from monitor.core.text.cues import Text
 from monitor.signals import answers
-from monitor.signals.cues import Text
 from monitor.signals.feedback import Said
 from monitor.signals.reactions import own_words, reactions_in
 from monitor.signals.rephrase import chance_of_rephrase
@@ -18,7 +18,7 @@ LONGEST_EVIDENCE = 300
 REPHRASE_WITHIN = 6 * HOUR
 
 
-class Exchange:
+class SignalInput:
     """A turn, with each reading of its text made at most once."""
 
     def __init__(self, turn: Turn, handoff_phrases: Sequence[str] = ()) -> None:
@@ -43,7 +43,7 @@ def bare(text: str) -> str:
     return f" {' '.join(word for word in Text(text, edge=len(text)).words if word[0].isalnum())} "
 
 
-def own_signals(exchange: Exchange, said: Mapping[Meaning, Said], *, opens: bool) -> dict[str, str]:
+def own_signals(exchange: SignalInput, said: Mapping[Meaning, Said], *, opens: bool) -> dict[str, str]:
     """`opens` says that no earlier turn is known, on which the message's own complaint could sit."""
     found, turn = {}, exchange.turn
     if (thumb := said.get("thumbs")) and not thumb.is_positive:
@@ -64,11 +64,11 @@ def own_signals(exchange: Exchange, said: Mapping[Meaning, Said], *, opens: bool
     return found
 
 
-def outright_reaction(following: Exchange) -> dict[str, str]:
+def outright_reaction(following: SignalInput) -> dict[str, str]:
     return {name: f"the user then wrote “{words}”" for name, words in following.reactions.items()}
 
 
-def rephrase_chance(exchange: Exchange, following: Exchange) -> float:
+def rephrase_chance(exchange: SignalInput, following: SignalInput) -> float:
     before, after = exchange.turn, following.turn
     is_late = before.time and after.time and micros(after.time) - micros(before.time) > REPHRASE_WITHIN
     is_stranger = before.user_id and after.user_id and before.user_id != after.user_id
@@ -77,7 +77,7 @@ def rephrase_chance(exchange: Exchange, following: Exchange) -> float:
     return chance_of_rephrase(exchange.message, exchange.answer, following.message)
 
 
-def left_open(last: Exchange) -> str | None:
+def left_open(last: SignalInput) -> str | None:
     """What a session's last turn leaves unfinished, if anything."""
     turn = last.turn
     if last.hands_off or (last.message.find("farewell") and not last.message.find("wants")):

@@ -3,24 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from monitor import queues
-from monitor.clock import MINUTE
-from monitor.context import Monitor
-from monitor.judging.panel import panel_of
+from monitor.core.clock import MINUTE
+from monitor.evaluation.registry import register_judges
+from monitor.runtime.context import Monitor
 from monitor.signals import rules
-from monitor.signals.chats import Chat, read_chats
-from monitor.signals.feedback import Reader
-from monitor.signals.opinions import SECOND_OPINION
+from monitor.signals.feedback import FeedbackInterpreter
 from monitor.signals.outcomes import outcomes_of, said_of_session
 from monitor.signals.rephrase import BORDERLINE, THRESHOLD
-from monitor.signals.rules import Exchange
-from monitor.store import Connection, outcomes, signals, turns, work
+from monitor.signals.rules import SignalInput
+from monitor.signals.session_window import Chat, read_chats
+from monitor.store import Connection, outcomes, queues, signals, turns, work
+from monitor.store.queues import REPHRASE_LLM
 from monitor.store.signals import Opinion
-from monitor.store.turns import Head
+from monitor.store.turns import TurnSummary
 
 
 @dataclass(slots=True)
-class Reading:
+class SessionSignals:
     """What one lease found."""
 
     signals: dict[int, dict[str, str]] = field(default_factory=dict)
@@ -32,14 +31,14 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    reader: Reader
+    reader: FeedbackInterpreter
     handoff_phrases: tuple[str, ...]
     quiet_time: int
     asks_model: bool
 
 
 def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
-    setup, is_sampling, now = monitor.once(_set_up), bool(panel_of(monitor).asked), monitor.now()
+    setup, is_sampling, now = monitor.once(_set_up), bool(register_judges(monitor).model_judges), monitor.now()
     with monitor.store.read() as db:
         chats, in_sessions = read_chats(db, leases)
         heads = {head.pk: head for chat in chats for head in chat.heads}
@@ -47,10 +46,10 @@ def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
         loaded = turns.load(db, needed, brief=True)
         opinions = signals.opinions(db, needed) if setup.asks_model else {}
         latencies = signals.latencies(db, [pk for chat in chats for pk in chat.feedback])
-        before = Reading(signals.of_turns(db, needed), outcomes.of_turns(db, heads))
+        before = SessionSignals(signals.of_turns(db, needed), outcomes.of_turns(db, heads))
 
-    exchanges = {pk: Exchange(stored.turn, setup.handoff_phrases) for pk, stored in loaded.items()}
-    readings = {chat.key: Reading() for chat in chats}
+    exchanges = {pk: SignalInput(stored.turn, setup.handoff_phrases) for pk, stored in loaded.items()}
+    readings = {chat.key: SessionSignals() for chat in chats}
     for chat in chats:
         readings[chat.key].outcomes |= outcomes_of(chat, setup.reader, latencies)
         _read_turns(readings[chat.key], chat, exchanges, opinions, setup, now)
@@ -63,7 +62,7 @@ def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
             # A turn with no probability is either queued already, or older than the sampler and no part of its sample.
             queues.resample(db, [head for head in flagged if head.probability is not None], now)
         queues.reread_sessions(db, in_sessions, now)
-        work.add(db, SECOND_OPINION, [pair for reading in readings.values() for pair in reading.borderline], now)
+        work.add(db, REPHRASE_LLM, [pair for reading in readings.values() for pair in reading.borderline], now)
         for key, reading in readings.items():
             if reading.look_again:
                 due, since = reading.look_again
@@ -74,13 +73,15 @@ def _set_up(monitor: Monitor) -> Setup:
     config = monitor.config.signals
     # Answers are scrubbed, so a phrase can only match in its scrubbed form.
     phrases = tuple(filter(str.strip, (rules.bare(monitor.scrubber.text(x)) for x in config.handoff_phrases)))
-    return Setup(Reader(config.feedback), phrases, int(config.abandoned_after_minutes * MINUTE), bool(config.model))
+    return Setup(
+        FeedbackInterpreter(config.feedback), phrases, int(config.abandoned_after_minutes * MINUTE), bool(config.model)
+    )
 
 
 def _read_turns(
-    reading: Reading,
+    reading: SessionSignals,
     chat: Chat,
-    exchanges: Mapping[int, Exchange],
+    exchanges: Mapping[int, SignalInput],
     opinions: Mapping[int, Opinion],
     setup: Setup,
     now: int,
@@ -113,7 +114,7 @@ def _read_turns(
         reading.look_again = (now, chat.heads[-1].time)
 
 
-def _ended_well(chat: Chat, reader: Reader) -> bool:
+def _ended_well(chat: Chat, reader: FeedbackInterpreter) -> bool:
     """Whether feedback shows that the user got what they came for, or a person."""
     if not chat.feedback:
         return False
@@ -124,12 +125,16 @@ def _ended_well(chat: Chat, reader: Reader) -> bool:
 
 
 def _save(
-    db: Connection, readings: Mapping[work.WorkKey, Reading], before: Reading, read: Mapping[int, Head], now: int
-) -> list[Head]:
+    db: Connection,
+    readings: Mapping[work.WorkKey, SessionSignals],
+    before: SessionSignals,
+    read: Mapping[int, TurnSummary],
+    now: int,
+) -> list[TurnSummary]:
     """Write what differs, and return the turns whose signals did."""
     new_signals = {pk: x for r in readings.values() for pk, x in r.signals.items() if x != before.signals[pk]}
     new_outcomes = {pk: x for r in readings.values() for pk, x in r.outcomes.items() if x != before.outcomes[pk]}
-    current = turns.heads(db, new_signals.keys() | new_outcomes.keys())
+    current = turns.summaries(db, new_signals.keys() | new_outcomes.keys())
     current = {pk: head for pk, head in current.items() if head.revision == read[pk].revision and not head.expired}
     signals.replace(db, {pk: found for pk, found in new_signals.items() if pk in current})
     outcomes.replace(db, {pk: found for pk, found in new_outcomes.items() if pk in current})

@@ -5,12 +5,26 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, Double, Index, LargeBinary, Table, Text, delete, func, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Double,
+    Index,
+    LargeBinary,
+    Table,
+    Text,
+    delete,
+    func,
+    select,
+)
 
-from monitor import queues
-from monitor.store import work
-from monitor.store.sql import Json, Key, chunks, metadata, upsert
-from monitor.store.turns import Head
+from monitor.core.projects import Projects
+from monitor.store import queues, work
+from monitor.store.segments import segments
+from monitor.store.sql import Json, Key, chunks, in_projects, metadata, upsert
+from monitor.store.turns import TurnSummary
 
 alerts = Table(
     "alerts",
@@ -90,21 +104,34 @@ class Checkpoint:
     state: bytes
 
 
-def read(db: Connection, stream: int | None = None, measure: str | None = None) -> list[Alert]:
-    wanted = [column == value for column, value in ((alerts.c.stream, stream), (alerts.c.measure, measure)) if value]
+def _visible(projects: Projects) -> ColumnElement[bool]:
+    return alerts.c.stream.in_(select(segments.c.pk).where(in_projects(segments.c.project, projects)))
+
+
+def of_projects(db: Connection, projects: Projects) -> list[Alert]:
+    """Return the projects' alerts, oldest first."""
+    return _read(db, _visible(projects))
+
+
+def read(db: Connection, stream: int, measure: str | None = None) -> list[Alert]:
+    """Return a stream's alerts, or only those on one measure, oldest first."""
+    return _read(db, alerts.c.stream == stream, *([alerts.c.measure == measure] if measure else []))
+
+
+def _read(db: Connection, *wanted: ColumnElement[bool]) -> list[Alert]:
     query = select(alerts).where(*wanted).order_by(alerts.c.fired_at, alerts.c.kind, alerts.c.id)
     return [Alert(*row) for row in db.execute(query)]
 
 
-def find(db: Connection, id_: str) -> Alert | None:
-    row = db.execute(select(alerts).where(alerts.c.id == id_)).first() if id_.isalnum() else None
+def find(db: Connection, id_: str, projects: Projects) -> Alert | None:
+    row = db.execute(select(alerts).where(alerts.c.id == id_, _visible(projects))).first() if id_.isalnum() else None
     return Alert(*row) if row else None
 
 
-def count_firing(db: Connection) -> dict[tuple[int, str], int]:
+def count_firing(db: Connection, projects: Projects) -> dict[tuple[int, str], int]:
     """By stream and kind."""
     group = (alerts.c.stream, alerts.c.kind)
-    query = select(*group, func.count()).where(alerts.c.resolved_at.is_(None)).group_by(*group)
+    query = select(*group, func.count()).where(alerts.c.resolved_at.is_(None), _visible(projects)).group_by(*group)
     return {(stream, kind): count for stream, kind, count in db.execute(query)}
 
 
@@ -145,12 +172,12 @@ def drop_other_checkpoints(db: Connection, settings: Collection[str]) -> None:
     db.execute(delete(checkpoints).where(checkpoints.c.settings.not_in(settings)))
 
 
-def forget(db: Connection, erased: Collection[Head], now: int) -> None:
+def forget(db: Connection, erased: Collection[TurnSummary], now: int) -> None:
     """Remove every trace of these turns, and have the alerts worked out again without them.
 
     Call it in the transaction that deletes them. Notices hold nothing of a turn.
     """
-    by_stream: dict[int, list[Head]] = defaultdict(list)
+    by_stream: dict[int, list[TurnSummary]] = defaultdict(list)
     for head in erased:
         by_stream[head.stream].append(head)
     for stream, heads in by_stream.items():

@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Connection, Table, select
 
-from monitor.clock import FOREVER, iso
-from monitor.store.sql import Key, insert_missing, metadata
+from monitor.core.clock import iso
+from monitor.store.scope import Scope
+from monitor.store.sql import Key, in_projects, insert_missing, metadata
 
 changes = Table(
     "changes",
@@ -39,19 +40,11 @@ def add(db: Connection, given: Sequence[Change]) -> None:
     insert_missing(db, changes, [asdict(change) for change in given])
 
 
-def between(
-    db: Connection,
-    since: int | None = None,
-    until: int | None = None,
-    project: str | None = None,
-    environment: str | None = None,
-) -> list[Change]:
-    """The changes from `since` to just before `until` that touch a project and environment, oldest first."""
-    c = changes.c
-    query = select(changes).where(c.time >= (-FOREVER if since is None else since))
-    query = query.where(c.time < (FOREVER if until is None else until))
-    if project:
-        query = query.where(c.project.in_((project, "")))
-    if environment:
-        query = query.where(c.environment.in_((environment, "")))
+def between(db: Connection, scope: Scope) -> list[Change]:
+    """Return the changes in the scope's period that touch its projects and environment, oldest first."""
+    c, projects = changes.c, scope.projects.narrowed_to(scope.project)
+    query = select(changes).where(c.time >= scope.since, c.time < scope.until)
+    query = query.where(in_projects(c.project, projects) | (c.project == ""))
+    if scope.environment:
+        query = query.where(c.environment.in_((scope.environment, "")))
     return [Change(**row) for row in db.execute(query.order_by(*changes.primary_key)).mappings()]

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from monitor.config import Config
-from monitor.errors import InputError, UnavailableError
+from monitor.core.errors import InputError, UnavailableError
 
 __all__ = ["Connection", "Store"]
 

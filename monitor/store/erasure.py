@@ -7,15 +7,15 @@ from sqlalchemy import Connection, delete, select, tuple_
 from monitor.store import people, search, texts, traces, turns
 from monitor.store.feedback import Subject, feedback
 from monitor.store.sql import chunks
-from monitor.store.turns import Head, head_of, select_heads
+from monitor.store.turns import TurnSummary, select_summaries, summary_from_row
 
 _traces, _turns = traces.traces, turns.turns
 
 
-def turns_where(db: Connection, column: str, ids: Collection[str]) -> list[Head]:
+def turns_where(db: Connection, column: str, ids: Collection[str]) -> list[TurnSummary]:
     """The turns with one of these values in `user_id` or `session_id`, in any project."""
-    queries = (select_heads().where(_turns.c[column].in_(chunk)) for chunk in chunks(ids))
-    return [head_of(row) for query in queries for row in db.execute(query)]
+    queries = (select_summaries().where(_turns.c[column].in_(chunk)) for chunk in chunks(ids))
+    return [summary_from_row(row) for query in queries for row in db.execute(query)]
 
 
 def projects_with_feedback(db: Connection, session_id: str) -> set[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Table, Text, select
 
 from judges.turn import Feedback
-from monitor.ingest.part import Score
+from monitor.core.part import Score
 from monitor.store.sql import Json, Key, chunks, insert, metadata
 
 feedback = Table(

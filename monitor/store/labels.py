@@ -20,9 +20,11 @@ from sqlalchemy import (
     select,
 )
 
-from monitor.store.sql import Json, Key, Serial, chunks, metadata, upsert
+from monitor.core.projects import Projects
+from monitor.store.scope import Scope
+from monitor.store.sql import Json, Key, Serial, chunks, in_projects, metadata, upsert
 from monitor.store.traces import traces
-from monitor.store.turns import Head, head_of, select_heads, turn_column, turns
+from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
 from monitor.store.verdicts import StoredVerdict, reasons, verdicts
 
 OVERALL = ""
@@ -78,12 +80,14 @@ class Label:
 _COLUMNS = [labels.c[field.name] for field in fields(Label)]
 
 
-def find_turns(db: Connection, ids: Collection[str]) -> dict[str, dict[str, int]]:
+def find_turns(db: Connection, ids: Collection[str], projects: Projects) -> dict[str, dict[str, int]]:
     """For each id, the pk of its turn in each project that has one, settled or not."""
     found: dict[str, dict[str, int]] = defaultdict(dict)
     for chunk in chunks(ids):
         for pk, project, id_ in db.execute(
-            select(traces.c.pk, traces.c.project, traces.c.id).where(traces.c.id.in_(chunk))
+            select(traces.c.pk, traces.c.project, traces.c.id).where(
+                traces.c.id.in_(chunk), in_projects(traces.c.project, projects)
+            )
         ):
             found[id_][project] = pk
     return found
@@ -123,15 +127,17 @@ def of_turns(db: Connection, pks: Collection[int]) -> dict[int, list[Label]]:
     return found
 
 
-def between(db: Connection, since: int, until: int) -> list[tuple[Head, Label]]:
+def between(db: Connection, scope: Scope) -> list[tuple[TurnSummary, Label]]:
     """The labels on the turns of a period, oldest turn first."""
-    query = select_heads()
+    query = select_summaries()
     width = len(query.selected_columns)
     query = query.add_columns(*_COLUMNS).join(labels, labels.c.turn == turns.c.pk)
     # The period is applied here, so that the database starts from the few labels and not from the many turns.
-    rows = db.execute(query.where(turns.c.pk.in_(select(labels.c.turn))))
-    found = [(head_of(row), Label(*row[width:])) for row in rows]
-    return sorted((x for x in found if since <= x[0].time < until), key=lambda x: (x[0].time, x[0].id, x[1].judge))
+    rows = db.execute(query.where(turns.c.pk.in_(select(labels.c.turn)), in_projects(traces.c.project, scope.projects)))
+    found = [(summary_from_row(row), Label(*row[width:])) for row in rows]
+    return sorted(
+        (x for x in found if scope.since <= x[0].time < scope.until), key=lambda x: (x[0].time, x[0].id, x[1].judge)
+    )
 
 
 def drawn_verdicts(db: Connection) -> dict[tuple[int, int], StoredVerdict]:
@@ -151,7 +157,7 @@ def extra_verdicts(db: Connection) -> dict[tuple[int, int], StoredVerdict]:
     return {(row.turn, row.series): StoredVerdict(*row) for row in rows}
 
 
-def save_extra_verdicts(db: Connection, given: Sequence[tuple[Head, StoredVerdict]]) -> None:
+def save_extra_verdicts(db: Connection, given: Sequence[tuple[TurnSummary, StoredVerdict]]) -> None:
     rows = [
         {"turn": v.turn, "series": v.series, "revision": head.revision, "status": v.status, "reason": v.reason}
         for head, v in given

@@ -42,15 +42,15 @@ def remove_lookups(db: Connection, subjects: Collection[Subject]) -> None:
         db.execute(delete(lookups).where(tuple_(lookups.c.project, lookups.c.about, lookups.c.about_id).in_(chunk)))
 
 
-def bury(db: Connection, hashes: Collection[str], until: int) -> None:
+def add_tombstones(db: Connection, hashes: Collection[str], until: int) -> None:
     upsert(db, tombstones, [{"hash": hash_, "until": until} for hash_ in sorted(hashes)])
 
 
-def anyone_buried(db: Connection) -> bool:
+def has_tombstones(db: Connection) -> bool:
     return db.scalar(select(tombstones.c.hash).limit(1)) is not None
 
 
-def buried(db: Connection, hashes: Collection[str]) -> dict[str, int]:
+def find_tombstones(db: Connection, hashes: Collection[str]) -> dict[str, int]:
     rows = (
         row for chunk in chunks(hashes) for row in db.execute(select(tombstones).where(tombstones.c.hash.in_(chunk)))
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Column, Connection, Table, bindparam, func, select, update
 
-from monitor.clock import HOUR, SECOND
+from monitor.core.clock import HOUR, SECOND
 from monitor.store.sql import Json, Serial, chunks, metadata
 from monitor.store.turns import members, turns
 from monitor.store.verdicts import RARE, verdicts
@@ -17,7 +17,7 @@ panels = Table("panels", metadata, Column("pk", Serial, primary_key=True), Colum
 
 
 @dataclass(frozen=True, slots=True)
-class Chance:
+class InclusionProbability:
     probability: float
     unflagged: float
     """What the probability would be without flags."""
@@ -29,15 +29,15 @@ def _panels(db: Connection) -> dict[int, frozenset[int]]:
     return {pk: frozenset(series) for pk, series in db.execute(select(panels))}
 
 
-def chances(db: Connection, pks: Collection[int]) -> dict[int, Chance]:
+def inclusion_probabilities(db: Connection, pks: Collection[int]) -> dict[int, InclusionProbability]:
     """Of the turns that have been sampled."""
     known, t = _panels(db), turns.c
     query = select(t.pk, t.probability, t.unflagged_probability, t.panel).where(t.probability.is_not(None))
     rows = (row for chunk in chunks(pks) for row in db.execute(query.where(t.pk.in_(chunk))))
-    return {pk: Chance(p, unflagged, known.get(panel, frozenset())) for pk, p, unflagged, panel in rows}
+    return {pk: InclusionProbability(p, unflagged, known.get(panel, frozenset())) for pk, p, unflagged, panel in rows}
 
 
-def set_chances(db: Connection, by_turn: Mapping[int, Chance]) -> None:
+def save_inclusion_probabilities(db: Connection, by_turn: Mapping[int, InclusionProbability]) -> None:
     if not by_turn:
         return
     known = {series: pk for pk, series in _panels(db).items()}

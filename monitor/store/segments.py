@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import BigInteger, Column, Connection, Table, UniqueConstraint, select, update
 
 from judges import Turn
-from monitor.clock import DAY
-from monitor.store.sql import Key, Serial, metadata
+from monitor.core.clock import DAY
+from monitor.core.projects import ALL_PROJECTS, Projects
+from monitor.store.sql import Key, Serial, in_projects, metadata
 
 DIMENSIONS = ("tag", "topic", "release", "prompt", "model", "language", "tool")
 MAX_ACTIVE_VALUES = 50
@@ -54,18 +55,20 @@ def values_of(turn: Turn) -> list[tuple[str, str]]:
     return [("", ""), *dict.fromkeys((name, value[:MAX_VALUE_LENGTH]) for name, value in pairs if value)]
 
 
-def read(db: Connection) -> dict[int, Segment]:
-    return {row.pk: Segment(*row) for row in db.execute(select(segments).order_by(segments.c.pk))}
+def read(db: Connection, projects: Projects) -> dict[int, Segment]:
+    """Return the projects' streams and segments, by pk."""
+    query = select(segments).where(in_projects(segments.c.project, projects)).order_by(segments.c.pk)
+    return {row.pk: Segment(*row) for row in db.execute(query)}
 
 
-class Register:
+class SegmentResolver:
     """Finds or creates the segments of turns, within one job's transaction. Call `save` at the end."""
 
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._pks: dict[tuple[str, str, str], dict[str, int]] = {}
         self._seen: dict[int, tuple[int, int]] = {}
-        for segment in read(db).values():
+        for segment in read(db, ALL_PROJECTS).values():
             group = self._pks.setdefault((segment.project, segment.environment, segment.dimension), {})
             group[segment.value] = segment.pk
             self._seen[segment.pk] = (segment.first_time, segment.last_time)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Integer, Table, Text, delete, select
 
 from monitor.store.sql import Key, among, chunks, metadata, upsert
-from monitor.store.turns import Head, head_of, select_heads, turn_column, turns
+from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
 
 signals = Table(
     "signals",
@@ -39,7 +39,7 @@ class Opinion:
     following_revision: int
     is_rephrase: bool
 
-    def is_about(self, head: Head, following: Head) -> bool:
+    def is_about(self, head: TurnSummary, following: TurnSummary) -> bool:
         now = (head.revision, following.pk, following.revision)
         return now == (self.revision, self.following, self.following_revision)
 
@@ -75,9 +75,14 @@ def save_opinions(db: Connection, by_turn: Mapping[int, Opinion]) -> None:
     upsert(db, rephrase_opinions, [{"turn": turn, **asdict(opinion)} for turn, opinion in by_turn.items()])
 
 
-def heads_of_sessions(db: Connection, session_ids: Collection[str], limit: int) -> list[Head]:
+def heads_of_sessions(db: Connection, session_ids: Collection[str], limit: int) -> list[TurnSummary]:
     """In any project, and in no order."""
-    return list(map(head_of, db.execute(select_heads().where(among(db, turns.c.session_id, session_ids)).limit(limit))))
+    return list(
+        map(
+            summary_from_row,
+            db.execute(select_summaries().where(among(db, turns.c.session_id, session_ids)).limit(limit)),
+        )
+    )
 
 
 def latencies(db: Connection, pks: Collection[int]) -> dict[int, float]:

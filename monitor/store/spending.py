@@ -4,7 +4,7 @@ from dataclasses import asdict, astuple, dataclass, fields
 
 from sqlalchemy import BigInteger, Column, Connection, Double, Table, func, select
 
-from monitor.clock import FOREVER, hour_of
+from monitor.core.clock import FOREVER, hour_of
 from monitor.store.sql import Key, insert, metadata
 
 spending = Table(

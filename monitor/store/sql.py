@@ -21,9 +21,12 @@ from sqlalchemy import (
     func,
     literal,
     select,
+    true,
     tuple_,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+
+from monitor.core.projects import Projects
 
 T = TypeVar("T")
 
@@ -98,6 +101,11 @@ def among(db: Connection, column: ColumnElement[Any], values: Iterable[int] | It
     if is_postgres(db):
         return column == any_(_array(values, column))
     return column.in_(select(_json_rows(values).c.value))
+
+
+def in_projects(column: ColumnElement[str], projects: Projects) -> ColumnElement[bool]:
+    """The condition that `column` names one of the projects."""
+    return true() if projects.names is None else column.in_(projects.names)
 
 
 def pairs_among(

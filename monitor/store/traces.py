@@ -22,8 +22,8 @@ from sqlalchemy import (
     update,
 )
 
-from monitor.clock import DAY
-from monitor.ingest.part import Part
+from monitor.core.clock import DAY
+from monitor.core.part import Part
 from monitor.store import texts
 from monitor.store.sql import Key, Serial, among, insert, insert_rows, metadata
 
@@ -153,3 +153,9 @@ def revisions(db: Connection, pks: Collection[int]) -> dict[int, int]:
     """The current revision of each trace that still takes parts."""
     query = select(traces.c.pk, traces.c.revision).where(among(db, traces.c.pk, pks), ~traces.c.expired)
     return dict(db.execute(query).all())
+
+
+def recent(db: Connection, limit: int) -> list[Trace]:
+    """Return the traces that arrived last, newest first."""
+    pks = db.scalars(select(traces.c.pk).where(~traces.c.expired).order_by(traces.c.pk.desc()).limit(limit)).all()
+    return sorted(load(db, pks), key=lambda trace: -trace.pk)

@@ -22,10 +22,11 @@ from sqlalchemy import (
 )
 
 from judges import Turn
-from monitor.clock import FOREVER, moment
+from monitor.core.clock import FOREVER, moment
+from monitor.core.projects import Projects
 from monitor.store import texts
 from monitor.store.segments import Segment, segments
-from monitor.store.sql import Json, Key, Serial, among, chunks, insert_rows, metadata, upsert
+from monitor.store.sql import Json, Key, Serial, among, chunks, in_projects, insert_rows, metadata, upsert
 from monitor.store.traces import traces
 
 turns = Table(
@@ -76,7 +77,7 @@ _NOT_IN_BODY = {"id", "time", "project", "environment", "feedback", *_IN_COLUMNS
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class TurnSummary:
     """A stored turn without its text. Its pk and revision are its trace's."""
 
     pk: int
@@ -98,50 +99,54 @@ class Head:
 
 @dataclass(frozen=True, slots=True)
 class StoredTurn:
-    head: Head
+    head: TurnSummary
     turn: Turn
 
 
-def select_heads() -> Select[Any]:
+def select_summaries() -> Select[Any]:
     """The query that `head_of` reads, for other modules to narrow."""
     t = turns.c
     columns = (t.pk, t.revision, traces.c.project, traces.c.id, t.time, t.session_id, t.segments)
     return select(*columns, t.probability, t.unflagged_probability, traces.c.expired).join_from(turns, traces)
 
 
-def head_of(row: Sequence[Any]) -> Head:
+def summary_from_row(row: Sequence[Any]) -> TurnSummary:
     pk, revision, project, id_, time, session_id, segment_pks, probability, unflagged, expired = row[:10]
-    return Head(pk, revision, project, id_, time, session_id, tuple(segment_pks), probability, unflagged, expired)
+    return TurnSummary(
+        pk, revision, project, id_, time, session_id, tuple(segment_pks), probability, unflagged, expired
+    )
 
 
-def heads(db: Connection, pks: Collection[int]) -> dict[int, Head]:
-    rows = (row for chunk in chunks(pks) for row in db.execute(select_heads().where(turns.c.pk.in_(chunk))))
-    return {row.pk: head_of(row) for row in rows}
+def summaries(db: Connection, pks: Collection[int]) -> dict[int, TurnSummary]:
+    rows = (row for chunk in chunks(pks) for row in db.execute(select_summaries().where(turns.c.pk.in_(chunk))))
+    return {row.pk: summary_from_row(row) for row in rows}
 
 
-def find(db: Connection, ids: Collection[str], project: str | None = None) -> list[Head]:
-    """The turns with these ids, in one project or in all."""
-    query = select_heads().where(traces.c.project == project) if project else select_heads()
-    return [head_of(row) for chunk in chunks(ids) for row in db.execute(query.where(traces.c.id.in_(chunk)))]
+def find(db: Connection, ids: Collection[str], projects: Projects) -> list[TurnSummary]:
+    """Return the projects' turns that have these ids."""
+    query = select_summaries().where(in_projects(traces.c.project, projects))
+    return [summary_from_row(row) for chunk in chunks(ids) for row in db.execute(query.where(traces.c.id.in_(chunk)))]
 
 
-def of_session(db: Connection, project: str, session_id: str, since: int, *, before: int, limit: int) -> list[Head]:
+def of_session(
+    db: Connection, project: str, session_id: str, since: int, *, before: int, limit: int
+) -> list[TurnSummary]:
     """A session's first `limit` turns from `since` on, after up to `before` earlier ones."""
-    query = select_heads().where(turns.c.session_id == session_id, traces.c.project == project)
+    query = select_summaries().where(turns.c.session_id == session_id, traces.c.project == project)
     earlier = db.execute(query.where(turns.c.time < since).order_by(turns.c.time.desc()).limit(before)).all()
     later = db.execute(query.where(turns.c.time >= since).order_by(turns.c.time).limit(limit)).all()
-    return sorted(map(head_of, [*earlier, *later]), key=in_order)
+    return sorted(map(summary_from_row, [*earlier, *later]), key=in_order)
 
 
-def of_stream(db: Connection, stream: int, since: int, count: int) -> list[Head]:
+def of_stream(db: Connection, stream: int, since: int, count: int) -> list[TurnSummary]:
     """A stream's first `count` turns from `since` on, and any others that share the last one's time."""
     later = (turns.c.stream == stream, turns.c.time >= since)
     until = db.scalar(select(turns.c.time).where(*later).order_by(turns.c.time).offset(count - 1).limit(1))
-    query = select_heads().where(*later, turns.c.time <= (FOREVER if until is None else until))
-    return sorted(map(head_of, db.execute(query)), key=in_order)
+    query = select_summaries().where(*later, turns.c.time <= (FOREVER if until is None else until))
+    return sorted(map(summary_from_row, db.execute(query)), key=in_order)
 
 
-def in_order(head: Head) -> tuple[int, int, str]:
+def in_order(head: TurnSummary) -> tuple[int, int, str]:
     """Orders turns the same way however they arrived. Among equal times, `t9` comes before `t10`."""
     return head.time, len(head.id), head.id
 
@@ -149,7 +154,7 @@ def in_order(head: Head) -> tuple[int, int, str]:
 def load(db: Connection, pks: Collection[int], *, brief: bool = False) -> dict[int, StoredTurn]:
     """Turns with their text, but without feedback. A `brief` one has no documents, and one message of history."""
     query = (
-        select_heads()
+        select_summaries()
         .add_columns(bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
         .join(bodies, bodies.c.turn == turns.c.pk)
         .join(segments, segments.c.pk == turns.c.stream)
@@ -161,7 +166,7 @@ def load(db: Connection, pks: Collection[int], *, brief: bool = False) -> dict[i
             body |= {name: getattr(row, name) for name in ("id", "project", "environment", *_IN_COLUMNS)}
             if brief:
                 body |= {"documents": (), "history": body.get("history", [])[-1:]}
-            found[row.pk] = StoredTurn(head_of(row), Turn.model_validate(body | {"time": moment(row.time)}))
+            found[row.pk] = StoredTurn(summary_from_row(row), Turn.model_validate(body | {"time": moment(row.time)}))
     return found
 
 
@@ -172,7 +177,7 @@ def save_bodies(db: Connection, scoped: Mapping[int, tuple[int, Turn]]) -> None:
     insert_rows(db, bodies, list(zip(scoped, texts.pack(db, fields), strict=True)))
 
 
-def save(db: Connection, settled: Sequence[tuple[Head, Turn, int]], replaced: Collection[Head]) -> None:
+def save(db: Connection, settled: Sequence[tuple[TurnSummary, Turn, int]], replaced: Collection[TurnSummary]) -> None:
     """Store turns, each with its trace's scope, in place of their earlier revisions."""
     unlist(db, replaced)
     rows = [
@@ -185,7 +190,7 @@ def save(db: Connection, settled: Sequence[tuple[Head, Turn, int]], replaced: Co
     insert_rows(db, members, [(pk, head.time, head.pk) for head, _, _ in settled for pk in head.segments[1:]])
 
 
-def revise(db: Connection, changed: Sequence[tuple[Head, Turn]], replaced: Collection[Head]) -> None:
+def revise(db: Connection, changed: Sequence[tuple[TurnSummary, Turn]], replaced: Collection[TurnSummary]) -> None:
     """Store other segments for turns whose text and verdicts stand."""
     scoped = select(traces.c.pk, traces.c.scope).where(among(db, traces.c.pk, [head.pk for head in replaced]))
     scopes: dict[int, int] = dict(db.execute(scoped).all())
@@ -198,14 +203,14 @@ def drop_empty_segments(db: Connection, stream: Segment, dimension: str) -> None
     db.execute(delete(segments).where(*own, ~exists().where(members.c.segment == s.pk)))
 
 
-def remove(db: Connection, gone: Collection[Head]) -> None:
+def remove(db: Connection, gone: Collection[TurnSummary]) -> None:
     """Delete turns and all that hangs on them. Their traces stay."""
     unlist(db, gone)
     if gone:
         db.execute(delete(turns).where(among(db, turns.c.pk, [head.pk for head in gone])))
 
 
-def unlist(db: Connection, gone: Collection[Head]) -> None:
+def unlist(db: Connection, gone: Collection[TurnSummary]) -> None:
     """Take turns off their segments' lists. Whoever deletes a turn must call it."""
     if rows := [{"segment": pk, "time": head.time, "turn": head.pk} for head in gone for pk in head.segments[1:]]:
         db.execute(delete(members).where(*(column == bindparam(column.name) for column in members.c)), rows)

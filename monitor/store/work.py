@@ -26,7 +26,7 @@ from sqlalchemy import (
     update,
 )
 
-from monitor.clock import FOREVER, MINUTE, SECOND
+from monitor.core.clock import FOREVER, MINUTE, SECOND
 from monitor.store.sql import Key, chunks, insert, insert_missing, metadata
 
 WorkKey = tuple[Any, ...]
@@ -100,7 +100,7 @@ def add_if_absent(db: Connection, stage: str, key: WorkKey, due: int) -> None:
     insert_missing(db, work, [{"stage": stage, "key": _spelled(key), "due": due, "since": FOREVER, "changed": True}])
 
 
-def hasten(db: Connection, stage: str) -> None:
+def make_due_now(db: Connection, stage: str) -> None:
     """Make all that is queued for a stage due `AT_ONCE`, ahead of whatever comes later."""
     db.execute(update(work).where(work.c.stage == stage).values(due=AT_ONCE))
 

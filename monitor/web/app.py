@@ -7,9 +7,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from monitor.context import Monitor
-from monitor.errors import InputError, TooLargeError, UnavailableError, key_path
-from monitor.ingest.problems import note_refusal
+from monitor.core.errors import InputError, TooLargeError, UnavailableError, key_path
+from monitor.ingest.refusals import note_refusal
+from monitor.runtime.context import Monitor
 from monitor.web import routes
 from monitor.web.access.admission import Admission
 from monitor.web.access.guard import Guard

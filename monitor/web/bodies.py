@@ -8,9 +8,9 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from monitor.errors import InputError, TooLargeError
+from monitor.core.errors import InputError, TooLargeError
 from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
-from monitor.ingest.problems import note_refusal
+from monitor.ingest.refusals import note_refusal
 
 PIECE_BYTES = 2**16
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.clock import SECOND
+from monitor.core.clock import SECOND
 from tests.support.traffic import shop_turns
 
 

@@ -1,4 +1,4 @@
-from monitor.clock import HOUR, SECOND
+from monitor.core.clock import HOUR, SECOND
 
 
 def events(webhook):

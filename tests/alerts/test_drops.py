@@ -1,6 +1,6 @@
 import random
 
-from monitor.clock import DAY
+from monitor.core.clock import DAY
 from tests.support.traffic import shop_turns
 from tests.support.watch import NOW
 

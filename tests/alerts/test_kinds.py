@@ -1,6 +1,6 @@
 from prometheus_client.parser import text_string_to_metric_families
 
-from monitor.clock import DAY, MINUTE, SECOND
+from monitor.core.clock import DAY, MINUTE, SECOND
 from tests.support.traffic import distinct_turns
 
 

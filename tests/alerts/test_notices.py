@@ -8,8 +8,8 @@ import httpx
 import pytest
 from aiosmtpd.controller import Controller
 
-from monitor import clock
-from monitor.clock import DAY, SECOND
+from monitor.core import clock
+from monitor.core.clock import DAY, SECOND
 from tests.support.needs import absent
 from tests.support.processes import eventually, free_port
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from judges.calibration import Labelled, corrected_rate
 from judges.rates import wilson
-from tests.signals.corpus import records
+from monitor.training.signals.corpus import records
 from tests.support.needs import SHARED
 
 TRIALS, TURNS, LABELS = 1000, 2000, 100

@@ -12,13 +12,14 @@ from itertools import accumulate, product
 from pathlib import Path
 
 from judges import Turn
-from monitor import clock
-from monitor.clock import DAY, HOUR, hour_of
 from monitor.config import Config
-from monitor.context import Monitor
-from monitor.ingest.part import Part
-from monitor.judging.panel import panel_of
-from monitor.report.rollups import count
+from monitor.core import clock
+from monitor.core.clock import DAY, HOUR, hour_of
+from monitor.core.part import Part
+from monitor.core.projects import ALL_PROJECTS
+from monitor.evaluation.registry import register_judges
+from monitor.metrics.rollups import count
+from monitor.runtime.context import Monitor
 from monitor.signals import SIGNALS
 from monitor.store import counters, rollups, search, segments, signals, texts, traces, turns, verdicts
 from monitor.store.verdicts import StoredVerdict
@@ -66,10 +67,12 @@ def part_of(turn):
 
 def store(db, batch, series, chance, now):
     added = traces.add_parts(db, {(turn.project, turn.id): [part_of(turn)] for turn in batch}, now)
-    by_id, register, settled = {turn.id: turn for turn in batch}, segments.Register(db), []
+    by_id, register, settled = {turn.id: turn for turn in batch}, segments.SegmentResolver(db), []
     for pk, part in zip(added.has_root, added.parts, strict=True):
         turn = by_id[part.trace_id]
-        head = turns.Head(pk, 1, turn.project, turn.id, part.start, turn.session_id, register.place(turn, part.start))
+        head = turns.TurnSummary(
+            pk, 1, turn.project, turn.id, part.start, turn.session_id, register.place(turn, part.start)
+        )
         settled.append((head, turn, texts.scope_of(turn.project, "trace", turn.id)))
     turns.save(db, settled, [])
     register.save()
@@ -88,7 +91,7 @@ def store(db, batch, series, chance, now):
 
 
 def fill(monitor, total):
-    now, chance, series = monitor.now(), random.Random(1), list(panel_of(monitor).checks)
+    now, chance, series = monitor.now(), random.Random(1), list(register_judges(monitor).checks)
     start = now - PERIOD
     for first in range(0, total, BATCH):
         indexes = range(first, min(total, first + BATCH))
@@ -96,7 +99,7 @@ def fill(monitor, total):
         with monitor.store.write() as db:
             store(db, batch, series, chance, now)
     with monitor.store.write() as db:
-        (stream,) = (segment.pk for segment in segments.read(db).values() if not segment.dimension)
+        (stream,) = (segment.pk for segment in segments.read(db, ALL_PROJECTS).values() if not segment.dimension)
         for hour in range(hour_of(start), now, HOUR):
             if (totals := count(db, stream, hour, hour + HOUR)).segments:
                 rollups.save(db, stream, hour, totals.encode())

@@ -11,10 +11,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from monitor.harvest.duplicates import leaders_of
-from monitor.harvest.groups import Occurrence, problems_of
-from monitor.harvest.ranking import pick
-from monitor.harvest.request import wording_of
+from monitor.golden.harvest.duplicates import leaders_of
+from monitor.golden.harvest.groups import Occurrence, problems_of
+from monitor.golden.harvest.ranking import pick
+from monitor.golden.harvest.request import wording_of
 from tests.support.variations import with_typo
 
 

@@ -8,7 +8,8 @@ import sys
 import time
 from contextlib import closing
 
-from monitor.clock import DAY
+from monitor.core.clock import DAY
+from monitor.core.projects import ALL_PROJECTS
 from monitor.store import segments
 from tests.benchmarks.fill import WORDS
 from tests.support.watch import Watch
@@ -51,7 +52,7 @@ def milliseconds(watch, path):
 def main(folder):
     with closing(Watch(folder)) as watch:
         with watch.monitor.store.read() as db:
-            watch.now = max(segment.last_time for segment in segments.read(db).values()) + 1
+            watch.now = max(segment.last_time for segment in segments.read(db, ALL_PROJECTS).values()) + 1
         targets = {f"/?since={period}": 300 for period in ("1h", "24h", "7d", "30d", "all")}
         for cursor in ("", f"&cursor={watch.now - 20 * DAY}_0"):
             targets |= {f"/turns?since=all&{filters}{cursor}": 500 for filters in FILTERS}

@@ -9,9 +9,9 @@ from collections import Counter
 
 from monitor.config.privacy import PrivacyConfig
 from monitor.privacy.scrubber import Scrubber
+from monitor.training.names.datasets import NAME_SETS, read, split_of
 from tests.support.adversarial import ADVERSARIAL
 from tests.support.needs import SHARED
-from tests.support.pii_data import NAME_SETS, read, split_of
 
 
 def new_scrubber():

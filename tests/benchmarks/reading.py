@@ -9,9 +9,9 @@ import time
 from collections import defaultdict
 
 from monitor.config import Config
-from monitor.ingest.assembly.assemble import assemble
 from monitor.ingest.decoding import otlp
-from monitor.ingest.preparing.prepare import prepare
+from monitor.ingest.preprocessing.prepare import prepare
+from monitor.turns.assembly.assemble import assemble
 from tests.support import traffic
 from tests.support.conventions import as_json, genai_message
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.signals.corpus import NAMES, exchanges, is_for_training, records, shown_by
+from monitor.training.signals.corpus import NAMES, exchanges, is_for_training, records, shown_by
 from tests.support.needs import SHARED
 from tests.support.watch import Watch
 

@@ -6,8 +6,8 @@ from collections import Counter
 from math import log
 
 from judges import Turn
-from monitor.topics.clusters import learn
-from tests.signals.corpus import records
+from monitor.training.signals.corpus import records
+from monitor.turns.topics.clusters import learn
 from tests.support.needs import SHARED
 
 

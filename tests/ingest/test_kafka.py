@@ -8,8 +8,8 @@ import pytest
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-from monitor.doctor.kafka import examine
-from monitor.errors import UnavailableError
+from monitor.core.errors import UnavailableError
+from monitor.diagnostics.doctor.kafka import examine
 from monitor.ingest.kafka import records
 from monitor.ingest.kafka.consumer import Consumer
 from monitor.ingest.kafka.progress import kafka_status

@@ -8,7 +8,7 @@ from kafka import KafkaProducer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import TraceServiceStub
 
-from monitor import clock
+from monitor.core import clock
 from tests.support.brokers import any_broker
 from tests.support.processes import eventually, free_port
 from tests.support.stored import file_bytes, stored_text

@@ -40,7 +40,9 @@ def python_names():
             value = getattr(module, name)
             yield from (f"{path}({argument})" for argument in arguments(value))
             if inspect.isclass(value):
-                yield from (f"{path}.{member}" for member in vars(value) if not member.startswith(("_", "model_")))
+                own = [base for base in value.__mro__ if base.__module__.partition(".")[0] in PUBLIC_MODULES]
+                members = {member for base in own for member in vars(base)}
+                yield from (f"{path}.{member}" for member in members if not member.startswith(("_", "model_")))
 
 
 def arguments(value):

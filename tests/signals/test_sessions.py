@@ -3,11 +3,11 @@ from itertools import permutations
 
 import pytest
 
-from monitor.clock import DAY, MINUTE, SECOND, iso
-from monitor.signals.chats import PAGE
-from monitor.signals.cues import Text
+from monitor.core.clock import DAY, MINUTE, SECOND, iso
+from monitor.core.text.cues import Text
 from monitor.signals.rephrase import THRESHOLD, chance_of_rephrase
-from tests.signals.corpus import written
+from monitor.signals.session_window import PAGE
+from monitor.training.signals.corpus import written
 from tests.support.watch import NOW
 
 CHAT = [

@@ -1,6 +1,6 @@
 """Whole traces and log records for tests to send."""
 
-from monitor.clock import MINUTE, SECOND
+from monitor.core.clock import MINUTE, SECOND
 from tests.support.traffic import otlp, span, trace_id
 from tests.support.watch import NOW
 

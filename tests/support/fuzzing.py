@@ -4,7 +4,7 @@ import gzip
 import json
 from itertools import count
 
-from monitor.clock import iso
+from monitor.core.clock import iso
 from tests.support.conventions import ANSWER, ASKED, CLIENTS, as_json, genai_message
 from tests.support.exports import key_values, log_record, logs_request, trace_of
 from tests.support.traffic import otlp

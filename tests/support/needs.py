@@ -1,12 +1,12 @@
 """What a test needs from outside the repository."""
 
 import os
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-SHARED = Path(os.environ.get("TURNWATCH_TEST_SHARED", ROOT.parent / "shared"))
+from monitor.training.paths import ROOT, SHARED
+
+__all__ = ["ROOT", "SHARED", "absent", "shared"]
 
 
 def absent(how_to_get_it):

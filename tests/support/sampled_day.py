@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from judges.rates import Sums, Z, rate_of
-from monitor.clock import DAY, HOUR
 from monitor.config.judges import SamplingConfig
-from monitor.sampling.plan import Kind
-from monitor.sampling.planner import Planner
+from monitor.core.clock import DAY, HOUR
+from monitor.evaluation.sampling.plan import Stratum
+from monitor.evaluation.sampling.planner import Planner
 
 SETTINGS = SamplingConfig(rate=0.1, flagged_rate=1.0)
 SESSION = 5
-FLAGGED, UNFLAGGED = Kind(True), Kind(False)
+FLAGGED, UNFLAGGED = Stratum(True), Stratum(False)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from monitor.alerts.baseline import MONTH
-from monitor.alerts.detector import Detector
-from monitor.alerts.levels import Policy
-from monitor.alerts.measures import JUDGES_SHARE
-from monitor.alerts.observations import Visit, profile_of
-from monitor.clock import DAY
+from monitor.alerts.detection.baseline import MONTH
+from monitor.alerts.detection.detector import ChangeDetector
+from monitor.alerts.detection.expected_rates import Policy
+from monitor.alerts.detection.measures import JUDGES_SHARE
+from monitor.alerts.detection.observations import ObservedTurn, profile_of
 from monitor.config.alerts import AlertsConfig
+from monitor.core.clock import DAY
 
 SHARES = (0.25, 0.2, 0.15, 0.1, 0.1, 0.1, 0.05, 0.05)
 PROFILES = [profile_of([("tag", f"tag{tag}")]) for tag in range(len(SHARES))]
@@ -55,7 +55,7 @@ class Stream:
 
     def put(self, gap, session, person, tag, failed):
         self.time += gap
-        self.observations.append((Visit(self.time, str(self.time), session, person, PROFILES[tag]), failed))
+        self.observations.append((ObservedTurn(self.time, str(self.time), session, person, PROFILES[tag]), failed))
 
 
 def incidents(stream, judges=1):
@@ -63,7 +63,7 @@ def incidents(stream, judges=1):
     settings, seen = AlertsConfig(), stream.observations
     times = [visit.time for visit, _ in seen]
     policy = Policy(settings.false_alarms_per_month * JUDGES_SHARE / judges, settings.min_drop / 100)
-    detector = Detector(policy, lambda since, until: seen[bisect_left(times, since) : bisect_right(times, until)])
+    detector = ChangeDetector(policy, lambda since, until: seen[bisect_left(times, since) : bisect_right(times, until)])
     alarms = {}
     # In small steps once something is wrong, to see the suspect that the notice would name.
     for start in range(0, len(seen), 5):

@@ -6,7 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from monitor.clock import MINUTE, SECOND, iso
+from monitor.core.clock import MINUTE, SECOND, iso
 from tests.support.watch import NOW
 
 

@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 
 from fastapi.testclient import TestClient
 
-from monitor import clock, runner
+from monitor import pipeline
 from monitor.config import Config
-from monitor.context import Monitor
+from monitor.core import clock
+from monitor.runtime import runner
+from monitor.runtime.context import Monitor
 from monitor.web.app import create_app
 
 NOW = clock.micros(datetime(2026, 12, 1, 12, tzinfo=UTC))
@@ -33,13 +35,13 @@ class Watch:
 
     def run(self):
         """As `run-once`. Fails if a job crashed."""
-        runner.run_once(self.monitor)
+        pipeline.run_once(self.monitor)
         assert "failed_jobs" not in self.problems()
 
     def tick(self, seconds):
         """Move the clock, then do only what a server would do by then."""
         self.now += int(seconds * clock.SECOND)
-        while any(runner.step(self.monitor, job) for job in runner.PIPELINE):
+        while any(runner.step(self.monitor, job) for job in pipeline.PIPELINE):
             pass
 
     def ingest(self, turns):

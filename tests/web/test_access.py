@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 from google.rpc import code_pb2
 from google.rpc.status_pb2 import Status
 
-from monitor.clock import DAY
+from monitor.core.clock import DAY
 
 ACCESS = {
     "password": "open sesame",

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from monitor import clock
+from monitor.core import clock
 from tests.support.browser import chromium, watched_page
 from tests.support.processes import Cli
 from tests.support.traffic import shop_turns

@@ -1,6 +1,6 @@
 import pytest
 
-from monitor.clock import SECOND, iso
+from monitor.core.clock import SECOND, iso
 from monitor.ingest.decoding.langfuse import read_observation, read_score, read_trace
 from monitor.ingest.intake import accept
 from tests.support.conventions import ANSWER, ASKED, MODEL, QUESTION

@@ -9,8 +9,8 @@ import pytest
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from monitor.errors import UnavailableError
-from monitor.ingest.preparing.bulk import MAX_TEXT_LENGTH
+from monitor.core.errors import UnavailableError
+from monitor.ingest.preprocessing.strip_media import MAX_TEXT_LENGTH
 from tests.support.conventions import as_json, genai_message
 from tests.support.exports import log_record, logs_request, turn_from
 from tests.support.traffic import otlp, root_span, span, trace_id

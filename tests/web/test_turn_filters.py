@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from monitor.clock import SECOND, iso
-from monitor.store import listing
+from monitor.core.clock import SECOND, iso
+from monitor.store import turn_lists
 from tests.support.watch import NOW
 
 UP, DOWN = {"name": "thumbs", "value": 1}, {"name": "thumbs", "value": 0}
@@ -85,9 +85,9 @@ def test_every_plan_pages_through_exactly_the_matching_turns(watch_on_each, monk
         ({"user": "u1"}, lambda t: t["user_id"] == "u1"),
     ]
     in_order = ids(watch_on_each)
-    monkeypatch.setattr(listing, "NEAREST_PER_ROW", 1)
+    monkeypatch.setattr(turn_lists, "NEAREST_PER_ROW", 1)
     for chosen in [*([one] for one in filters), *(pick.sample(filters, 2) for _ in range(16))]:
-        monkeypatch.setattr(listing, "MOST_TO_SORT", pick.choice([5, 1000, 1000]))
+        monkeypatch.setattr(turn_lists, "MOST_TO_SORT", pick.choice([5, 1000, 1000]))
         query = {name: value for given, _ in chosen for name, value in given.items()}
         expected = {turn["id"] for turn in turns if all(holds(turn) for _, holds in chosen)}
         assert ids(watch_on_each, limit=7, **query) == [id_ for id_ in in_order if id_ in expected], query

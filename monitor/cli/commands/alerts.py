@@ -6,6 +6,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark, segment_name
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 group = typer.Typer(invoke_without_command=True)
@@ -30,16 +31,16 @@ def alerts(
     if context.invoked_subcommand:
         return
     from monitor.alerts.records import list_alerts
-    from monitor.report.scope import scope_of
+    from monitor.store.scope import parse_scope
 
     with opened(config) as monitor:
-        scope = scope_of(monitor.now(), since, until, project, environment)
+        scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
         with monitor.store.read() as db:
             records = list_alerts(db, scope, monitor.config.public_url)
         if as_json:
             print_json(records)
             return
-        from monitor.alerts.readiness import readiness
+        from monitor.alerts.detection.readiness import readiness
 
         shown = (row for row in readiness(monitor) if project in (None, row["project"]))
         learning = [row for row in shown if row["state"] == "learning" and environment in (None, row["environment"])]

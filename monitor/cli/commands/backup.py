@@ -15,7 +15,7 @@ Folder = Annotated[Path, typer.Argument(file_okay=False)]
 @app.command()
 def backup(folder: Folder, config: ConfigFile = None) -> None:
     """Copy the store and its key into a new folder. It is safe while serving."""
-    from monitor.backup import back_up
+    from monitor.maintenance.backup import back_up
 
     with opened(config) as monitor:
         back_up(monitor, folder)
@@ -25,8 +25,8 @@ def backup(folder: Folder, config: ConfigFile = None) -> None:
 @app.command()
 def restore(folder: Folder, config: ConfigFile = None) -> None:
     """Copy a backup or a data folder into the configured, empty store. This also moves SQLite to PostgreSQL."""
-    from monitor import backup
     from monitor.config.loading import load_config
+    from monitor.maintenance import backup
 
     backup.restore(load_config(config), folder)
     remark(f"Restored {folder}.")

@@ -7,6 +7,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 
@@ -28,10 +29,10 @@ def calibrate(
     config: ConfigFile = None,
 ) -> None:
     """Compare a judge with people's labels. It first judges the labelled turns that it has not seen."""
-    from monitor.labels.calibrate import calibration, current_series
-    from monitor.labels.scoring import judge_labelled, try_rewording
-    from monitor.report.scope import scope_of
-    from monitor.runner import settle_all
+    from monitor.pipeline import settle_all
+    from monitor.review.calibration import calibration, current_series
+    from monitor.review.scoring import judge_labelled, try_rewording
+    from monitor.store.scope import parse_scope
 
     def announce(count: int) -> None:
         remark(f"Asking the model about {count:,} labelled turns, within the daily budget.")
@@ -39,7 +40,10 @@ def calibrate(
     given = {"question": question, "passes_when": passes_when, "fails_when": fails_when}
     wording = {name: text for name, text in given.items() if text}
     with opened(config) as monitor:
-        scope, series = scope_of(monitor.now(), since, until, project, environment), current_series(monitor, judge)
+        scope, series = (
+            parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment),
+            current_series(monitor, judge),
+        )
         settle_all(monitor)
         reworded = try_rewording(monitor, series, wording, scope, announce) if wording else None
         for cause, count in Counter(judge_labelled(monitor, series, scope, announce)).most_common(3):

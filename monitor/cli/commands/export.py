@@ -31,11 +31,11 @@ def export(
 ) -> None:
     """Convert the golden file for another tool, with invented values in place of its placeholders."""
     from exporters.golden import read_cases, replace_file
-    from exporters.invented import replay_of
+    from exporters.synthetic_pii import replay_of
     from monitor.config.loading import load_config
-    from monitor.errors import InputError
-    from monitor.golden_file import as_input
-    from monitor.harvest.summary import counted
+    from monitor.core.errors import InputError
+    from monitor.core.text.plurals import counted
+    from monitor.golden.file_errors import as_input
 
     with as_input():
         cases = [replay_of(case).case for case in read_cases(golden) if split in ("all", case.split)]
@@ -53,11 +53,16 @@ def export(
 def _converted(cases: Sequence["Case"], format_: Format, settings: "Config") -> bytes:
     from exporters.formats import datasets, promptfoo
     from exporters.formats.spreadsheet import spreadsheet
-    from monitor.gate.criteria import Criteria
+    from monitor.golden.gate.criteria import Criteria
 
     if format_ == "promptfoo":
         criteria = Criteria(settings, scrub=lambda value: value)
-        judges = {name: seat.judge for case in cases for name in case.criteria if (seat := criteria.seat(name))}
+        judges = {
+            name: configured.judge
+            for case in cases
+            for name in case.criteria
+            if (configured := criteria.configured(name))
+        }
         if names := promptfoo.left_out(cases, judges):
             remark(f"promptfoo gets no assertion for {', '.join(names)}; `turnwatch gate` checks those.")
         return promptfoo.promptfoo(cases, judges, has_model="default" in settings.models)
@@ -73,9 +78,9 @@ def _converted(cases: Sequence["Case"], format_: Format, settings: "Config") -> 
 
 
 def _upsert(cases: Sequence["Case"], name: str, settings: "Config") -> None:
-    from exporters.evaluation import SendError
+    from exporters.http import HttpError
     from exporters.langfuse_dataset import upsert_dataset
-    from monitor.errors import InputError, UnavailableError
+    from monitor.core.errors import InputError, UnavailableError
 
     if given := settings.langfuse:
         account = [given.base_url, given.public_key, given.secret_key.get_secret_value()]
@@ -88,5 +93,5 @@ def _upsert(cases: Sequence["Case"], name: str, settings: "Config") -> None:
         )
     try:
         upsert_dataset(cases, name, *account)
-    except SendError as error:
-        raise UnavailableError(f"Langfuse {error}; running the export again is safe") from None
+    except HttpError as error:
+        raise UnavailableError(f"{error}; running the export again is safe") from None

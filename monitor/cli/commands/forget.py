@@ -25,15 +25,16 @@ def forget(
     config: ConfigFile = None,
 ) -> None:
     """Erase one person's whole sessions, for good."""
-    from monitor.erasure import forget as erasure
-    from monitor.erasure.cases import erased_cases, usual_golden_file
+    from monitor import pipeline
+    from monitor.maintenance import forget as erasure
+    from monitor.maintenance.erased_cases import erased_cases, usual_golden_file
 
     with opened(config) as monitor:
         person = erasure.person_of(monitor, user, session, value, project)
         if not yes:
-            found = erasure.find(monitor, person)
+            found = erasure.find(monitor, person, pipeline.settle_all)
             typer.confirm(f"Erase {len(found.heads):,} turns in {found.sessions:,} sessions?", abort=True, err=True)
-        receipt = erasure.forget(monitor, person)
+        receipt = erasure.forget(monitor, person, pipeline.settle_all)
         file = golden or usual_golden_file(monitor.config)
         cases = [case.id for case in erased_cases(monitor, file, remove=bool(golden))] if file else []
     receipt |= {"cases_removed": cases if golden else [], "cases_left": [] if golden else cases}

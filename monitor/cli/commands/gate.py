@@ -9,9 +9,9 @@ from monitor.cli.options import AsJson, ConfigFile
 from monitor.cli.output import CONTROL, print_json, print_table, progress, remark
 
 if TYPE_CHECKING:
-    from monitor.gate.application import Application
-    from monitor.gate.decision import Outcome
-    from monitor.gate.pairwise import Preferences
+    from monitor.golden.gate.application import Application
+    from monitor.golden.gate.decision import GateOutcome
+    from monitor.golden.gate.pairwise import Preferences
 
 app = typer.Typer()
 
@@ -62,16 +62,16 @@ def gate(
     """Run the golden cases against the application. Exits 1 if the gate is not met."""
     from exporters.golden import promote_cases, read_cases
     from monitor.config.loading import load_config
-    from monitor.errors import InputError
-    from monitor.gate import report
-    from monitor.gate.baseline import Baseline
-    from monitor.gate.decision import Rules
-    from monitor.gate.grading import Grader
-    from monitor.gate.junit import junit as as_junit
-    from monitor.gate.replies import Caller
-    from monitor.gate.run import Gate
-    from monitor.gate.selection import select
-    from monitor.golden_file import as_input
+    from monitor.core.errors import InputError
+    from monitor.golden.file_errors import as_input
+    from monitor.golden.gate import report
+    from monitor.golden.gate.baseline import GateBaseline
+    from monitor.golden.gate.decision import Rules
+    from monitor.golden.gate.grading import Grader
+    from monitor.golden.gate.junit import junit as as_junit
+    from monitor.golden.gate.replies import ApplicationCaller
+    from monitor.golden.gate.run import Gate
+    from monitor.golden.gate.selection import select
 
     with as_input():
         settings, in_file = load_config(config), read_cases(golden)
@@ -79,7 +79,7 @@ def gate(
     cases = [
         each.model_copy(update={"criteria": tuple(dict.fromkeys([*each.criteria, *(judge or ())]))}) for each in cases
     ]
-    rules = Rules(Baseline.read(baseline) if baseline else None, max_drop, min_pass_rate)
+    rules = Rules(GateBaseline.read(baseline) if baseline else None, max_drop, min_pass_rate)
     if pairwise and not (baseline and "default" in settings.models):
         raise InputError("--pairwise needs --baseline, and 'models.default' in the configuration")
     for path in filter(None, (save, markdown, junit)):
@@ -87,7 +87,9 @@ def gate(
             raise InputError(f"{path}: that would overwrite the golden file")
         path.parent.mkdir(parents=True, exist_ok=True)
     grader = Grader(settings, keeps_answers=bool(save or pairwise or as_json))
-    the_gate = Gate(Caller(_application(command, url, header or [], function), workers, timeout), grader, progress)
+    the_gate = Gate(
+        ApplicationCaller(_application(command, url, header or [], function), workers, timeout), grader, progress
+    )
 
     outcome, preferences = the_gate.run(cases, rules, repeat=repeat, promote=promote), None
     if pairwise and rules.baseline:
@@ -100,7 +102,7 @@ def gate(
     if save and outcome.objections and baseline and save.resolve() == baseline.resolve():
         outcome.notes.append("The baseline was kept, since this run does not meet it.")
     elif save:
-        Baseline.of(outcome.results, grader.criteria.versions()).write(save)
+        GateBaseline.of(outcome.results, grader.criteria.versions()).write(save)
     if markdown:
         markdown.write_text(report.markdown(outcome, preferences), encoding="utf-8")
     if junit:
@@ -115,8 +117,8 @@ def gate(
 
 
 def _application(command: str | None, url: str | None, headers: list[str], function: str | None) -> "Application":
-    from monitor.errors import InputError
-    from monitor.gate import application
+    from monitor.core.errors import InputError
+    from monitor.golden.gate import application
 
     if sum(map(bool, (command, url, function))) != 1:
         raise InputError("give exactly one of --command, --url and --function")
@@ -127,8 +129,8 @@ def _application(command: str | None, url: str | None, headers: list[str], funct
     return application.command(command) if command else application.function(str(function))
 
 
-def _show(outcome: "Outcome", preferences: "Preferences | None") -> None:
-    from monitor.gate.report import blocks, headline
+def _show(outcome: "GateOutcome", preferences: "Preferences | None") -> None:
+    from monitor.golden.gate.report import blocks, headline
 
     def shortened(text: str) -> str:
         line = " ".join(text.split())

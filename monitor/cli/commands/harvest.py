@@ -9,6 +9,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, remark
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 
@@ -33,24 +34,23 @@ def harvest(
     config: ConfigFile = None,
 ) -> None:
     """Append new failures to the golden file, and print a summary in Markdown."""
-    from monitor.errors import InputError
-    from monitor.harvest.appending import harvest_into
-    from monitor.harvest.choice import Wanted, choose
-    from monitor.harvest.summary import summary
-    from monitor.report.scope import scope_of
+    from monitor.core.errors import InputError
+    from monitor.golden.harvest.selection import Wanted, choose, harvest_into
+    from monitor.golden.harvest.summary import summary
+    from monitor.store.scope import parse_scope
 
     if sample and reviewed_only:
         raise InputError("--sample adds turns that nobody has reviewed; leave out it or --reviewed-only")
     wanted = Wanted(limit=sample or limit, typical=bool(sample), reviewed_only=reviewed_only)
     if server:
-        from monitor.harvest.remote import choose_on_server
+        from monitor.golden.harvest.remote import choose_on_server
 
         where = {"since": since, "until": until, "project": project, "environment": environment}
         ask = partial(choose_on_server, server, os.environ.get("TURNWATCH_TOKEN"), where)
         choice = harvest_into(out, wanted, ask, dry_run=dry_run)
     else:
         with opened(config) as monitor:
-            scope = scope_of(monitor.now(), since, until, project, environment)
+            scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
             choice = harvest_into(out, wanted, partial(choose, monitor, scope), dry_run=dry_run)
     (remark if as_json else print)(summary(choice, str(out), typical=bool(sample), dry_run=dry_run))
     if as_json:

@@ -14,8 +14,8 @@ from monitor.cli.options import AsJson, ConfigFile, opened
 from monitor.cli.output import print_json, remark
 
 if TYPE_CHECKING:
-    from monitor.context import Monitor
-    from monitor.ingest.files import Options, Outcome
+    from monitor.ingest.files import ImportResult, Options
+    from monitor.runtime.context import Monitor
 
 app = typer.Typer()
 MAX_LINES_REPORTED = 100
@@ -66,8 +66,8 @@ def _zone(name: str) -> tzinfo:
         raise typer.BadParameter("expected a name such as Europe/Kyiv", param_hint="--timezone") from None
 
 
-def _import(monitor: "Monitor", path: Path, options: "Options") -> "Outcome":
-    from monitor.ingest.files import Outcome, import_file
+def _import(monitor: "Monitor", path: Path, options: "Options") -> "ImportResult":
+    from monitor.ingest.files import ImportResult, import_file
 
     reported = count()
 
@@ -79,7 +79,7 @@ def _import(monitor: "Monitor", path: Path, options: "Options") -> "Outcome":
         with _reading(path) as file:
             return import_file(monitor, file, path.name, options, complain)
     except OSError as error:
-        return Outcome(stopped=error.strerror or "it cannot be read")
+        return ImportResult(stopped=error.strerror or "it cannot be read")
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def _reading(path: Path) -> Iterator[BinaryIO]:
         yield bar.wrap_file(file, task_id=task) if size else file
 
 
-def _summarise(path: Path, outcome: "Outcome") -> None:
+def _summarise(path: Path, outcome: "ImportResult") -> None:
     if outcome.stopped:
         remark(f"{path}: {outcome.stopped}")
     for cause, number in outcome.refused.items():

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 
@@ -26,18 +27,18 @@ def judge(
 ) -> None:
     """Try a judge on recent turns without storing its verdicts, or have it judge a past period."""
     from monitor.cli import judging
-    from monitor.errors import InputError
-    from monitor.judging.backfill import baseline_period
-    from monitor.report.scope import scope_of
-    from monitor.store.listing import TurnFilter
+    from monitor.core.errors import InputError
+    from monitor.evaluation.backfill import baseline_period
+    from monitor.store.scope import parse_scope
+    from monitor.store.turn_lists import TurnFilter
 
     if rate is not None and not (0 < rate <= 1 and (backfill or baseline)):
         raise InputError("--rate: expected a share above 0 and at most 1, with --backfill or --baseline")
     if baseline and since:
         raise InputError("--baseline picks its own start; use --backfill with --since")
     with opened(config) as monitor:
-        scope = scope_of(monitor.now(), since, until, project, environment)
-        wanted = TurnFilter(scope.since, scope.until, scope.project, scope.environment)
+        scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
+        wanted = TurnFilter(scope.projects, scope.since, scope.until, scope.project, scope.environment)
         if backfill or baseline:
             wanted = baseline_period(monitor, name, wanted) if baseline else wanted
             judging.fill_in(monitor, name, wanted, rate, yes=yes, as_json=as_json)

@@ -9,6 +9,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 labels = typer.Typer(no_args_is_help=True, help="People's pass or fail on turns.")
@@ -28,7 +29,7 @@ def import_(
     config: ConfigFile = None,
 ) -> None:
     """Import JSON Lines or CSV with turn_id and label. `-` is standard input."""
-    from monitor.labels.files import import_labels
+    from monitor.review.label_files import import_labels
 
     defaults = {"random": random, "judge": judge, "by": by, "project": project}
     with opened(config) as monitor, nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as data:
@@ -53,11 +54,11 @@ def list_(
     config: ConfigFile = None,
 ) -> None:
     """List labels, oldest turn first. `labels import` reads the JSON back."""
-    from monitor.labels.records import list_labels
-    from monitor.report.scope import scope_of
+    from monitor.review.labels import list_labels
+    from monitor.store.scope import parse_scope
 
     with opened(config) as monitor, monitor.store.read() as db:
-        rows = list_labels(db, scope_of(monitor.now(), since, until, project, environment), judge)
+        rows = list_labels(db, parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment), judge)
     if as_json:
         print_json(rows)
     elif rows:
@@ -75,8 +76,8 @@ def undo(
     config: ConfigFile = None,
 ) -> None:
     """Take a label back, restoring the one that it replaced."""
-    from monitor.errors import InputError
-    from monitor.labels.records import undo_label
+    from monitor.core.errors import InputError
+    from monitor.review.labels import undo_label
 
     with opened(config) as monitor:
         if not undo_label(monitor, turn_id, judge, project):

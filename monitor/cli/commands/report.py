@@ -8,6 +8,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark, segment_name
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 
@@ -28,12 +29,12 @@ def report(
     config: ConfigFile = None,
 ) -> None:
     """Show each judge's pass rate, then signals, outcomes, latency and cost. --json prints one of the two."""
-    from monitor.report import rates
-    from monitor.report.scope import scope_of
-    from monitor.report.traffic import traffic_report
+    from monitor.metrics import rates
+    from monitor.metrics.traffic import traffic_report
+    from monitor.store.scope import parse_scope
 
     with opened(config) as monitor, monitor.store.read() as db:
-        scope = scope_of(monitor.now(), since, until, project, environment)
+        scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
         judged = [] if traffic else rates.report(db, scope, by)
         counted = traffic_report(db, scope, by) if traffic or not as_json else []
     if as_json:

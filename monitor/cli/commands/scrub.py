@@ -24,7 +24,7 @@ def scrub(
 ) -> None:
     """Print standard input as it would be stored, with placeholders for personal data."""
     from monitor.config.loading import load_config
-    from monitor.errors import InputError
+    from monitor.core.errors import InputError
     from monitor.privacy.key import derive, secret_of
     from monitor.privacy.scrubber import Scrubber
     from monitor.privacy.tokens import WITHHELD
@@ -48,8 +48,8 @@ def scrub(
 
 
 def _record(scrubber: "Scrubber", line: str, number: int) -> dict[str, Any]:
-    from monitor.errors import InputError
-    from monitor.ingest.values import parse_json
+    from monitor.core.errors import InputError
+    from monitor.core.json_values import parse_json
 
     try:
         given = parse_json(line)

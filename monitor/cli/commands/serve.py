@@ -41,12 +41,12 @@ def demo(port: Port = 4318) -> None:
 @app.command()
 def run_once(config: ConfigFile = None) -> None:
     """Settle all that is stored, run every job until no work is left, and exit."""
-    from monitor import runner
-    from monitor.status import status
+    from monitor import pipeline
+    from monitor.diagnostics.status import status
 
     with opened(config) as monitor:
         started = status(monitor)["problems"]
-        runner.run_once(monitor)
+        pipeline.run_once(monitor)
         after = status(monitor)
     for problem in after["problems"]:
         if problem not in started:

@@ -24,7 +24,7 @@ def init(config: ConfigFile = None) -> None:
 @app.command()
 def doctor(as_json: AsJson = False, config: ConfigFile = None) -> None:
     """Test the settings, store, models and channels, and preview recent turns."""
-    from monitor.doctor.examination import examine
+    from monitor.diagnostics.doctor.examination import examine
 
     with opened(config) as monitor:
         findings = list(examine(monitor))

@@ -7,6 +7,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table
+from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
 Segment = Annotated[str | None, typer.Option(rich_help_panel="Segments")]
@@ -37,19 +38,19 @@ def turns(
     config: ConfigFile = None,
 ) -> None:
     """List every matching turn, oldest first."""
-    from monitor.report.scope import scope_of
-    from monitor.report.turn_query import TurnQuery, filter_of
-    from monitor.report.turns import turn_records
-    from monitor.store import listing
+    from monitor.store import turn_lists
+    from monitor.store.scope import parse_scope
+    from monitor.turns.query import TurnQuery, filter_of
+    from monitor.turns.records import turn_records
 
     def records() -> Iterator[dict[str, Any]]:
         after = None
-        while heads := listing.page(db, wanted, after=after, limit=500):
+        while heads := turn_lists.page(db, wanted, after=after, limit=500):
             yield from turn_records(db, heads)
             after = (heads[-1].time, heads[-1].pk)
 
     with opened(config) as monitor:
-        scope = scope_of(monitor.now(), since, until, project, environment)
+        scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
         wanted = filter_of(monitor, scope, TurnQuery.model_validate(context.params))
         with monitor.store.read() as db:
             if as_json:

@@ -6,10 +6,10 @@ from typing import Any
 
 from judges import Document, ToolCall
 from monitor.config.ingest import DocumentsSource, MappingConfig, Source, ToolCallsSource
+from monitor.core.json_values import id_of, number_of, parse_nested_json
+from monitor.core.part import Part
 from monitor.ingest.content.messages import error_in, text_of
 from monitor.ingest.content.shapes import answer_in, indexed, names_in, question_in
-from monitor.ingest.part import Part
-from monitor.ingest.values import id_of, number_of, parse_nested_json
 
 
 def matches(value: Any, pattern: Any) -> bool:

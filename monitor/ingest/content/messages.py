@@ -6,8 +6,8 @@ from collections import defaultdict, deque
 from typing import Any
 
 from judges import Message, ToolCall
-from monitor.ingest.preparing.bulk import NOTE
-from monitor.ingest.values import parse_nested_json
+from monitor.core.json_values import parse_nested_json
+from monitor.ingest.preprocessing.strip_media import NOTE
 
 SAYS_ERROR = re.compile(r"\s*(?:\w*(?:error|exception)|ошибка|помилка)\s*:", re.IGNORECASE)
 ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant", "function": "tool"}

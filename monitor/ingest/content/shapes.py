@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from judges import Document, Message
+from monitor.core.json_values import id_of, number_of, parse_nested_json
 from monitor.ingest.content.messages import is_message, messages_of, pick, text_of
-from monitor.ingest.values import id_of, number_of, parse_nested_json
 
 QUESTION_KEYS = (
     *("question", "user_message", "userMessage", "user_input", "userInput", "user_query", "query", "query_str"),

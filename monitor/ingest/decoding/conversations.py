@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from judges import Message, ToolCall, Turn
 from judges.turn import Time
-from monitor.errors import InputError, TooLargeError, explain
+from monitor.core.errors import InputError, TooLargeError, explain
 from monitor.ingest.content.messages import error_in, messages_of, with_results
 
 MAX_MESSAGES = 10_000

@@ -9,11 +9,11 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from judges.turn import Time
-from monitor.clock import micros
-from monitor.errors import InputError
+from monitor.core.clock import micros
+from monitor.core.errors import InputError
+from monitor.core.json_values import id_of, number_of, parse_nested_json
+from monitor.core.part import MAX_ID_LENGTH, WHOLE_TRACE, Batch, Part, Score
 from monitor.ingest.content.messages import pick, text_of
-from monitor.ingest.part import MAX_ID_LENGTH, WHOLE_TRACE, Batch, Part, Score
-from monitor.ingest.values import id_of, number_of, parse_nested_json
 
 SOURCE_URL = "turnwatch.source_url"
 _TIME: TypeAdapter[Any] = TypeAdapter(Time)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any
 
-from monitor.errors import TooLargeError
+from monitor.core.errors import TooLargeError
+from monitor.core.json_values import id_of, number_of
+from monitor.core.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.content.messages import text_of
 from monitor.ingest.decoding import otlp_json, otlp_protobuf
-from monitor.ingest.part import MAX_ID_LENGTH, Batch, Part, Score
-from monitor.ingest.values import id_of, number_of
 
 # As much as OpenTelemetry's Python exporter will send.
 MAX_BODY_BYTES = 64 * 2**20

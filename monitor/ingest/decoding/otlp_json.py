@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from monitor.errors import InputError
-from monitor.ingest.part import Part
-from monitor.ingest.preparing.bulk import note
-from monitor.ingest.values import number_of, parse_json
+from monitor.core.errors import InputError
+from monitor.core.json_values import number_of, parse_json
+from monitor.core.part import Part
+from monitor.ingest.preprocessing.strip_media import note
 
 # Each level of an attribute's value takes up to four levels here.
 MAX_DEPTH = 200

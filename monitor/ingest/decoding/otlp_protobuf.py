@@ -10,9 +10,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
-from monitor.errors import InputError
-from monitor.ingest.part import Part
-from monitor.ingest.preparing.bulk import note
+from monitor.core.errors import InputError
+from monitor.core.part import Part
+from monitor.ingest.preprocessing.strip_media import note
 
 M = TypeVar("M", bound=Message)
 

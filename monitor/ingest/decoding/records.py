@@ -10,12 +10,12 @@ from pydantic import Field, ValidationError, model_validator
 
 from judges import Turn
 from judges.turn import Feedback, Time
-from monitor.clock import micros
-from monitor.errors import InputError, explain
+from monitor.core.clock import micros
+from monitor.core.errors import InputError, explain
+from monitor.core.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.content.messages import messages_of
 from monitor.ingest.decoding import otlp
 from monitor.ingest.decoding.conversations import turns_of
-from monitor.ingest.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.privacy.key import keyed_hash
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]

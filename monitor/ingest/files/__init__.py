@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from monitor.context import Monitor
-from monitor.errors import InputError
+from monitor.core.errors import InputError
+from monitor.core.part import Batch
 from monitor.ingest.files.fields import columns_for
-from monitor.ingest.files.reader import Reader
+from monitor.ingest.files.reader import RowConverter
 from monitor.ingest.files.times import Times
 from monitor.ingest.intake import accept
-from monitor.ingest.part import Batch
 from monitor.ingest.rows import Columns, read_rows
+from monitor.runtime.context import Monitor
 
 ITEMS_PER_COMMIT = 500
 CHARACTERS_PER_COMMIT = 4 * 2**20
@@ -27,7 +27,7 @@ class Options:
 
 
 @dataclass(slots=True)
-class Outcome:
+class ImportResult:
     read: Counter[str] = field(default_factory=Counter)
     """By kind: `turns`, `spans` and `feedback`."""
     new: int = 0
@@ -42,9 +42,9 @@ class Outcome:
 
 def import_file(
     monitor: Monitor, file: BinaryIO, name: str, options: Options, complain: Callable[[int, str], None]
-) -> Outcome:
+) -> ImportResult:
     """`complain` gets each bad line's number and cause."""
-    outcome, reader = Outcome(), Reader(monitor.key, options.columns, options.times)
+    outcome, reader = ImportResult(), RowConverter(monitor.key, options.columns, options.times)
     batch, size = Batch(), 0
     try:
         for item in reader.items(read_rows(file, options.columns, name=name, encoding=options.encoding)):
@@ -65,7 +65,7 @@ def import_file(
     return outcome
 
 
-def _commit(monitor: Monitor, batch: Batch, project: str | None, outcome: Outcome) -> None:
+def _commit(monitor: Monitor, batch: Batch, project: str | None, outcome: ImportResult) -> None:
     if not (batch.parts or batch.scores or batch.refused or batch.dropped):
         return
     outcome.read.update("turns" if part.kind in ("record", "update") else "spans" for part in batch.parts)

@@ -5,8 +5,8 @@ from ast import literal_eval
 from json import dumps
 from typing import Any
 
-from monitor.errors import InputError
-from monitor.ingest.values import parse_json
+from monitor.core.errors import InputError
+from monitor.core.json_values import parse_json
 
 NOTHING = {"", "-", "n/a", "na", "#n/a", "nan", "null", "none"}
 TRUTH = {"true": True, "false": False, "истина": True, "ложь": False, "істина": True, "хибність": False}

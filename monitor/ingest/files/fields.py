@@ -6,7 +6,7 @@ from typing import Any
 
 from judges import Turn
 from monitor.config.section import suggest
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 from monitor.ingest.files import cells
 from monitor.ingest.files.times import Times
 from monitor.ingest.rows import Columns, Row

@@ -8,16 +8,16 @@ from typing import Any
 
 import orjson
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
+from monitor.core.part import Batch
 from monitor.ingest.decoding.conversations import MAX_MESSAGES
 from monitor.ingest.decoding.records import OTLP_KEYS, read_record
-from monitor.ingest.files.exports import read_export
 from monitor.ingest.files.fields import fields_of
+from monitor.ingest.files.langfuse_exports import read_export
 from monitor.ingest.files.times import Times
-from monitor.ingest.part import Batch
 from monitor.ingest.rows import Columns, Row
 from monitor.privacy.key import keyed_hash
-from monitor.store.copies import Copies
+from monitor.store.occurrences import OccurrenceCounter
 
 # An API's answer, or a session's download, holds its records under one of these.
 WRAPPERS = ("data", "items", "turns", "traces", "conversations")
@@ -42,10 +42,10 @@ class _Conversation:
     size: int = 0
 
 
-class Reader:
+class RowConverter:
     def __init__(self, key: bytes, columns: Columns, times: Times) -> None:
         self._key, self._columns, self._times = key, columns, times
-        self._copies = Copies()
+        self._copies = OccurrenceCounter()
         self._open: _Conversation | None = None
         self.unused_columns: list[str] | None = None
         """Those of a table that were left out."""

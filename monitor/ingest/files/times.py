@@ -7,8 +7,8 @@ from typing import Any
 
 from dateutil import parser
 
-from monitor.clock import EPOCH
-from monitor.errors import InputError
+from monitor.core.clock import EPOCH
+from monitor.core.errors import InputError
 
 NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?")
 COMPACT_DATE = re.compile(r"(19|20)[0-9]{6}([0-9]{6})?")

@@ -11,11 +11,11 @@ from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import CommitFailedError, KafkaTimeoutError, RebalanceInProgressError
 
-from monitor.context import Monitor
-from monitor.errors import UnavailableError
+from monitor.core.errors import UnavailableError
 from monitor.ingest.kafka.client import WAIT_MS, connect, explain
 from monitor.ingest.kafka.progress import note_progress
 from monitor.ingest.kafka.records import store_records
+from monitor.runtime.context import Monitor
 
 log = logging.getLogger(__name__)
 

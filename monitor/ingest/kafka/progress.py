@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.clock import MINUTE, iso
-from monitor.context import Monitor
+from monitor.core.clock import MINUTE, iso
+from monitor.runtime.context import Monitor
 from monitor.store import counters, state
 
 PROGRESS, COUNTED = "kafka_progress", "kafka_counted"

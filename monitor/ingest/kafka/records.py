@@ -9,15 +9,15 @@ from google.protobuf.message import DecodeError
 from kafka.consumer.fetcher import ConsumerRecord
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from monitor.context import Monitor
-from monitor.errors import InputError, UnavailableError
+from monitor.core.errors import InputError, UnavailableError
+from monitor.core.part import Batch
 from monitor.ingest.decoding import otlp
 from monitor.ingest.decoding.records import read_record
 from monitor.ingest.intake import accept
 from monitor.ingest.kafka.progress import Unreadable, note_unreadable
-from monitor.ingest.part import Batch
 from monitor.ingest.rows.documents import parse_record
 from monitor.privacy.key import keyed_hash
+from monitor.runtime.context import Monitor
 
 BYTES_PER_COMMIT = 2 * 2**20
 # OTLP protobuf starts with a line feed, and its second byte may be a brace.

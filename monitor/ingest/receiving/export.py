@@ -5,10 +5,10 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from monitor.context import Monitor
+from monitor.core.part import Batch
 from monitor.ingest.decoding import otlp
 from monitor.ingest.intake import accept
-from monitor.ingest.part import Batch
+from monitor.runtime.context import Monitor
 
 
 def export_traces(monitor: Monitor, body: bytes, project: str | None, json: bool) -> Message:

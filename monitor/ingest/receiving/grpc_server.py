@@ -13,12 +13,12 @@ from google.protobuf.message import Message
 from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
 
-from monitor.context import Monitor
-from monitor.errors import InputError, TooLargeError, UnavailableError
+from monitor.core.errors import InputError, TooLargeError, UnavailableError
 from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
-from monitor.ingest.problems import note_refusal
 from monitor.ingest.receiving import export
-from monitor.ingest.receiving.cores import on_a_free_core
+from monitor.ingest.receiving.multiprocess import on_a_free_core
+from monitor.ingest.refusals import note_refusal
+from monitor.runtime.context import Monitor
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, BinaryIO
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 from monitor.ingest.rows.columns import Columns
 from monitor.ingest.rows.documents import json_lines, json_values
 from monitor.ingest.rows.row import MAX_RECORD_CHARACTERS, Row

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 
 NOT_A_LETTER = re.compile(r"[\W_]+")
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
+from monitor.core.json_values import MAX_DEPTH, parse_json
 from monitor.ingest.decoding import otlp_json
 from monitor.ingest.rows.row import Row, check_decoded, check_size
-from monitor.ingest.values import MAX_DEPTH, parse_json
 
 CHUNK_CHARACTERS = 2**18
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from monitor.errors import InputError, TooLargeError
+from monitor.core.errors import InputError, TooLargeError
 
 MAX_RECORD_CHARACTERS = 64 * 2**20
 UNDECODED = re.compile("[\udc80-\udcff]")

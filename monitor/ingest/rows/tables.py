@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
+from monitor.core.json_values import storable
 from monitor.ingest.rows.columns import Columns
 from monitor.ingest.rows.row import MAX_RECORD_CHARACTERS, Row, check_decoded, check_size
-from monitor.ingest.values import storable
 
 SEPARATORS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 30

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.privacy.memo import word_memo
+from monitor.privacy.cache import word_memo
 from monitor.privacy.names import features
 from monitor.privacy.names.features import REACH
 from monitor.privacy.names.lexicon import fold

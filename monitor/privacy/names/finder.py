@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from typing import NamedTuple
 
-from monitor.privacy.memo import word_memo
+from monitor.privacy.cache import word_memo
 from monitor.privacy.names import features, handles
 from monitor.privacy.names.classifier import load_classifier
 from monitor.privacy.names.lemma import PARTICLES, lemma

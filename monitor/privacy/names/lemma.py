@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.privacy.memo import word_memo
+from monitor.privacy.cache import word_memo
 from monitor.privacy.names.lexicon import fold
 
 NAME_WORD = re.compile(r"[^\W\d_]+(?:['’](?![sS]\b)[^\W\d_]+)*")

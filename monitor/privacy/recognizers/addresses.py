@@ -7,7 +7,7 @@ from monitor.privacy.names.features import entry_of
 from monitor.privacy.names.lexicon import ANY_NAME, PLACE, fold
 from monitor.privacy.recognizers import streets_cyrillic as cyrillic
 from monitor.privacy.recognizers import streets_latin as latin
-from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, Reading
+from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, TokenizedText
 from monitor.privacy.tokens import Span
 
 TOWN_BEFORE = re.compile(r"(?:\b\d{5,6},? )?\b((?:[А-ЯІЇЄA-Z][\w'’-]{2,20} )?([^\W\d_][\w'’-]{2,24})),? $")
@@ -16,7 +16,7 @@ TOWN_AFTER = re.compile(
 )
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     text = reading.text
     for start, end in latin.streets(text):
         yield start, _with_town_after(text, end, latin.DETAIL)

@@ -13,7 +13,7 @@ DIGITS, LONG_NUMBER = "digits", "long number"
 NOT_DIGIT = re.compile(r"\D")
 
 
-class Reading(NlpArtifacts):
+class TokenizedText(NlpArtifacts):
     """Handed to recognizers in place of a spaCy document, which would take longer to make than they take to run."""
 
     def __init__(self, text: str, cues: Set[str], names: list[Span]) -> None:
@@ -27,9 +27,9 @@ class GatedRecognizer(EntityRecognizer):
     def __init__(
         self,
         entity: str,
-        find: Callable[[Reading], Iterable[Span]],
+        find: Callable[[TokenizedText], Iterable[Span]],
         *,
-        gate: Callable[[Reading], object],
+        gate: Callable[[TokenizedText], object],
         cue: str = "",
     ) -> None:
         """`cue` matches a whole lower-cased token that hints at the type. `gate` says whether `find` may succeed."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, Reading, pattern
+from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, TokenizedText, pattern
 from monitor.privacy.tokens import Span
 
 MONTHS = (
@@ -52,7 +52,7 @@ ADULT_YEARS = range(1925, 2009)
 LATEST_LOOSE_YEAR = 2022
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     text, name_ends = reading.text, {end for _, end in reading.names}
     for found in DATE.finditer(text):
         start, end = found.span()
@@ -77,7 +77,7 @@ def normalise(date: str) -> str:
     return "-".join(map(str, sorted(numbers)))
 
 
-def _gate(reading: Reading) -> object:
+def _gate(reading: TokenizedText) -> object:
     return "DATE_OF_BIRTH" in reading.cues or (
         (reading.names or len(reading.text) < 24) and DIGITS in reading.cues and OLD_YEAR.search(reading.text)
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from monitor.privacy.recognizers.base import GatedRecognizer, Reading, pattern
+from monitor.privacy.recognizers.base import GatedRecognizer, TokenizedText, pattern
 from monitor.privacy.tokens import Span
 
 PROVIDER = r"(?:gmail|googlemail|yahoo|hotmail|outlook|icloud|proton(?:mail)?|aol|yandex|rambler|mail|ukr|bk|inbox)"
@@ -23,7 +23,7 @@ NOT_AN_ADDRESS = pattern(r"git@.*|.*@\dx\.\w+|.*\.(?:png|jpe?g|svg|gif|webp|js|c
 SPELT_AT, SPELT_DOT = pattern(f"{AT}| at "), pattern(f"{DOT}|,")
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     for shape in (WRITTEN, SPELT) if "EMAIL" in reading.cues else (WRITTEN,):
         yield from (found.span(1) for found in shape.finditer(reading.text) if not NOT_AN_ADDRESS.fullmatch(found[1]))
 
@@ -32,7 +32,7 @@ def normalise(address: str) -> str:
     return re.sub(r"\s", "", SPELT_DOT.sub(".", SPELT_AT.sub("@", address))).lower()
 
 
-def _gate(reading: Reading) -> bool:
+def _gate(reading: TokenizedText) -> bool:
     return "@" in reading.text or "EMAIL" in reading.cues or "(at)" in reading.text or "[at]" in reading.text
 
 

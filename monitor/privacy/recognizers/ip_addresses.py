@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, Reading, pattern
+from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, TokenizedText, pattern
 from monitor.privacy.tokens import Span
 
 SHAPE = re.compile(
@@ -18,7 +18,7 @@ IPV4_HINT = re.compile(r"\.\d{1,3}\.\d{1,3}\.\d")
 IPV6_HINT = re.compile(r":(?::|(?:[\da-fA-F]{1,4}:){6})")
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     for found in SHAPE.finditer(reading.text):
         try:
             address = ip_address(found[0])
@@ -30,7 +30,7 @@ def find(reading: Reading) -> Iterator[Span]:
             yield found.span()
 
 
-def _gate(reading: Reading) -> object:
+def _gate(reading: TokenizedText) -> object:
     return DIGITS in reading.cues and (IPV4_HINT.search(reading.text) or IPV6_HINT.search(reading.text))
 
 

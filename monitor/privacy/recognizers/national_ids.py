@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from stdnum.ru import inn
 
-from monitor.privacy.recognizers import labels
-from monitor.privacy.recognizers.base import LONG_NUMBER, GatedRecognizer, Reading, digits_of, pattern
+from monitor.privacy.recognizers import number_context
+from monitor.privacy.recognizers.base import LONG_NUMBER, GatedRecognizer, TokenizedText, digits_of, pattern
 from monitor.privacy.tokens import Span
 
 TELLING_SHAPE = re.compile(
@@ -35,15 +35,22 @@ SERIES_AND_NUMBER = pattern(r"\bсер[иі]я:? ?((?:\d\d ?\d\d|[^\W\d_]{2}),? 
 DATE = re.compile(r"(?:\w+ )?(?:\d\d?[.-]\d\d?[.-](?:19|20)?\d\d|\d{4}-\d\d-\d\d)")
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     text = reading.text
     for found in TELLING_SHAPE.finditer(text):
         is_sound = not found["tax"] or inn.is_valid(found[0])
-        if is_sound and labels.label_of(text, *found.span()) not in (labels.REFERENCE, labels.PHONE):
+        if is_sound and number_context.label_of(text, *found.span()) not in (
+            number_context.REFERENCE,
+            number_context.PHONE,
+        ):
             yield found.span()
     for found in LABELLED.finditer(text):
         is_long = len(digits_of(found[0])) > 6 or not found[0][0].isdigit()
-        if is_long and not DATE.fullmatch(found[0]) and labels.label_of(text, *found.span()) == labels.DOCUMENT:
+        if (
+            is_long
+            and not DATE.fullmatch(found[0])
+            and number_context.label_of(text, *found.span()) == number_context.DOCUMENT
+        ):
             yield found.span()
     for shape in (RUN_IN, SERIES_AND_NUMBER):
         yield from (found.span(1) for found in shape.finditer(text))

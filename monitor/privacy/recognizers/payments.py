@@ -6,8 +6,8 @@ from functools import cache
 
 from stdnum import iban, luhn, numdb
 
-from monitor.privacy.recognizers import labels
-from monitor.privacy.recognizers.base import DIGITS, LONG_NUMBER, GatedRecognizer, Reading, digits_of
+from monitor.privacy.recognizers import number_context
+from monitor.privacy.recognizers.base import DIGITS, LONG_NUMBER, GatedRecognizer, TokenizedText, digits_of
 from monitor.privacy.tokens import Span
 
 CARD = re.compile(
@@ -26,34 +26,34 @@ ACCOUNT = re.compile(r"(?<![\w-])(?:\d(?: ?\d){6,19}|\d\d-\d\d-\d\d)(?![\w-])")
 RUSSIAN_ACCOUNT = re.compile(r"4(?:08|23)\d\d(?:810|840|978)\d{12}")
 
 
-def find_cards(reading: Reading) -> Iterator[Span]:
+def find_cards(reading: TokenizedText) -> Iterator[Span]:
     done = 0
     for found in CARD.finditer(reading.text):
         start, end = found.span(1)
-        if start >= done and _is_card(found[1], labels.label_of(reading.text, start, end)):
+        if start >= done and _is_card(found[1], number_context.label_of(reading.text, start, end)):
             yield start, (done := end)
 
 
 def _is_card(written: str, label: str | None) -> bool:
     digits = digits_of(written)
-    if label == labels.CARD:
+    if label == number_context.CARD:
         return True
     if not ISSUED.fullmatch(digits):
         return False
     if digits == written:
-        return label != labels.REFERENCE and luhn.is_valid(digits)
+        return label != number_context.REFERENCE and luhn.is_valid(digits)
     # A card with one digit mistyped is still somebody's card.
-    return bool(luhn.is_valid(digits)) or (label != labels.REFERENCE and len(digits) in (15, 16))
+    return bool(luhn.is_valid(digits)) or (label != number_context.REFERENCE and len(digits) in (15, 16))
 
 
-def find_accounts(reading: Reading) -> Iterator[Span]:
+def find_accounts(reading: TokenizedText) -> Iterator[Span]:
     text = reading.text
     for start in IBAN_START.finditer(text):
         if end := _end_of_iban(text, start):
             yield start.start(), end
     for found in ACCOUNT.finditer(text):
         if RUSSIAN_ACCOUNT.fullmatch(digits_of(found[0])) or (
-            "IBAN" in reading.cues and labels.label_of(text, *found.span()) == labels.BANK
+            "IBAN" in reading.cues and number_context.label_of(text, *found.span()) == number_context.BANK
         ):
             yield found.span()
 
@@ -66,8 +66,8 @@ def _end_of_iban(text: str, start: re.Match[str]) -> int | None:
         return rest.end()
     # A mistyped one has no checksum to tell it from a hexadecimal id or a parcel's number.
     if rest := IBAN_DIGITS.match(text, start.end()):
-        label = labels.label_of(text, start.start(), rest.end())
-        if label == labels.BANK or (label != labels.REFERENCE and len(digits_of(rest[0])) >= 14):
+        label = number_context.label_of(text, start.start(), rest.end())
+        if label == number_context.BANK or (label != number_context.REFERENCE and len(digits_of(rest[0])) >= 14):
             return rest.end()
     return None
 
@@ -80,7 +80,7 @@ def _rest_of_iban(country: str) -> re.Pattern[str] | None:
     return re.compile(rf"(?:[ -]?[A-Za-z\d]){{{length}}}(?![A-Za-z\d])") if length else None
 
 
-def _may_hold_account(reading: Reading) -> bool:
+def _may_hold_account(reading: TokenizedText) -> bool:
     return LONG_NUMBER in reading.cues or ("IBAN" in reading.cues and DIGITS in reading.cues)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from monitor.privacy.recognizers.base import GatedRecognizer, Reading, pattern
+from monitor.privacy.recognizers.base import GatedRecognizer, TokenizedText, pattern
 from monitor.privacy.tokens import Span
 
 HANDLE = pattern(r"""(?:\b(?:telegram|tg|insta|instagram|handle|username|телег\w+|тг|[иі]нст\w+
@@ -16,7 +16,7 @@ FIELD = pattern(
 NOT_A_NAME = pattern(r"str|string|none|null|optional|text|varchar|required|\w*name\w*|\w+_\w+")
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     """The classifier has already read the text: its finding something is the gate."""
     yield from reading.names
     if "PERSON" in reading.cues:

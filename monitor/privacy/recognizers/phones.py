@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import phonenumbers
 
-from monitor.privacy.recognizers import labels
-from monitor.privacy.recognizers.base import LONG_NUMBER, GatedRecognizer, Reading, digits_of
+from monitor.privacy.recognizers import number_context
+from monitor.privacy.recognizers.base import LONG_NUMBER, GatedRecognizer, TokenizedText, digits_of
 from monitor.privacy.tokens import Span
 
 GAP = r"[ ().-]{0,3}"
@@ -35,7 +35,7 @@ LAST_GROUP = re.compile(r"[ ().-]+\d+$")
 REGIONS = {("0", 10): "UA", ("0", 11): "GB", ("8", 11): "RU", ("7", 11): "RU", ("1", 11): "US"}
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     text, done = reading.text, 0
     for first in START.finditer(text):
         if (start := first.start()) >= done and (end := _end_of_phone(text, start)):
@@ -45,15 +45,19 @@ def find(reading: Reading) -> Iterator[Span]:
 
 def _end_of_phone(text: str, start: int) -> int | None:
     if found := INTERNATIONAL.match(text, start):
-        if DATE_OR_DECIMAL.match(found[0].lstrip("+ ")) or labels.QUANTITY.match(text, found.end()):
+        if DATE_OR_DECIMAL.match(found[0].lstrip("+ ")) or number_context.QUANTITY.match(text, found.end()):
             return None
         return start + len(_without_what_follows(found[0]))
     if not (found := NATIONAL.match(text, start) or LABELLED.match(text, start)) or DATE_OR_DECIMAL.match(found[0]):
         return None
-    label = labels.label_of(text, start, found.end())
-    if label == labels.PHONE:
+    label = number_context.label_of(text, start, found.end())
+    if label == number_context.PHONE:
         return found.end()
-    if found.re is LABELLED or label in (labels.REFERENCE, labels.DOCUMENT) or _is_inside_code(text, start):
+    if (
+        found.re is LABELLED
+        or label in (number_context.REFERENCE, number_context.DOCUMENT)
+        or _is_inside_code(text, start)
+    ):
         return None
     return found.end() if not found[0].isdigit() or BARE.fullmatch(found[0]) else None
 

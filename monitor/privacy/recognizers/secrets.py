@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from monitor.privacy.names.features import entry_of
 from monitor.privacy.names.lexicon import fold
-from monitor.privacy.recognizers.base import GatedRecognizer, Reading, pattern
+from monitor.privacy.recognizers.base import GatedRecognizer, TokenizedText, pattern
 from monitor.privacy.tokens import Span
 
 PREFIXES = (
@@ -59,7 +59,7 @@ SHORTEST_KEY = 12
 EVERYDAY_FREQUENCY = 10
 
 
-def find(reading: Reading) -> Iterator[Span]:
+def find(reading: TokenizedText) -> Iterator[Span]:
     text = reading.text
     yield from (found.span(found.lastindex or 0) for found in KNOWN_SHAPE.finditer(text))
     yield from (found.span(1) for found in CODE.finditer(text))
@@ -140,7 +140,7 @@ def _words_after(text: str, position: int) -> Iterator[tuple[int, int, bool]]:
             return
 
 
-def _gate(reading: Reading) -> bool:
+def _gate(reading: TokenizedText) -> bool:
     return "SECRET" in reading.cues or "://" in reading.text
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import inspect
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 from monitor.store.engine import Store
 
 HEAD = "0001"

@@ -5,8 +5,8 @@ from fastapi import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from monitor.context import Monitor
-from monitor.ingest.problems import note_refusal
+from monitor.ingest.refusals import note_refusal
+from monitor.runtime.context import Monitor
 from monitor.web.access.refusal import refusal
 
 SENDERS_AT_ONCE = 4

@@ -9,10 +9,10 @@ from urllib.parse import quote, unquote
 from pydantic import SecretStr
 from starlette.requests import Request
 
-from monitor.clock import DAY
 from monitor.config.access import AccessConfig
-from monitor.context import Monitor
+from monitor.core.clock import DAY
 from monitor.privacy.key import keyed_hash
+from monitor.runtime.context import Monitor
 
 COOKIE = "turnwatch_login"
 LOGIN_LASTS = 14 * DAY

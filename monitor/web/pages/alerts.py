@@ -8,19 +8,19 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
 from monitor.alerts import actions
-from monitor.alerts.readiness import readiness
+from monitor.alerts.detection.readiness import readiness
 from monitor.alerts.records import find_alert
-from monitor.clock import HOUR, hour_of, iso
-from monitor.report import rollups
-from monitor.report.scope import Scope
-from monitor.report.totals import Totals
-from monitor.report.turns import turn_records
+from monitor.core.clock import HOUR, hour_of, iso
+from monitor.metrics import rollups
+from monitor.metrics.totals import Totals
 from monitor.signals import SIGNALS
 from monitor.store import Connection, turns, verdicts
+from monitor.store.scope import Scope
 from monitor.store.segments import Segment
+from monitor.turns.records import turn_records
 from monitor.web.dependencies import TheMonitor
 from monitor.web.pages import measures
-from monitor.web.pages.measures import Measure, gap_between
+from monitor.web.pages.measures import PageMetric, gap_between
 from monitor.web.pages.timeline import Timeline, period_of
 from monitor.web.pages.view import TheView, View, page_router
 
@@ -46,7 +46,7 @@ def alert_list(view: TheView) -> Response:
 @router.get("/alerts/{alert_id}")
 def one_alert(view: TheView, alert_id: str) -> Response:
     with view.monitor.store.read() as db:
-        if not (alert := find_alert(db, alert_id)):
+        if not (alert := find_alert(db, alert_id, view.projects)):
             raise HTTPException(404, "No alert has that id.")
         view.move_to(alert["project"], alert["environment"])
         assert view.stream
@@ -57,7 +57,7 @@ def one_alert(view: TheView, alert_id: str) -> Response:
             period.since - 1, max(view.stream.first_time, hour_of(period.since - max(2 * length, SHORTEST_BEFORE)))
         )
         segment = _segment(view, alert["segment"]) or view.stream
-        timeline = Timeline(db, view, segment, Scope(start, max(end, min(view.now, end + length))))
+        timeline = Timeline(db, view, segment, Scope(view.projects, start, max(end, min(view.now, end + length))))
         before = rollups.between(db, view.stream.pk, start, period.since)
         after = rollups.between(db, view.stream.pk, period.since, period.until)
         others = [measures.pass_rate(series) for series in verdicts.all_series(db).values()]
@@ -67,7 +67,7 @@ def one_alert(view: TheView, alert_id: str) -> Response:
             measures.latency("p95"),
             measures.COST_PER_TURN,
         ]
-        examples = turn_records(db, turns.find(db, alert["examples"], alert["project"]))
+        examples = turn_records(db, turns.find(db, alert["examples"], view.projects.narrowed_to(alert["project"])))
     suspects = [(next(iter(suspect.items())), _segment(view, suspect)) for suspect in alert["suspects"]]
 
     def contrast_of_suspect(own: Segment) -> dict[str, Any]:
@@ -96,12 +96,12 @@ def _segment(view: View, record: Mapping[str, str]) -> Segment | None:
     return next((segment for segment in view.own_segments() if segment.record == record), None)
 
 
-def _contrast(measure: Measure, segment: Segment, before: Totals, after: Totals, held_to: Segment) -> dict[str, Any]:
+def _contrast(measure: PageMetric, segment: Segment, before: Totals, after: Totals, held_to: Segment) -> dict[str, Any]:
     was, now = measure.read(before.of(held_to.pk)), measure.read(after.of(segment.pk))
     return {"measure": measure, "before": was, "after": now, "gap": gap_between(was, now)}
 
 
-def _measure_of(db: Connection, alert: Mapping[str, Any]) -> Measure:
+def _measure_of(db: Connection, alert: Mapping[str, Any]) -> PageMetric:
     for series in verdicts.all_series(db).values():
         if (series.judge, series.version) == (alert["judge"], alert["version"]):
             if status := {"judge_errors": "error", "judge_behind": "pending"}.get(alert["kind"]):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from math import ceil, floor, log10
 
-from monitor.clock import DAY, HOUR, MINUTE
-from monitor.report.scope import Scope
+from monitor.core.clock import DAY, HOUR, MINUTE
+from monitor.store.scope import Scope
 from monitor.web.pages.formats import percent
-from monitor.web.pages.measures import Reading
+from monitor.web.pages.measures import MetricValue
 
 MOST_MARKS = 12
 # In percent of the width: a name needs this much room on its left, or else its mark is only a symbol.
@@ -22,7 +22,7 @@ ROOM_FOR_A_NAME = 22
 class Point:
     since: int
     until: int
-    reading: Reading | None
+    reading: MetricValue | None
     text: str
     href: str
 
@@ -88,7 +88,7 @@ def _has_room(index: int, lefts: Sequence[float]) -> bool:
     return all(lefts[index] - left > ROOM_FOR_A_NAME for left in lefts[max(0, index - 1) : index])
 
 
-def _levels(readings: Sequence[Reading], *, is_share: bool, from_zero: bool) -> list[float]:
+def _levels(readings: Sequence[MetricValue], *, is_share: bool, from_zero: bool) -> list[float]:
     """Round values for the grid. They span every reading and the usual band, but not a thin step's very wide one."""
     values = [reading.value for reading in readings] or [0]
     if from_zero:

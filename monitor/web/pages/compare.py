@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from monitor.report import rollups
+from monitor.metrics import rollups
 from monitor.signals import SIGNALS
 from monitor.store import verdicts
 from monitor.web.pages import measures, status

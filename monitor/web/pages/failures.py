@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
-from monitor.harvest import review
-from monitor.store.failures import State
+from monitor.golden.harvest import review
+from monitor.store.harvest import State
 from monitor.web.dependencies import TheMonitor
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, page_router

@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from monitor import clock
+from monitor.core import clock
 
 NOTHING = "–"
 LONGEST_SHOWN = 30_000

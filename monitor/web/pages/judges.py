@@ -4,13 +4,13 @@ from typing import Any
 
 from fastapi import HTTPException, Response
 
-from monitor.judging.panel import panel_of
-from monitor.labels.calibrate import calibration
-from monitor.report.corrected import Corrector
-from monitor.report.rates import figures_of
-from monitor.report.turns import turn_records
+from monitor.evaluation.registry import register_judges
+from monitor.metrics.corrected_rates import Corrector
+from monitor.metrics.rates import figures_of
+from monitor.review.calibration import calibration
 from monitor.store import Connection, turns, verdicts
 from monitor.store.verdicts import Series
+from monitor.turns.records import turn_records
 from monitor.web.pages import measures, status
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import TheView, View, page_router
@@ -47,7 +47,9 @@ def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
             series, view.stream.pk, timeline.columns
         )
         disputes = summary["calibration"]["disagreements"][-MOST_DISAGREEMENTS:][::-1]
-        heads = turns.find(db, [dispute["turn_id"] for dispute in disputes], view.stream.project)
+        heads = turns.find(
+            db, [dispute["turn_id"] for dispute in disputes], view.projects.narrowed_to(view.stream.project)
+        )
         records = {turn["id"]: turn for turn in turn_records(db, heads)}
     return view.render(
         "judge",
@@ -61,10 +63,10 @@ def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
 
 def current_series(view: View) -> list[Series]:
     """The judges as they are configured now. Call it outside a transaction."""
-    panel = panel_of(view.monitor)
+    registry = register_judges(view.monitor)
     with view.monitor.store.read() as db:
         known = verdicts.all_series(db)
-    return [known[pk] for pk in (*panel.asked, *panel.checks)]
+    return [known[pk] for pk in (*registry.model_judges, *registry.checks)]
 
 
 def _summary(db: Connection, view: View, timeline: Timeline, series: Series, current: list[Series]) -> dict[str, Any]:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from math import hypot
 from typing import Any
 
-from monitor.report import traffic
-from monitor.report.rates import figures_of
-from monitor.report.traffic import Columns
+from monitor.metrics import traffic
+from monitor.metrics.rates import figures_of
+from monitor.metrics.traffic import Columns
 from monitor.store.verdicts import Series
 from monitor.web.pages.formats import dollars, duration, number, percent, words
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class MetricValue:
     value: float
     n: int
     low: float | None = None
@@ -33,7 +33,7 @@ class Gap:
         return self.low > 0 or self.high < 0
 
 
-def gap_between(before: Reading | None, after: Reading | None) -> Gap | None:
+def gap_between(before: MetricValue | None, after: MetricValue | None) -> Gap | None:
     """Newcombe's interval, which is made of the two Wilson intervals and so inherits their weights and sessions."""
     if not before or not after or before.low is None or before.high is None or after.low is None or after.high is None:
         return None
@@ -43,16 +43,16 @@ def gap_between(before: Reading | None, after: Reading | None) -> Gap | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Measure:
+class PageMetric:
     name: str
-    read: Callable[[Columns], Reading | None]
+    read: Callable[[Columns], MetricValue | None]
     """None where there is no data."""
     behind: Mapping[str, str] = field(default_factory=dict)
     """The filters that list the turns behind the number."""
     more_is_better: bool = False
     show: Callable[[float], str] = percent
 
-    def describe(self, reading: Reading | None) -> str:
+    def describe(self, reading: MetricValue | None) -> str:
         if reading is None:
             return "No data"
         if reading.low is None:
@@ -60,56 +60,60 @@ class Measure:
         return f"{percent(reading.value)} ({percent(reading.low)} to {percent(reading.high)}), n = {number(reading.n)}"
 
 
-def _share(record: Mapping[str, Any] | None, key: str = "rate") -> Reading | None:
-    return Reading(record[key], record["n"], record["low"], record["high"]) if record and record["n"] else None
+def _share(record: Mapping[str, Any] | None, key: str = "rate") -> MetricValue | None:
+    return MetricValue(record[key], record["n"], record["low"], record["high"]) if record and record["n"] else None
 
 
-def _plain(record: Mapping[str, Any] | None, key: str, scale: float = 1) -> Reading | None:
-    return Reading(record[key] * scale, record["n"]) if record and record["n"] else None
+def _plain(record: Mapping[str, Any] | None, key: str, scale: float = 1) -> MetricValue | None:
+    return MetricValue(record[key] * scale, record["n"]) if record and record["n"] else None
 
 
-def pass_rate(series: Series) -> Measure:
+def pass_rate(series: Series) -> PageMetric:
     behind = {"judge": series.judge, "version": series.version, "verdict": "fail"}
-    return Measure(series.judge, lambda columns: _share(figures_of(columns, series.pk), "pass_rate"), behind, True)
+    return PageMetric(series.judge, lambda columns: _share(figures_of(columns, series.pk), "pass_rate"), behind, True)
 
 
-def verdict_count(series: Series, status: str) -> Measure:
+def verdict_count(series: Series, status: str) -> PageMetric:
     """Of the verdicts that are `error`, `skipped` or `pending`."""
 
-    def read(columns: Columns) -> Reading | None:
+    def read(columns: Columns) -> MetricValue | None:
         count = round(columns.get(f"judge:{series.pk}:{status}", 0))
-        return Reading(count, count) if columns else None
+        return MetricValue(count, count) if columns else None
 
     behind = {"judge": series.judge, "version": series.version, "verdict": status}
-    return Measure(f"Verdicts with the status {status}", read, behind, show=number)
+    return PageMetric(f"Verdicts with the status {status}", read, behind, show=number)
 
 
-def signal_rate(name: str) -> Measure:
-    return Measure(words(name).capitalize(), lambda c: _share(traffic.signal_rates(c)[name]), {"signal": name})
+def signal_rate(name: str) -> PageMetric:
+    return PageMetric(words(name).capitalize(), lambda c: _share(traffic.signal_rates(c)[name]), {"signal": name})
 
 
-def latency(rank: str) -> Measure:
-    return Measure(f"Latency, {rank}", lambda columns: _plain(traffic.latency_of(columns), rank), show=duration)
+def latency(rank: str) -> PageMetric:
+    return PageMetric(f"Latency, {rank}", lambda columns: _plain(traffic.latency_of(columns), rank), show=duration)
 
 
-def _volume(columns: Columns) -> Reading | None:
-    return Reading(columns["turns"], round(columns["turns"])) if columns else None
+def _volume(columns: Columns) -> MetricValue | None:
+    return MetricValue(columns["turns"], round(columns["turns"])) if columns else None
 
 
-VOLUME = Measure("Turns", _volume, show=number)
-COST = Measure("Cost", lambda columns: _plain(traffic.cost_of(columns), "usd"), show=dollars)
-COST_PER_TURN = Measure("Cost per turn", lambda columns: _plain(traffic.cost_of(columns), "usd_per_turn"), show=dollars)
+VOLUME = PageMetric("Turns", _volume, show=number)
+COST = PageMetric("Cost", lambda columns: _plain(traffic.cost_of(columns), "usd"), show=dollars)
+COST_PER_TURN = PageMetric(
+    "Cost per turn", lambda columns: _plain(traffic.cost_of(columns), "usd_per_turn"), show=dollars
+)
 OUTCOMES = (
-    Measure("Thumbs up", lambda c: _share(traffic.feedback_of(c)["thumbs_up"]), {"outcome": "thumbs_up"}, True),
-    Measure("Answers copied", lambda c: _share(traffic.feedback_of(c)["copied"]), {"outcome": "copied"}, True),
-    Measure("Sessions resolved", lambda c: _share(traffic.outcomes_of(c)["resolved"]), {"outcome": "resolved"}, True),
-    Measure(
+    PageMetric("Thumbs up", lambda c: _share(traffic.feedback_of(c)["thumbs_up"]), {"outcome": "thumbs_up"}, True),
+    PageMetric("Answers copied", lambda c: _share(traffic.feedback_of(c)["copied"]), {"outcome": "copied"}, True),
+    PageMetric(
+        "Sessions resolved", lambda c: _share(traffic.outcomes_of(c)["resolved"]), {"outcome": "resolved"}, True
+    ),
+    PageMetric(
         "Median time to resolve",
         lambda columns: _plain(traffic.outcomes_of(columns)["resolution_seconds"], "p50", scale=1000),
         {"outcome": "resolved"},
         show=duration,
     ),
-    Measure(
+    PageMetric(
         "Sessions converted", lambda c: _share(traffic.outcomes_of(c)["converted"]), {"outcome": "converted"}, True
     ),
 )

@@ -5,21 +5,21 @@ from typing import Any
 
 from fastapi import Response
 
-from monitor.clock import DAY, hour_of
-from monitor.judging.panel import panel_of
-from monitor.report import rollups, traffic
-from monitor.report.corrected import Corrector
-from monitor.report.rates import figures_of
-from monitor.report.totals import add_up
-from monitor.report.traffic import Columns
-from monitor.sampling.budget import costs
+from monitor.core.clock import DAY, hour_of
+from monitor.evaluation.registry import register_judges
+from monitor.evaluation.sampling.budget import costs
+from monitor.metrics import rollups, traffic
+from monitor.metrics.corrected_rates import Corrector
+from monitor.metrics.rates import figures_of
+from monitor.metrics.totals import add_up
+from monitor.metrics.traffic import Columns
 from monitor.signals import SIGNALS
 from monitor.store import Connection, labels, verdicts
 from monitor.store.segments import Segment
 from monitor.store.verdicts import Series
 from monitor.web.pages import measures, status
 from monitor.web.pages.charts import Chart
-from monitor.web.pages.measures import Gap, Measure, Reading, gap_between
+from monitor.web.pages.measures import Gap, MetricValue, PageMetric, gap_between
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import ALL_TIME, TheView, View, page_router
 
@@ -30,8 +30,8 @@ SMALLEST_SHORTFALL = 0.01
 
 @dataclass(frozen=True, slots=True)
 class Tile:
-    measure: Measure
-    reading: Reading | None
+    measure: PageMetric
+    reading: MetricValue | None
     change: Gap | None
     chart: Chart
 
@@ -40,7 +40,7 @@ class Tile:
 class SegmentRow:
     segment: Segment
     turns: float
-    cells: list[tuple[Measure, Reading | None, bool]]
+    cells: list[tuple[PageMetric, MetricValue | None, bool]]
     """Each measure's reading, and whether that is clearly worse than the stream's."""
     shortfall: float
 
@@ -49,7 +49,7 @@ class SegmentRow:
 def overview(view: TheView, by: str | None = None) -> Response:
     if not view.stream:
         return status.welcome(view)
-    has_model_judge = bool(panel_of(view.monitor).asked)
+    has_model_judge = bool(register_judges(view.monitor).model_judges)
     with view.monitor.store.read() as db:
         shown = overview_of(db, view, view.stream, by)
     return view.render("overview", has_model_judge=has_model_judge, **shown)
@@ -59,7 +59,7 @@ def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> 
     timeline, before = Timeline(db, view, stream), _period_before(db, view, stream)
     columns, corrector = timeline.columns, Corrector(db, stream.pk, view.scope, timeline.hours)
 
-    def tile(measure: Measure, alerts: list[dict[str, Any]] | None = None) -> Tile:
+    def tile(measure: PageMetric, alerts: list[dict[str, Any]] | None = None) -> Tile:
         reading, chart = measure.read(columns), timeline.chart(measure, alerts, small=alerts is None)
         return Tile(measure, reading, gap_between(measure.read(before), reading), chart)
 
@@ -74,9 +74,7 @@ def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> 
     ]
     signals = [measures.signal_rate(name) for name in SIGNALS]
     rows = _segment_rows(view, timeline, [measures.pass_rate(series) for series in active_series(db, columns)])
-    given = [
-        label for head, label in labels.between(db, view.scope.since, view.scope.until) if head.stream == stream.pk
-    ]
+    given = [label for head, label in labels.between(db, view.scope) if head.stream == stream.pk]
     return {
         "judges": judges,
         "signals": [tile(measure) for measure in signals],
@@ -115,7 +113,7 @@ def _period_before(db: Connection, view: View, stream: Segment) -> Columns:
     return add_up(own.only([stream.pk]) for _, own in rollups.hourly(db, stream.pk, start, end)).of(stream.pk)
 
 
-def _segment_rows(view: View, timeline: Timeline, rates: list[Measure]) -> list[SegmentRow]:
+def _segment_rows(view: View, timeline: Timeline, rates: list[PageMetric]) -> list[SegmentRow]:
     overall, rows = [measure.read(timeline.columns) for measure in rates], []
     for segment in view.own_segments():
         if columns := timeline.totals.of(segment.pk):

@@ -10,16 +10,16 @@ import yaml
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
-from monitor.errors import InputError
-from monitor.labels.records import read_label, save_labels, undo_label
-from monitor.report.turns import turn_records
+from monitor.core.errors import InputError
+from monitor.review.labels import read_label, save_labels, undo_label
+from monitor.review.queue import GOAL, Pick, next_pick
 from monitor.store import Connection, labels, turns
 from monitor.store.labels import OVERALL, Label
-from monitor.store.turns import Head
-from monitor.web.dependencies import TheMonitor
+from monitor.store.turns import TurnSummary
+from monitor.turns.records import turn_records
+from monitor.web.dependencies import TheMonitor, TheProjects
 from monitor.web.pages import status
 from monitor.web.pages.judges import current_series
-from monitor.web.pages.review_queue import GOAL, Pick, next_pick
 from monitor.web.pages.view import TheView, View, page_router
 
 router, commands = page_router(), APIRouter()
@@ -43,7 +43,7 @@ def review(
         at_random = sum(bool(label.random or label.probability) for label in own)
         seed = f"{view.stream.pk} {judge} {len(own)} {at_random} {skipped}"
         picked = Pick.of(pick, key) if pick else next_pick(db, view.stream.pk, view.scope, judges.get(judge), seed)
-        head = turns.heads(db, [picked.turn]).get(picked.turn) if picked and picked.judge == judge else None
+        head = turns.summaries(db, [picked.turn]).get(picked.turn) if picked and picked.judge == judge else None
         around = _session_around(db, head) if head else []
         known = labels.of_turns(db, [other.pk for other in around])
         marked = {other.id: label.label for other in around for label in known[other.pk] if label.judge == judge}
@@ -64,12 +64,12 @@ def review(
     )
 
 
-def _labels(db: Connection, view: View) -> list[tuple[Head, Label]]:
-    found = labels.between(db, view.scope.since, view.scope.until)
+def _labels(db: Connection, view: View) -> list[tuple[TurnSummary, Label]]:
+    found = labels.between(db, view.scope)
     return [(head, label) for head, label in found if view.stream and head.stream == view.stream.pk]
 
 
-def _session_around(db: Connection, head: Head) -> list[Head]:
+def _session_around(db: Connection, head: TurnSummary) -> list[TurnSummary]:
     if not head.session_id:
         return [head]
     around = turns.of_session(db, head.project, head.session_id, head.time, before=TURNS_AROUND, limit=TURNS_AROUND)
@@ -81,7 +81,7 @@ def _revealed(db: Connection, pick: Pick) -> dict[str, Any] | None:
     label = next((label for label in labels.of_turns(db, [pick.turn])[pick.turn] if label.judge == pick.judge), None)
     if not label:
         return None
-    (turn,) = turn_records(db, list(turns.heads(db, [pick.turn]).values()))
+    (turn,) = turn_records(db, list(turns.summaries(db, [pick.turn]).values()))
     given = turn["verdicts"]
     verdicts = [v for v in given if (v["judge"] == pick.judge if pick.judge else v["status"] == "fail")]
     return {"turn": turn, "label": label, "verdicts": verdicts, "pool": pick.pool}
@@ -130,11 +130,15 @@ class Labelling(BaseModel):
 
 @commands.post("/label/{label}")
 def label_turn(
-    request: Request, monitor: TheMonitor, label: Literal["pass", "fail", "undo"], given: Labelling
+    request: Request,
+    monitor: TheMonitor,
+    projects: TheProjects,
+    label: Literal["pass", "fail", "undo"],
+    given: Labelling,
 ) -> dict[str, str]:
     pick, turn_id = Pick.of(given.ticket, monitor.key) if given.ticket else None, given.other or given.turn_id
     with monitor.store.read() as db:
-        pks = [head.pk for head in turns.find(db, [turn_id], given.project)]
+        pks = [head.pk for head in turns.find(db, [turn_id], projects.narrowed_to(given.project))]
     drawn = pick if pick and pks == [pick.turn] and pick.judge == (given.judge or OVERALL) else None
     if label == "undo":
         undone = undo_label(monitor, turn_id, given.judge, given.project)

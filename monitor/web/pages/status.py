@@ -2,8 +2,8 @@
 
 from fastapi import Response
 
-from monitor.alerts.outbox import channel_health
-from monitor.status import status
+from monitor.alerts.notification.outbox import channel_health
+from monitor.diagnostics.status import status
 from monitor.web.pages.view import TheView, View, page_router
 
 router = page_router()

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from monitor.clock import DAY, HOUR, MINUTE, iso
-from monitor.report import rollups
-from monitor.report.scope import Scope, scope_of
-from monitor.report.totals import add_up
-from monitor.report.traffic import Columns
+from monitor.core.clock import DAY, HOUR, MINUTE, iso
+from monitor.core.projects import Projects
+from monitor.metrics import rollups
+from monitor.metrics.totals import add_up
+from monitor.metrics.traffic import Columns
 from monitor.store import Connection, changes
+from monitor.store.scope import Scope, parse_scope
 from monitor.store.segments import Segment
 from monitor.web.pages.charts import Chart, Mark, Point, draw
-from monitor.web.pages.measures import Measure
+from monitor.web.pages.measures import PageMetric
 from monitor.web.pages.view import View
 
 STEPS = (5 * MINUTE, 15 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
@@ -24,7 +25,7 @@ MARKED_DIMENSIONS = ("release", "prompt", "model")
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TimeBucket:
     since: int
     until: int
     columns: Columns
@@ -47,10 +48,10 @@ class Timeline:
         self.marks = [
             Mark(s.first_time, s.dimension, s.value) for s in firsts if s.first_time > stream.first_time + HOUR
         ]
-        recorded = changes.between(db, self.start, self.end, stream.project, stream.environment)
+        recorded = changes.between(db, Scope(view.projects, self.start, self.end, stream.project, stream.environment))
         self.marks += [Mark(c.time, "change", c.name) for c in recorded]
 
-    def _steps(self, db: Connection, stream: Segment) -> list[Step]:
+    def _steps(self, db: Connection, stream: Segment) -> list[TimeBucket]:
         length, turns = self.end - self.start, self.totals.at(stream.pk, "turns")
         most = min(MOST_STEPS, max(12, self.columns.get("turns", 0) / FEWEST_TURNS_IN_A_STEP))
         allowed = (size for size in STEPS if size >= HOUR or turns <= MOST_TURNS_TO_COUNT)
@@ -62,9 +63,9 @@ class Timeline:
         else:
             grouped = groupby(self.hours, key=lambda hour: hour[0] - hour[0] % size)
             totals = {start: add_up(own.only([self.segment.pk]) for _, own in hours) for start, hours in grouped}
-        return [Step(*own, totals[at].of(self.segment.pk) if at in totals else {}) for at, own in bounds.items()]
+        return [TimeBucket(*own, totals[at].of(self.segment.pk) if at in totals else {}) for at, own in bounds.items()]
 
-    def chart(self, measure: Measure, alerts: list[dict[str, Any]] | None = None, *, small: bool = False) -> Chart:
+    def chart(self, measure: PageMetric, alerts: list[dict[str, Any]] | None = None, *, small: bool = False) -> Chart:
         """A small chart has no marks."""
         stem = self.view.url("/turns", since=None, until=None, **measure.behind, **self.segment.record)
         stem += "&" if "?" in stem else "?"
@@ -77,5 +78,7 @@ class Timeline:
 
 
 def period_of(alert: dict[str, Any]) -> Scope:
-    start = scope_of(0, alert["since"], None).since
-    return Scope(start, scope_of(0, None, alert["resolved_at"]).until)
+    """Return the time during which an alert's fault lasted."""
+    projects = Projects.named(alert["project"])
+    start = parse_scope(projects, 0, alert["since"], None).since
+    return Scope(projects, start, parse_scope(projects, 0, None, alert["resolved_at"]).until)

@@ -5,13 +5,14 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
 
-from monitor.errors import InputError
-from monitor.ingest.assembly.timeline import timeline
-from monitor.report.turn_query import CURSOR, VERDICTS, TurnQuery, cursor_of, filter_of, position_of, stored_forms
-from monitor.report.turns import turn_records
+from monitor.core.errors import InputError
+from monitor.core.projects import Projects
 from monitor.signals import SIGNALS
-from monitor.store import Connection, failures, labels, listing, traces, turns, verdicts
-from monitor.store.turns import Head
+from monitor.store import Connection, harvest, labels, traces, turn_lists, turns, verdicts
+from monitor.store.turns import TurnSummary
+from monitor.turns.assembly.timeline import timeline
+from monitor.turns.query import CURSOR, VERDICTS, TurnQuery, cursor_of, filter_of, position_of, stored_forms
+from monitor.turns.records import turn_records
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, View, page_router
 
@@ -26,7 +27,7 @@ def turn_list(view: TheView, query: Filters, cursor: Cursor = None) -> Response:
     if not view.stream:
         return status.welcome(view)
     with view.monitor.store.read() as db:
-        named = turns.find(db, [query.given().get("search", "")], view.scope.project)
+        named = turns.find(db, [query.given().get("search", "")], view.projects.narrowed_to(view.scope.project))
     if named and any(map(str.isdigit, named[0].id)) and not named[0].id.isdigit():
         return RedirectResponse(view.link("turns", named[0].id))
     return view.render("turns", **_listed(view, query, cursor))
@@ -35,10 +36,10 @@ def turn_list(view: TheView, query: Filters, cursor: Cursor = None) -> Response:
 @router.get("/turns/{turn_id:path}")
 def one_turn(view: TheView, turn_id: str, query: Filters, cursor: Cursor = None) -> Response:
     with view.monitor.store.read() as db:
-        head = find_turn(db, turn_id, view.query.get("project"))
+        head = find_turn(db, turn_id, view.projects.narrowed_to(view.query.get("project")))
         (turn,), loaded = turn_records(db, [head]), traces.load(db, [head.pk])
         given = labels.of_turns(db, [head.pk])[head.pk]
-        decision = failures.review_of(db, head.pk)
+        decision = harvest.review_of(db, head.pk)
     view.move_to(turn["project"], turn["environment"])
     spans = timeline(loaded[0].parts) if loaded else []
     return view.render(
@@ -54,8 +55,8 @@ def one_turn(view: TheView, turn_id: str, query: Filters, cursor: Cursor = None)
     )
 
 
-def find_turn(db: Connection, turn_id: str, project: str | None) -> Head:
-    found = turns.find(db, [turn_id], project)
+def find_turn(db: Connection, turn_id: str, projects: Projects) -> TurnSummary:
+    found = turns.find(db, [turn_id], projects)
     if not found:
         raise HTTPException(404, "No turn has that id. It may have been erased, or may not have settled yet.")
     if len(found) > 1:
@@ -76,7 +77,7 @@ def _listed(view: View, query: TurnQuery, cursor: str | None) -> dict[str, Any]:
     with view.monitor.store.read() as db:
         judges = sorted({series.judge for series in verdicts.all_series(db).values()})
         if wanted:
-            heads = listing.page(db, wanted, after=position_of(cursor), limit=PAGE_SIZE + 1, newest_first=True)
+            heads = turn_lists.page(db, wanted, after=position_of(cursor), limit=PAGE_SIZE + 1, newest_first=True)
             shown["listed"] = turn_records(db, heads[:PAGE_SIZE])
             shown["older"] = cursor_of(heads[PAGE_SIZE - 1]) if len(heads) > PAGE_SIZE else None
     return shown | {"choices": {"judge": judges, "verdict": VERDICTS, "signal": SIGNALS}}
@@ -84,11 +85,15 @@ def _listed(view: View, query: TurnQuery, cursor: str | None) -> dict[str, Any]:
 
 @router.get("/sessions/{session_id:path}")
 def one_session(view: TheView, session_id: str, cursor: Cursor = None) -> Response:
-    wanted = listing.TurnFilter(
-        project=view.query.get("project") or view.scope.project, session_ids=stored_forms(view.monitor, session_id)
+    wanted = turn_lists.TurnFilter(
+        view.projects,
+        project=view.query.get("project") or view.scope.project,
+        session_ids=stored_forms(view.monitor, session_id),
     )
     with view.monitor.store.read() as db:
-        heads = listing.page(db, wanted, after=position_of(cursor), limit=SESSION_PAGE_SIZE + 1) if session_id else []
+        heads = (
+            turn_lists.page(db, wanted, after=position_of(cursor), limit=SESSION_PAGE_SIZE + 1) if session_id else []
+        )
         listed = turn_records(db, sorted(heads[:SESSION_PAGE_SIZE], key=turns.in_order))
     if not listed:
         raise HTTPException(404, "No turn belongs to that session.")

@@ -12,13 +12,14 @@ from fastapi.routing import APIRoute
 from fastapi.templating import Jinja2Templates
 
 from monitor.alerts.records import list_alerts
-from monitor.clock import DAY
-from monitor.context import Monitor
-from monitor.errors import InputError, UnavailableError, key_path
-from monitor.report.scope import Scope, scope_of
+from monitor.core.clock import DAY
+from monitor.core.errors import InputError, UnavailableError, key_path
+from monitor.core.projects import Projects
+from monitor.runtime.context import Monitor
 from monitor.store import segments
+from monitor.store.scope import Scope, parse_scope
 from monitor.store.segments import Segment
-from monitor.web.dependencies import TheMonitor
+from monitor.web.dependencies import TheMonitor, TheProjects
 from monitor.web.pages.formats import FILTERS
 
 USUAL_DAYS = 7
@@ -33,18 +34,19 @@ templates.env.trim_blocks = templates.env.lstrip_blocks = True
 class View:
     """Pages show one stream, since rates of different projects or environments do not add up."""
 
-    def __init__(self, request: Request, monitor: TheMonitor) -> None:
+    def __init__(self, request: Request, monitor: TheMonitor, projects: TheProjects) -> None:
+        self.projects: Projects = projects
         self.request, self.now = request, monitor.now()
         self.monitor: Monitor = monitor
         self.query = {name: value for name, value in request.query_params.items() if value}
         self.reader: str | None = getattr(request.state, "user", None)
         with monitor.store.read() as db:
-            self.segments = segments.read(db)
+            self.segments = segments.read(db, projects)
             # Alerts that are part of another's incident are shown under that one.
-            self.alerts = [alert for alert in list_alerts(db, Scope())[::-1] if not alert.get("part_of")]
+            self.alerts = [alert for alert in list_alerts(db, Scope(projects))[::-1] if not alert.get("part_of")]
         self.firing = sum(alert["state"] == "firing" for alert in self.alerts)
         self.streams = sorted((s for s in self.segments.values() if not s.dimension), key=self._prominence)
-        asked = Scope(project=self.query.get("project"), environment=self.query.get("environment"))
+        asked = Scope(self.projects, project=self.query.get("project"), environment=self.query.get("environment"))
         self._look_at(next(filter(asked.covers, self.streams), None))
         if self.streams and not self.stream:
             raise HTTPException(404, "No turn is stored for that project and environment.")
@@ -60,7 +62,7 @@ class View:
         # An import of old turns must not open on an empty week.
         usual = ALL_TIME if self.until or (stream and self._is_idle(stream)) else f"{USUAL_DAYS}d"
         self.since = self.query.get("since", usual)
-        self.scope = scope_of(self.now, None if self.since == ALL_TIME else self.since, self.until)
+        self.scope = parse_scope(self.projects, self.now, None if self.since == ALL_TIME else self.since, self.until)
         if stream:
             self.scope = replace(self.scope, project=stream.project, environment=stream.environment)
             last = min(self.now, stream.last_time + 1) if self.since == ALL_TIME else self.now
@@ -70,7 +72,7 @@ class View:
     def move_to(self, project: str, environment: str) -> None:
         """For a page about one thing, which has its own place."""
         self.query |= {"project": project, "environment": environment}
-        self._look_at(next(filter(Scope(project=project, environment=environment).covers, self.streams)))
+        self._look_at(next(filter(Scope(self.projects, project=project, environment=environment).covers, self.streams)))
 
     def own_segments(self) -> list[Segment]:
         """The stream's segments, by dimension and value."""

@@ -8,10 +8,10 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, ConfigDict
 
 from monitor.alerts import actions
-from monitor.alerts.outbox import channel_health
-from monitor.alerts.readiness import readiness
+from monitor.alerts.detection.readiness import readiness
+from monitor.alerts.notification.outbox import channel_health
 from monitor.alerts.records import find_alert, list_alerts
-from monitor.web.dependencies import TheMonitor, TheScope
+from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
 
 router = APIRouter(prefix="/api/v1/alerts", tags=["alerts"])
 
@@ -51,9 +51,9 @@ def read_series(monitor: TheMonitor) -> dict[str, Any]:
 
 
 @router.get("/{alert_id}", summary="One alert")
-def read_alert(monitor: TheMonitor, alert_id: str) -> dict[str, Any]:
+def read_alert(monitor: TheMonitor, projects: TheProjects, alert_id: str) -> dict[str, Any]:
     with monitor.store.read() as db:
-        record = find_alert(db, alert_id, monitor.config.public_url)
+        record = find_alert(db, alert_id, projects, monitor.config.public_url)
     if record is None:
         raise HTTPException(404, "there is no alert with that id")
     return record

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
-from monitor.harvest import review
-from monitor.harvest.choice import Choice, Wanted, choose
-from monitor.store.failures import State
+from monitor.golden.harvest import review
+from monitor.golden.harvest.selection import Choice, Wanted, choose
+from monitor.store.harvest import State
 from monitor.web.dependencies import TheMonitor, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["cases"])

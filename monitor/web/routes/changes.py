@@ -6,9 +6,9 @@ from fastapi import APIRouter
 from pydantic import StringConstraints, ValidationError
 
 from judges.turn import Time, Value
-from monitor.clock import micros
-from monitor.errors import InputError, explain
-from monitor.ingest.values import parse_json
+from monitor.core.clock import micros
+from monitor.core.errors import InputError, explain
+from monitor.core.json_values import parse_json
 from monitor.store import changes
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor, TheScope
@@ -46,5 +46,5 @@ def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) 
 @router.get("/changes")
 def list_changes(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
     with monitor.store.read() as db:
-        found = changes.between(db, scope.since, scope.until, scope.project, scope.environment)
+        found = changes.between(db, scope)
     return {"items": [change.record for change in found], "next": None}

@@ -6,7 +6,8 @@ from fastapi import APIRouter
 from pydantic import ConfigDict
 
 from judges.turn import Value
-from monitor.erasure import forget as erasure
+from monitor.maintenance import forget as erasure
+from monitor.pipeline import settle_all
 from monitor.web.dependencies import TheMonitor
 
 router = APIRouter(prefix="/api/v1", tags=["privacy"])
@@ -26,4 +27,4 @@ class Who(Value):
 @router.post("/forget")
 def forget(monitor: TheMonitor, who: Who) -> dict[str, Any]:
     """Erase one person's whole sessions, and return a receipt."""
-    return erasure.forget(monitor, erasure.person_of(monitor, **who.model_dump()))
+    return erasure.forget(monitor, erasure.person_of(monitor, **who.model_dump()), settle_all)

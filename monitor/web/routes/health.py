@@ -1,10 +1,12 @@
-"""Liveness, readiness and status."""
+"""Liveness, readiness, the status and Prometheus metrics."""
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
-from monitor.status import status
+from monitor.diagnostics.prometheus import exposition
+from monitor.diagnostics.status import status
 from monitor.web.dependencies import TheMonitor
 
 router = APIRouter(tags=["health"])
@@ -25,3 +27,8 @@ def ready(monitor: TheMonitor) -> dict[str, str]:
 @router.get("/api/v1/status")
 def read_status(monitor: TheMonitor) -> dict[str, Any]:
     return status(monitor)
+
+
+@router.get("/metrics", response_class=Response)
+def read_metrics(monitor: TheMonitor) -> Response:
+    return Response(exposition(monitor), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -4,10 +4,10 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException
 
-from monitor.errors import InputError
-from monitor.ingest.values import parse_json
-from monitor.labels.calibrate import calibration, current_series
-from monitor.labels.records import list_labels, read_label, save_labels, undo_label
+from monitor.core.errors import InputError
+from monitor.core.json_values import parse_json
+from monitor.review.calibration import calibration, current_series
+from monitor.review.labels import list_labels, read_label, save_labels, undo_label
 from monitor.web.bodies import Body
 from monitor.web.dependencies import TheMonitor, TheScope
 

@@ -6,14 +6,14 @@ from typing import Any
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from monitor.context import Monitor
-from monitor.errors import InputError, TooLargeError
+from monitor.core.errors import InputError, TooLargeError
+from monitor.core.json_values import id_of, parse_json
+from monitor.core.part import Batch
 from monitor.ingest.decoding import langfuse
 from monitor.ingest.decoding.otlp import MAX_ITEMS
 from monitor.ingest.intake import accept
-from monitor.ingest.part import Batch
-from monitor.ingest.problems import note_refusal
-from monitor.ingest.values import id_of, parse_json
+from monitor.ingest.refusals import note_refusal
+from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 

@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from monitor.clock import MINUTE, SECOND
-from monitor.context import Monitor
-from monitor.errors import TooLargeError
+from monitor.core.clock import MINUTE, SECOND
+from monitor.core.errors import TooLargeError
+from monitor.runtime.context import Monitor
 from monitor.web.access import credentials
 from monitor.web.dependencies import TheMonitor
 from monitor.web.pages.view import templates

@@ -10,11 +10,11 @@ from google.protobuf.message import Message
 from google.rpc import code_pb2
 from google.rpc.status_pb2 import Status
 
-from monitor.context import Monitor
-from monitor.errors import InputError, TooLargeError, UnavailableError
-from monitor.ingest.problems import note_refusal
+from monitor.core.errors import InputError, TooLargeError, UnavailableError
 from monitor.ingest.receiving import export
-from monitor.ingest.receiving.cores import on_a_free_core
+from monitor.ingest.receiving.multiprocess import on_a_free_core
+from monitor.ingest.refusals import note_refusal
+from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body, read_body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 

@@ -6,13 +6,13 @@ from uuid import uuid4
 
 from fastapi import APIRouter
 
-from monitor.context import Monitor
-from monitor.errors import InputError
+from monitor.core.errors import InputError
+from monitor.core.json_values import parse_json
+from monitor.core.part import Batch
 from monitor.ingest.decoding.records import read_feedback, read_turn
 from monitor.ingest.intake import accept
-from monitor.ingest.part import Batch
-from monitor.ingest.problems import note_refusal
-from monitor.ingest.values import parse_json
+from monitor.ingest.refusals import note_refusal
+from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from monitor.report.rates import report
-from monitor.report.traffic import traffic_report
+from monitor.metrics.rates import report
+from monitor.metrics.traffic import traffic_report
 from monitor.web.dependencies import TheMonitor, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["read"])

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query
 
-from monitor.errors import InputError
-from monitor.report.turn_query import CURSOR, TurnQuery, cursor_of, filter_of, position_of
-from monitor.report.turns import turn_records
-from monitor.store import listing, turns
-from monitor.web.dependencies import TheMonitor, TheScope
+from monitor.core.errors import InputError
+from monitor.store import turn_lists, turns
+from monitor.turns.query import CURSOR, TurnQuery, cursor_of, filter_of, position_of
+from monitor.turns.records import turn_records
+from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["read"])
 
@@ -24,16 +24,16 @@ def list_turns(
     """The turns that meet every filter, oldest first. Pass `next` as `cursor` until it is null."""
     wanted = filter_of(monitor, scope, query)
     with monitor.store.read() as db:
-        heads = listing.page(db, wanted, after=position_of(cursor), limit=limit + 1)
+        heads = turn_lists.page(db, wanted, after=position_of(cursor), limit=limit + 1)
         following = cursor_of(heads[limit - 1]) if len(heads) > limit else None
         return {"items": turn_records(db, heads[:limit]), "next": following}
 
 
 @router.get("/turns/{turn_id:path}")
-def read_turn(monitor: TheMonitor, turn_id: str, project: str | None = None) -> dict[str, Any]:
+def read_turn(monitor: TheMonitor, projects: TheProjects, turn_id: str, project: str | None = None) -> dict[str, Any]:
     """One turn, with its verdicts, signals and feedback."""
     with monitor.store.read() as db:
-        heads = turns.find(db, [turn_id], project)
+        heads = turns.find(db, [turn_id], projects.narrowed_to(project))
         if not heads:
             raise HTTPException(404, "no such turn")
         if len(heads) > 1:

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from monitor.config import Config
-from monitor.doctor.turns import examine
+from monitor.diagnostics.doctor.turns import examine
 from tests.support.conventions import openinference
 from tests.support.exports import trace_of, turn_from
 from tests.support.traffic import model_span, otlp, root_span, span, trace_id

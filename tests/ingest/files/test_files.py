@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 from monitor.ingest.files import Options, import_file
 from monitor.ingest.files.fields import OTHER_NAMES, columns_for
 from monitor.ingest.files.times import Times

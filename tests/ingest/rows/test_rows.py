@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.errors import InputError
+from monitor.core.errors import InputError
 from monitor.ingest.rows import Columns, read_rows
 
 COLUMNS = Columns({"input": ["question"], "output": ["answer"]})

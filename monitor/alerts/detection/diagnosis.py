@@ -1,0 +1,121 @@
+"""Once the evidence suffices: since when, where, and whether it is only one person."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from monitor.alerts.detection.cusum import log_likelihood_ratio
+from monitor.alerts.detection.expected_rates import Level
+from monitor.alerts.detection.observations import OVERALL, ObservedTurn, dimension_of, segments_of
+
+LOCAL_BY = 2.0
+"""How much better than the whole of traffic a segment must explain the failures: there are many to choose from."""
+APART_BY = 3.0
+"""The evidence asked that a suspect does worse than the traffic outside it."""
+ALONE_BY = 5.0
+TOOL_DISCOUNT = 0.6
+"""A tool leaves out its tag's turns without calls, and so always fits a little better. The tag says more."""
+MAX_SUSPECTS = 5
+_PREFERRED = ("tag", "topic", "release", "prompt", "model", "language", "tool")
+
+
+class Scored(NamedTuple):
+    visit: ObservedTurn
+    weight: float
+    failed: bool
+    level: Level
+    amount: float = 0
+    typical: float = 0
+    """Both as logarithms, for a latency or cost."""
+
+    def usual_in(self, segment: str) -> float:
+        return self.level.own[segment][0] if segment in self.level.own else self.level.usual
+
+    def tested_in(self, segment: str) -> float:
+        return self.level.own[segment][1] if segment in self.level.own else self.level.tested
+
+
+@dataclass(slots=True)
+class Tally:
+    count: int = 0
+    failed: int = 0
+    n: float = 0
+    failures: float = 0
+    expected: float = 0
+    amount: float = 0
+    typical: float = 0
+
+    def add(self, scored: Scored, segment: str) -> None:
+        weight = scored.weight
+        self.count += 1
+        self.failed += scored.failed
+        self.n += weight
+        self.failures += weight * scored.failed
+        self.expected += weight * scored.usual_in(segment)
+        self.amount += weight * scored.amount
+        self.typical += weight * scored.typical
+
+    def __sub__(self, other: "Tally") -> "Tally":
+        return Tally(*(getattr(self, name) - getattr(other, name) for name in self.__slots__))
+
+    @property
+    def log_likelihood_ratio(self) -> float:
+        return log_likelihood_ratio(self.n, self.failures, self.expected)
+
+
+def _tally(seen: Iterable[Scored], segment: str) -> Tally:
+    tally = Tally()
+    for scored in seen:
+        tally.add(scored, segment)
+    return tally
+
+
+def onset(seen: Sequence[Scored], segment: str) -> int:
+    """The position from which a higher rate in the segment is likeliest."""
+    tally, best = Tally(), (0.0, len(seen) - 1)
+    for position in reversed(range(len(seen))):
+        if segment in segments_of(seen[position].visit.profile):
+            tally.add(seen[position], segment)
+            if seen[position].failed:
+                best = max(best, (tally.log_likelihood_ratio, position))
+    return best[1]
+
+
+def dominant_user(seen: Sequence[Scored], segment: str, threshold: float) -> int | None:
+    """The person who fails far more than the others, if there is no alarm without them."""
+    inside = [scored for scored in seen if segment in segments_of(scored.visit.profile)]
+    failures: dict[int, float] = defaultdict(float)
+    for scored in inside:
+        if scored.failed and scored.visit.person is not None:
+            failures[scored.visit.person] += scored.weight
+    if not failures:
+        return None
+    person = max(failures, key=failures.__getitem__)
+    own = _tally((scored for scored in inside if scored.visit.person == person), segment)
+    others = _tally(inside, segment) - own
+    rate_of_others = (others.failures + 5 * own.expected / own.n) / (others.n + 5)
+    stands_out = own.failures > 2 and log_likelihood_ratio(own.n, own.failures, own.n * rate_of_others) > ALONE_BY
+    return person if stands_out and others.log_likelihood_ratio < threshold else None
+
+
+def locate(tallies: Mapping[str, Tally]) -> tuple[str, list[str]]:
+    """The segment that the failures lie in, and the suspects, likeliest first."""
+    overall = tallies[OVERALL]
+    fit = {
+        segment: tally.log_likelihood_ratio for segment, tally in tallies.items() if segment and _apart(tally, overall)
+    }
+    discounted = {s: value * (TOOL_DISCOUNT if dimension_of(s) == "tool" else 1) for s, value in fit.items()}
+    ranked = sorted(fit, key=lambda s: (-discounted[s], _PREFERRED.index(dimension_of(s)), s))
+    suspects = [segment for segment in ranked if fit[segment] > max(fit.values()) / 3][:MAX_SUSPECTS]
+    is_local = bool(suspects) and fit[suspects[0]] > overall.log_likelihood_ratio + LOCAL_BY
+    return suspects[0] if is_local else OVERALL, suspects
+
+
+def _apart(inside: Tally, overall: Tally) -> bool:
+    """Whether a segment holds more of the failures than its share. One that covers all traffic cannot."""
+    share = inside.expected / overall.expected
+    if inside.count == overall.count or not inside.log_likelihood_ratio:
+        return False
+    by_share = log_likelihood_ratio(overall.failures, inside.failures, overall.failures * share)
+    return by_share > APART_BY or inside.log_likelihood_ratio > overall.log_likelihood_ratio + LOCAL_BY

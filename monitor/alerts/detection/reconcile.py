@@ -1,0 +1,91 @@
+"""Keeps the stored alerts in step with the incidents that a fold found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import blake2b
+
+from monitor.alerts.detection.incident import Incident
+from monitor.alerts.detection.measures import Measure
+from monitor.alerts.detection.observation_reader import ObservationPage
+from monitor.alerts.detection.observations import record_of
+from monitor.core.clock import FOREVER
+from monitor.store import Connection, alerts, detector_input, notices
+from monitor.store.alerts import Alert
+
+
+def alert_id(stream: int, measure: str, *identity: object) -> str:
+    return blake2b(repr((stream, measure, identity)).encode(), digest_size=6).hexdigest()
+
+
+def reconcile(
+    db: Connection, stream: int, measure: Measure, incidents: Sequence[Incident], start: int, page: ObservationPage
+) -> bool:
+    """An incident that overlaps a stored alert keeps its id and what people did about it. Says if any changed."""
+    stored = alerts.read(db, stream, measure.name)
+    if not stored and not incidents:
+        return False
+    # Turns that retention removed cannot be folded again, but their alerts stand.
+    oldest = detector_input.nth_time(db, stream, -FOREVER, FOREVER, 1)
+    start = max(start, oldest or start)
+    candidates = [alert for alert in stored if (alert.resolved_at or FOREVER) >= start]
+    taken, changed = {alert.id for alert in stored}, []
+    for incident in sorted(incidents, key=lambda incident: incident.fired_at):
+        alert = _alert_of(stream, measure, incident)
+        overlapping = [other for other in candidates if _overlap(alert, other)]
+        if overlapping:
+            same = min(overlapping, key=lambda other: (other.segment != alert.segment, other.resolution == "withdrawn"))
+            candidates.remove(same)
+            alert = _in_place_of(same, alert)
+        while not overlapping and alert.id in taken:
+            alert = replace(alert, id=alert_id(stream, measure.name, alert.id))
+        # What is open at the end of a page may close on the next.
+        if (page.is_last or incident.resolution) and alert not in overlapping:
+            changed.append(alert)
+            taken.add(alert.id)
+
+    judged = (a for a in candidates if a.fired_at <= page.until and a.resolution != "withdrawn")
+    gone = [alert for alert in judged if alert.since >= (oldest or start) or alert.state == "firing"]
+    # People who were told are owed the end of it, and a link that still opens.
+    told = {id_ for id_, _ in notices.latest(db, [alert.id for alert in gone])}
+    kept = [alert for alert in gone if alert.id in told or alert.accepted_at or alert.silenced_until]
+    changed += [replace(a, resolved_at=a.resolved_at or a.last_seen, resolution="withdrawn") for a in kept]
+    alerts.save(db, changed)
+    alerts.remove(db, [alert.id for alert in gone if alert not in kept])
+    return bool(changed)
+
+
+def _overlap(a: Alert, b: Alert) -> bool:
+    return a.since < (b.resolved_at or FOREVER) and b.since < (a.resolved_at or FOREVER)
+
+
+def _in_place_of(stored: Alert, alert: Alert) -> Alert:
+    actions = ("id", "acknowledged_at", "silenced_until", "accepted_at", "note")
+    alert = replace(alert, **{name: getattr(stored, name) for name in actions})
+    # It was accepted while this fold ran. The next fold will see that.
+    is_behind = alert.accepted_at and alert.resolved_at is None
+    return replace(alert, resolved_at=alert.accepted_at, resolution="accepted") if is_behind else alert
+
+
+def _alert_of(stream: int, measure: Measure, incident: Incident) -> Alert:
+    baseline, seen = incident.amounts() if measure.policy.of_amounts else incident.rates()
+    if measure.series:
+        baseline, seen = 1 - baseline, 1 - seen
+    return Alert(
+        id=alert_id(stream, measure.name, incident.fired_at),
+        stream=stream,
+        kind=measure.kind,
+        measure=measure.name,
+        series=measure.series.pk if measure.series else None,
+        since=incident.since,
+        fired_at=incident.fired_at,
+        last_seen=incident.last_seen,
+        baseline=float(f"{baseline:.4g}"),
+        observed=float(f"{seen:.4g}"),
+        n=incident.while_faulty.count,
+        segment=record_of(incident.segment),
+        suspects=[record_of(segment) for segment in incident.suspects],
+        deployed=[record_of(segment) for segment in incident.deployed],
+        examples=incident.examples,
+        resolved_at=incident.resolved_at,
+        resolution=incident.resolution,
+    )

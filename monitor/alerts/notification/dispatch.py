@@ -1,0 +1,81 @@
+"""Decides who is owed a notice, and queues it in the transaction that changed the alert."""
+
+from collections.abc import Sequence
+
+from monitor.alerts.grouping import leaders_of
+from monitor.alerts.notification.channels import channels_of, covers, takes
+from monitor.config.alerts import ChannelConfig
+from monitor.core.clock import HOUR, MINUTE
+from monitor.core.projects import ALL_PROJECTS
+from monitor.runtime.context import Monitor
+from monitor.store import Connection, alerts, notices, queues, segments, verdicts, work
+from monitor.store.alerts import Alert
+from monitor.store.notices import Notice
+
+RECENT = 6 * HOUR
+"""A fault last seen before this is history, and pages nobody."""
+REFRESH_EVERY = 5 * MINUTE
+"""Alertmanager forgets its alerts when it restarts, so its clients repeat them."""
+
+
+def queue_notices(monitor: Monitor, db: Connection, stream: int) -> None:
+    """Bring every channel up to date with a stream's alerts. Calling it again adds nothing."""
+    channels, now = channels_of(monitor), monitor.now()
+    stored = alerts.read(db, stream) if channels else []
+    if not stored:
+        return
+    place, series = segments.read(db, ALL_PROJECTS)[stream], verdicts.all_series(db)
+    leaders, told = leaders_of(stored), notices.latest(db, [alert.id for alert in stored])
+    group = {alert.id: leaders.get(alert.id, alert).id for alert in stored}
+    remind_hours = monitor.config.alerts.remind_hours
+
+    for name, channel in channels.items():
+        known = [alert for alert in stored if (alert.id, name) in told and alert.resolution != "withdrawn"]
+        for alert in sorted(stored, key=lambda alert: alert.id in leaders):
+            last = told.get((alert.id, name))
+            if last and last.event != "resolved":
+                events = _follow_up(alert, last, channel, remind_hours, now)
+            elif (
+                _is_news(alert, last, stored, now)
+                and covers(channel, place.project, place.environment)
+                and takes(channel, alert.kind, series[alert.series].judge if alert.series else None)
+                and not any(group[other.id] == group[alert.id] and _speaks_for(other, alert) for other in known)
+            ):
+                events = ["firing"] if alert.state == "firing" else ["firing", "resolved"]
+                known.append(alert)
+            else:
+                continue
+            if events and last and last.event == "refresh" and last.done_at:
+                notices.remove(db, last.pk)
+            for event in events:
+                notices.add(db, name, event, alert.id, now)
+                work.add(db, queues.NOTIFY, [(name,)], now)
+
+
+def _is_news(alert: Alert, last: Notice | None, stored: Sequence[Alert], now: int) -> bool:
+    if alert.last_seen < now - RECENT or alert.resolution in ("withdrawn", "accepted"):
+        return False
+    if alert.state == "resolved" and (last or alert.silenced_until):
+        return False
+    silences = [other.silenced_until for other in stored if other.measure == alert.measure and other.silenced_until]
+    # What came and went during a silence stays unsaid after it.
+    return (alert.resolved_at or now) >= max(silences, default=0)
+
+
+def _speaks_for(told: Alert, alert: Alert) -> bool:
+    """A drop is still sent after one of its symptoms was, since it says more."""
+    return told.id != alert.id and (told.kind == "drop" or alert.kind != "drop")
+
+
+def _follow_up(alert: Alert, last: Notice, channel: ChannelConfig, remind_hours: float | None, now: int) -> list[str]:
+    if alert.state == "resolved":
+        return ["resolved"]
+    if last.done_at is None:
+        return []
+    if channel.type == "alertmanager":
+        return ["refresh"] if now >= last.time + REFRESH_EVERY else []
+    silenced_until = alert.silenced_until or 0
+    if alert.acknowledged_at or now < silenced_until:
+        return []
+    is_due = remind_hours is not None and now >= last.time + remind_hours * HOUR
+    return ["reminder"] if is_due or last.time < silenced_until else []

@@ -1,0 +1,1 @@
+"""Types and functions that every other package uses: time, errors, trace parts and text handling."""

@@ -1,0 +1,71 @@
+"""JSON from outside, made safe for both databases."""
+
+import json
+import re
+from math import isfinite
+from typing import Any
+
+from monitor.core.errors import InputError
+
+MAX_DEPTH = 64
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL, which PostgreSQL refuses, and halves of surrogate pairs, which UTF-8 cannot hold."""
+    return text if text.isascii() and "\0" not in text else UNSTORABLE.sub("\ufffd", text)
+
+
+def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
+    try:
+        return _storable_value(json.loads(data), max_depth)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise InputError(f"JSON may be nested {max_depth} deep at most") from None
+    except ValueError:
+        raise InputError("not valid JSON in UTF-8") from None
+
+
+def parse_nested_json(value: Any) -> Any:
+    """The object, array or string that a string spells in JSON. Anything else is returned as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
+        try:
+            return parse_json(value)
+        except InputError:
+            pass
+    return value
+
+
+def number_of(value: Any) -> float | None:
+    """A finite number, also from a string that spells one."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if isfinite(number) else None
+
+
+def id_of(value: Any) -> str | None:
+    """An id, which applications give as a string or a number."""
+    return str(value) if type(value) in (str, int, float) and value != "" else None
+
+
+def _storable_value(value: Any, room: int) -> Any:
+    """Containers are changed in place."""
+    kind = type(value)
+    if kind is dict or kind is list:
+        if not room:
+            raise RecursionError
+        if kind is dict and storable(keys := "".join(value)) != keys:
+            value = {storable(key): item for key, item in value.items()}
+        for key, item in value.items() if kind is dict else enumerate(value):
+            if type(item) is not str or not item.isascii() or "\0" in item:
+                value[key] = _storable_value(item, room - 1)
+        return value
+    if kind is str:
+        return storable(value)
+    is_out_of_range = (kind is int and abs(value) >= 2**63) or (kind is float and not isfinite(value))
+    return str(value) if is_out_of_range else value

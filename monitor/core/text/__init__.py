@@ -1,0 +1,1 @@
+"""Word lists, stemming and keyword extraction for English, Russian and Ukrainian."""

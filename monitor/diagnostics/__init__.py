@@ -1,0 +1,1 @@
+"""Reports on Turnwatch's own health: the status, `doctor` and Prometheus metrics."""

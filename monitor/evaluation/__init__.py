@@ -1,0 +1,1 @@
+"""Runs the configured judges on turns: code checks, sampling and model judges."""

@@ -1,0 +1,170 @@
+"""Puts stored turns to a judge that has not seen them, such as a new one or a new version."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from judges import Turn
+from monitor.core.clock import DAY
+from monitor.evaluation.registry import register_judges
+from monitor.evaluation.sampling import budget
+from monitor.evaluation.sampling.enqueue import enqueue_drawn, may_raise_probability
+from monitor.evaluation.sampling.plan import SamplingPlan, Stratum, draw_of, fit
+from monitor.evaluation.sampling.sample import PROBE, flagged_among
+from monitor.evaluation.score_export import enqueue_scores
+from monitor.evaluation.session_judges import as_read_by, is_last
+from monitor.runtime.context import Monitor
+from monitor.store import Connection, queues, sampling, turn_lists, turns, verdicts
+from monitor.store.sampling import InclusionProbability
+from monitor.store.spending import Spend
+from monitor.store.turn_lists import TurnFilter
+from monitor.store.turns import TurnSummary
+from monitor.store.verdicts import StoredVerdict
+
+PAGE = 500
+BASELINE_VERDICTS = 500
+BASELINE_PERIOD = 7 * DAY
+
+
+@dataclass(slots=True)
+class BackfillEstimate:
+    turns: int = 0
+    """In the period, and still with their text."""
+    verdicts: Counter[int] = field(default_factory=Counter)
+    """To be given, by series. A higher rate adds turns for every model judge, since they share one sample."""
+    spend: Spend = field(default_factory=Spend)
+    held_back: int = 0
+    """Turns that keep a probability under the rate that was asked for."""
+
+
+class Backfill:
+    """Every turn of the period is offered with its stored probability, so the judge's rates are weighted as usual."""
+
+    def __init__(self, monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None = None) -> None:
+        self._monitor, self._wanted, self._rate = monitor, wanted, rate
+        self._registry = register_judges(monitor)
+        self.series = self._registry.series_named(name)
+        self.is_check = self.series in self._registry.checks
+        self._plan = SamplingPlan(1, 1, 0) if self.is_check else self._plan_for_unsampled()
+
+    def survey(self) -> BackfillEstimate:
+        """What `start` would do, and what that would cost."""
+        survey = BackfillEstimate()
+        for heads in self._pages():
+            survey.turns += len(heads)
+            with self._monitor.store.read() as db:
+                if self.is_check:
+                    survey.verdicts[self.series] += len(self._unchecked(db, heads))
+                    continue
+                chances = self._chances(db, heads)
+                survey.held_back += sum(chance.unflagged < (self._rate or 0) for chance in chances.values())
+                for series, asked in self._unjudged(db, heads, chances).items():
+                    configured = self._registry.model_judges[series]
+                    survey.verdicts[series] += len(asked)
+                    survey.spend += budget.cost_per_turn(db, configured, asked, self._monitor.now()) * len(asked)
+        return survey
+
+    def start(self, on_page: Callable[[int], object] = lambda _: None) -> None:
+        """Run a code check, or queue a model judge's calls. Turns that it failed to judge before are tried again."""
+        for heads in self._pages():
+            if self.is_check:
+                self._check(heads)
+            else:
+                with self._monitor.store.write() as db:
+                    current = turns.summaries(db, heads)
+                    verdicts.remove(db, [v for v in self._own(db, current).values() if v.status == "error"])
+                    enqueue_drawn(self._monitor, db, self._registry, current, self._chances(db, current))
+            on_page(len(heads))
+
+    def _pages(self) -> Iterator[dict[int, TurnSummary]]:
+        after = None
+        while True:
+            with self._monitor.store.read() as db:
+                page = turn_lists.page(db, self._wanted, after=after, limit=PAGE)
+            if not page:
+                return
+            yield {head.pk: head for head in page if not head.expired}
+            after = (page[-1].time, page[-1].pk)
+
+    def _own(self, db: Connection, heads: Mapping[int, TurnSummary]) -> dict[int, StoredVerdict]:
+        return {v.turn: v for given in verdicts.of_turns(db, heads).values() for v in given if v.series == self.series}
+
+    def _unchecked(self, db: Connection, heads: Mapping[int, TurnSummary]) -> list[turns.StoredTurn]:
+        done = {pk for pk, verdict in self._own(db, heads).items() if verdict.status != "error"}
+        configured = self._registry.checks[self.series]
+        return [stored for stored in turns.load(db, heads.keys() - done).values() if configured.wants(stored.turn)]
+
+    def _check(self, heads: Mapping[int, TurnSummary]) -> None:
+        with self._monitor.store.read() as db:
+            unchecked = self._unchecked(db, heads)
+        configured = self._registry.checks[self.series]
+        checked = {stored.head: self._registry.run_check(configured, stored.turn) for stored in unchecked}
+        with self._monitor.store.write() as db:
+            now, current = self._monitor.now(), turns.summaries(db, heads)
+            same = [head for head in checked if head.pk in current and current[head.pk].revision == head.revision]
+            given = [StoredVerdict(head.pk, self.series, checked[head].status, checked[head].reason) for head in same]
+            verdicts.remove(db, given)
+            verdicts.save(db, given)
+            queues.recount(db, same, now)
+            queues.redetect(db, [(head, self.series) for head in same], now)
+            enqueue_scores(self._monitor, db, same, {self.series: self._registry.checks[self.series]})
+
+    def _plan_for_unsampled(self) -> SamplingPlan:
+        """For turns from before any model was configured: the rate asked for, else what one day's budget allows."""
+        settings, now = self._monitor.config.sampling, self._monitor.now()
+        if rate := self._rate or settings.rate:
+            return SamplingPlan(rate, settings.flagged_rate, 0)
+        traffic: Counter[Stratum] = Counter()
+        probe: list[Turn] = []
+        for heads in self._pages():
+            unsampled = [pk for pk, head in heads.items() if head.probability is None]
+            with self._monitor.store.read() as db:
+                flagged = flagged_among(db, self._registry, unsampled)
+                probe += [stored.turn for stored in turns.load(db, unsampled[: PROBE - len(probe)]).values()]
+            traffic.update(Stratum(pk in flagged) for pk in unsampled)
+        with self._monitor.store.read() as db:
+            cost = budget.share_of(
+                budget.cost_per_turn(db, self._registry.model_judges[self.series], probe, now), settings
+            )
+            allowance = 1 - budget.load_planner(db, live=True).kept(now)
+        return fit(settings, traffic, allowance / cost if cost else float("inf"))
+
+    def _chances(self, db: Connection, heads: Mapping[int, TurnSummary]) -> dict[int, InclusionProbability]:
+        chances = sampling.inclusion_probabilities(db, heads)
+        unsampled = heads.keys() - chances.keys()
+        flagged = flagged_among(db, self._registry, unsampled)
+        for pk in unsampled:
+            chances[pk] = InclusionProbability(
+                self._plan.probability(Stratum(pk in flagged)), self._plan.rate, frozenset()
+            )
+        for pk, chance in chances.items():
+            rate = (self._rate or 0) if may_raise_probability(chance, self._registry) else 0
+            offered_to = chance.offered_to | {self.series}
+            chances[pk] = InclusionProbability(max(chance.probability, rate), max(chance.unflagged, rate), offered_to)
+        return chances
+
+    def _unjudged(
+        self, db: Connection, heads: Mapping[int, TurnSummary], chances: Mapping[int, InclusionProbability]
+    ) -> dict[int, list[Turn]]:
+        drawn = [pk for pk, chance in chances.items() if draw_of(heads[pk].id) < chance.probability]
+        given, loaded = verdicts.of_turns(db, drawn), turns.load(db, drawn)
+        asked: dict[int, list[Turn]] = {}
+        for pk in drawn:
+            done = {v.series for v in given[pk] if v.series != self.series or v.status not in ("error", "pending")}
+            for series in (chances[pk].offered_to & self._registry.model_judges.keys()) - done:
+                configured = self._registry.model_judges[series]
+                if (not configured.per_session or is_last(db, heads[pk])) and configured.wants(
+                    turn := as_read_by(db, configured, loaded[pk])
+                ):
+                    asked.setdefault(series, []).append(turn)
+        return asked
+
+
+def baseline_period(monitor: Monitor, name: str, wanted: TurnFilter) -> TurnFilter:
+    """From where the judge's earlier versions gave their last 500 verdicts; for a new judge, the last week."""
+    registry = register_judges(monitor)
+    current = registry.series_named(name)
+    with monitor.store.read() as db:
+        earlier = [s.pk for s in verdicts.all_series(db).values() if s.judge == name and s.pk != current]
+        times = sampling.latest_judged(db, earlier, BASELINE_VERDICTS)
+    return replace(wanted, since=times[-1] if times else monitor.now() - BASELINE_PERIOD)

@@ -1,0 +1,75 @@
+"""Sampling rates, and how a budget lowers them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import NamedTuple
+
+from monitor.config.judges import SamplingConfig
+
+DEFAULT_FLOOR = 5
+LOWEST_RATE = 1e-5
+LARGE_SEGMENT = 1024
+"""A segment with this many turns in an hour needs no floor."""
+
+
+class Stratum(NamedTuple):
+    """All that a turn's probability depends on."""
+
+    flagged: bool
+    thinnest: int = LARGE_SEGMENT
+    """The turns an hour in the smallest of its segments."""
+
+
+@dataclass(frozen=True, slots=True)
+class SamplingPlan:
+    rate: float
+    flagged_rate: float
+    floor: float
+
+    def unflagged(self, thinnest: int) -> float:
+        return min(1.0, max(self.rate, self.floor / thinnest if thinnest < LARGE_SEGMENT else 0))
+
+    def probability(self, kind: Stratum) -> float:
+        return max(self.unflagged(kind.thinnest), self.flagged_rate if kind.flagged else 0)
+
+    def drawn(self, traffic: Mapping[Stratum, float]) -> float:
+        """How many of these turns it draws, on average."""
+        return sum(count * self.probability(kind) for kind, count in traffic.items())
+
+
+def floor_of(settings: SamplingConfig) -> float:
+    if settings.min_per_segment_per_hour is not None:
+        return settings.min_per_segment_per_hour
+    return 0 if settings.rate else DEFAULT_FLOOR
+
+
+def fit(settings: SamplingConfig, traffic: Mapping[Stratum, float], affordable: float) -> SamplingPlan:
+    """The plan nearest to the settings that draws at most `affordable` turns of this traffic.
+
+    The flagged rate gives way first, then the floor, and last the base rate, on which alerts depend.
+    """
+
+    def highest(plan: Callable[[float], SamplingPlan], low: float, high: float) -> SamplingPlan:
+        if plan(high).drawn(traffic) <= affordable:
+            return plan(high)
+        for _ in range(30):
+            middle = (low + high) / 2
+            low, high = (middle, high) if plan(middle).drawn(traffic) <= affordable else (low, middle)
+        return plan(low)
+
+    # With no rate set, half of the budget is kept for the base rate, and it also gets whatever is left.
+    rate = settings.rate or min(1.0, max(LOWEST_RATE, affordable / 2 / max(1.0, sum(traffic.values()))))
+    wanted = SamplingPlan(rate, max(rate, settings.flagged_rate), floor_of(settings))
+    if wanted.drawn(traffic) <= affordable:
+        return highest(lambda x: SamplingPlan(x, max(x, wanted.flagged_rate), wanted.floor), rate, settings.rate or 1.0)
+    if SamplingPlan(rate, rate, wanted.floor).drawn(traffic) <= affordable:
+        return highest(lambda x: replace(wanted, flagged_rate=x), rate, wanted.flagged_rate)
+    if SamplingPlan(rate, rate, 0).drawn(traffic) <= affordable:
+        return highest(lambda x: SamplingPlan(rate, rate, x), 0, wanted.floor)
+    return highest(lambda x: SamplingPlan(x, x, 0), min(rate, LOWEST_RATE), rate)
+
+
+def draw_of(turn_id: str) -> float:
+    """In [0, 1). Personalised, so that it is independent of any upstream sampling on the same id."""
+    return int.from_bytes(blake2b(turn_id.encode(), digest_size=6, person=b"turnwatch.draw").digest()) / 2**48

@@ -1,0 +1,1 @@
+"""The golden set: harvesting failures into it, and gating releases on it."""

@@ -1,0 +1,16 @@
+"""The golden file, as commands and jobs use it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from exporters.golden import GoldenFileError
+from monitor.core.errors import InputError
+
+
+@contextmanager
+def as_input() -> Iterator[None]:
+    """A fault in the file is bad input."""
+    try:
+        yield
+    except GoldenFileError as error:
+        raise InputError(str(error)) from None

@@ -1,0 +1,109 @@
+"""Puts cases to the application, and reads what it replies."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from exporters.case import Case
+from judges import Turn
+from monitor.core.errors import InputError, explain
+from monitor.core.json_values import parse_json
+from monitor.golden.gate.application import Application, Call, CrashError
+from monitor.ingest.content.messages import error_in
+from monitor.turns.assembly.costs import cost_usd
+from monitor.turns.conventions.span_data import Usage
+
+REPORTED = (
+    *("output", "documents", "tool_calls", "steps", "error", "finish_reason", "handoff", "model", "metadata"),
+    *("input_tokens", "output_tokens", "cost_usd", "latency_ms"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ApplicationReply:
+    turn: Turn
+    """Not scrubbed."""
+    reported: frozenset[str] = frozenset()
+    """The fields of the application's turn record. Empty for plain text."""
+    crash: str | None = None
+
+
+@dataclass(frozen=True)
+class ApplicationCaller:
+    application: Application
+    workers: int
+    timeout: float
+
+    def replies(self, cases: Sequence[Case], on_each: Callable[[], object]) -> list[ApplicationReply]:
+        return [
+            _read(case, *said) for case, said in zip(cases, asyncio.run(self._ask_all(cases, on_each)), strict=True)
+        ]
+
+    async def _ask_all(
+        self, cases: Sequence[Case], on_each: Callable[[], object]
+    ) -> list[tuple[bytes | CrashError, float]]:
+        slots = asyncio.Semaphore(self.workers)
+
+        async def ask(call: Call, case: Case) -> tuple[bytes | CrashError, float]:
+            async with slots:
+                start = time.perf_counter()
+                try:
+                    said: bytes | CrashError = await asyncio.wait_for(call(_request(case)), self.timeout)
+                except TimeoutError:
+                    said = CrashError(f"timed out after {self.timeout:g} s")
+                except CrashError as crash:
+                    said = crash
+                on_each()
+                return said, round((time.perf_counter() - start) * 1000, 1)
+
+        async with self.application() as call:
+            return await asyncio.gather(*(ask(call, case) for case in cases))
+
+
+def _request(case: Case) -> dict[str, Any]:
+    request = case.request()
+    return request | {"time": request["time"] or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+
+
+def _read(case: Case, said: bytes | CrashError, latency_ms: float) -> ApplicationReply:
+    asked = case.model_dump(include={"id", "input", "history", "documents", "expected", "expected_tools", "tags"})
+    asked |= {"expected_sources": case.source, "latency_ms": latency_ms}
+    if isinstance(said, CrashError):
+        return ApplicationReply(Turn.model_validate(asked), crash=str(said))
+    text = said.decode("utf-8-sig", errors="replace").strip()
+    if (record := _record_in(text)) is None:
+        return ApplicationReply(Turn.model_validate(asked | {"output": text}))
+    try:
+        return ApplicationReply(_priced(Turn.model_validate(asked | _tidied(record))), frozenset(record))
+    except ValidationError as error:
+        return ApplicationReply(Turn.model_validate(asked), crash=f"the reply is not a turn record: {explain(error)}")
+
+
+def _record_in(text: str) -> dict[str, Any] | None:
+    """JSON with other fields is the application's answer, not a record of it."""
+    with suppress(InputError):
+        given = parse_json(text)
+        if isinstance(given, dict) and ("output" in given or (given and given.keys() <= Turn.model_fields.keys())):
+            return {"output": ""} | {name: given[name] for name in REPORTED if given.get(name) is not None}
+    return None
+
+
+def _tidied(record: dict[str, Any]) -> dict[str, Any]:
+    """Documents and calls may be spelled in any way that a case allows."""
+    lists = {name: record[name] for name in ("documents", "tool_calls") if name in record}
+    read = Case.model_validate({"input": "", **lists})
+    calls = [call.model_copy(update={"error": call.error or error_in(call.result)}) for call in read.tool_calls]
+    output = record["output"] if isinstance(record["output"], str) else json.dumps(record["output"], ensure_ascii=False)
+    return record | {name: getattr(read, name) for name in lists} | {"tool_calls": calls, "output": output}
+
+
+def _priced(turn: Turn) -> Turn:
+    usage = Usage(input=turn.input_tokens, output=turn.output_tokens, cost_usd=turn.cost_usd)
+    return turn.model_copy(update={"cost_usd": cost_usd(usage, turn.model, None, datetime.now(UTC))})

@@ -1,0 +1,122 @@
+"""Chooses what to add to a golden file. It reads the store and changes nothing, so a server can do it for CI."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_serializer
+
+from exporters.case import Case
+from exporters.golden import append_cases, locked, read_cases
+from judges.turn import Value
+from monitor.core.clock import iso
+from monitor.golden.file_errors import as_input
+from monitor.golden.harvest.cases import tally
+from monitor.golden.harvest.groups import KnownCase, Problem
+from monitor.golden.harvest.llm_enrichment import Advised, advised
+from monitor.golden.harvest.ranking import pick
+from monitor.golden.harvest.scan import FailureScan, cases_for, scan_failures
+from monitor.golden.harvest.seen import Record, Seen, read_seen, write_seen
+from monitor.runtime.context import Monitor
+from monitor.store.scope import Scope
+
+MOST_CASES = 10_000
+
+
+class Wanted(Value):
+    limit: Annotated[int, Field(ge=1, le=MOST_CASES)] = 20
+    typical: bool = False
+    reviewed_only: bool = False
+    known: tuple[KnownCase, ...] = ()
+    """The file's cases."""
+    seen: tuple[Seen, ...] = ()
+
+
+class Recurrence(Value):
+    """A case whose failure has occurred in production since the case was made."""
+
+    id: str
+    count: int
+    last_seen: str
+
+
+class Choice(Value):
+    cases: tuple[Case, ...]
+    accepted: int
+    """How many of the cases a person accepted."""
+    turns: int
+    problems: int
+    waiting: int
+    """The new problems and accepted cases that were left for later."""
+    recurrences: tuple[Recurrence, ...]
+    is_partial: bool
+    paraphrases: tuple[Case, ...] = ()
+    """Those that a model merged into the cases. They are recorded as seen."""
+    notes: tuple[str, ...] = ()
+
+    @field_serializer("cases", "paraphrases")
+    def _as_records(self, cases: tuple[Case, ...]) -> list[dict[str, Any]]:
+        return [case.record() for case in cases]
+
+
+def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
+    """Accepted cases come first, then the best of the problems that nobody has decided on."""
+    record, in_file = Record(wanted.seen), {case.id for case in wanted.known}
+    with monitor.store.read() as db:
+        found = scan_failures(db, scope, wanted.known, typical=wanted.typical)
+        accepted = [] if wanted.typical else _accepted(found, in_file, record)
+        new = [problem for problem in found.problems if not problem.covered_by and not record.holds(problem)]
+        room = 0 if wanted.reviewed_only else max(0, wanted.limit - len(accepted))
+        picked = cases_for(db, monitor.config.harvest, pick(new, found.known, room), found)
+    model = None if wanted.typical else monitor.config.harvest.model
+    advice = advised(monitor, picked, model) if model else Advised(picked)
+    taken = in_file | record.ids
+    cases = {case.id: case for case in [*accepted[: wanted.limit], *advice.cases] if case.id not in taken}
+    return Choice(
+        cases=tuple(cases.values()),
+        accepted=min(len(accepted), wanted.limit),
+        turns=sum(len(problem.occurrences) for problem in found.problems),
+        problems=len(found.problems),
+        waiting=len(new) - len(picked) + max(0, len(accepted) - wanted.limit),
+        recurrences=() if wanted.typical else tuple(r for r in recurrences(found.problems) if r.id in in_file),
+        is_partial=found.is_partial,
+        paraphrases=tuple(advice.paraphrases),
+        notes=(f"The model gave no usable reply to {advice.unanswered} calls.",) if advice.unanswered else (),
+    )
+
+
+def recurrences(problems: Iterable[Problem]) -> list[Recurrence]:
+    times: dict[str, list[int]] = defaultdict(list)
+    for problem in problems:
+        # A case that is both accepted and in the file is listed twice; the file's copy, which is first, counts.
+        for case in {case.id: case for case in reversed(problem.covered_by)}.values():
+            times[case.id] += [o.time for o in problem.occurrences if case.last_seen is None or o.time > case.last_seen]
+    found = [Recurrence(id=id_, count=len(later), last_seen=iso(max(later))) for id_, later in times.items() if later]
+    return sorted(found, key=lambda recurrence: (-recurrence.count, recurrence.id))
+
+
+def _accepted(found: FailureScan, in_file: set[str], record: Record) -> list[Case]:
+    problem_of = {case.id: problem for problem in found.problems for case in problem.covered_by}
+    cases = []
+    for review, case in found.reviews:
+        if review.state == "accepted" and case.id not in in_file and case.id not in record.ids:
+            if problem := problem_of.get(case.id):
+                split = problem.split or case.split
+                case = case.model_copy(update={"metadata": case.metadata | tally(problem), "split": split})
+            cases.append(case)
+    return cases
+
+
+def harvest_into(path: Path, wanted: Wanted, choose: Callable[[Wanted], Choice], *, dry_run: bool = False) -> Choice:
+    # The lock covers the choosing too: two harvests at once would otherwise add copies of one problem.
+    with as_input(), nullcontext() if dry_run else locked(path):
+        known = tuple(map(KnownCase.of, read_cases(path) if path.exists() else []))
+        seen = tuple(read_seen(path))
+        choice = choose(wanted.model_copy(update={"known": known, "seen": seen}))
+        if not dry_run:
+            # In this order, a crash in between cannot mark as removed a case that was never added.
+            append_cases(path, choice.cases)
+            write_seen(path, [*seen, *map(Seen.of, [*known, *map(KnownCase.of, choice.cases + choice.paraphrases)])])
+        return choice

@@ -1,1 +1,0 @@
-"""The job that stores quiet traces as turns, and the segments that depend on other turns."""

@@ -1,1 +1,0 @@
-"""Runs the configured judges on stored turns."""

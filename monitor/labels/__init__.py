@@ -1,1 +1,0 @@
-"""People's labels: taking them in, and holding judges against them."""

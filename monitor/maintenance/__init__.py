@@ -1,0 +1,1 @@
+"""Erasure of one person, expiry of old data, and backups."""

@@ -1,0 +1,1 @@
+"""Counts turns into rollups, and computes rates from them."""

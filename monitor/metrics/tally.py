@@ -1,0 +1,147 @@
+"""Counts one period's turns into totals.
+
+| column | sum over a segment's turns |
+|---|---|
+| `turns`, `input_tokens`, `output_tokens`, `cost_usd` | as named; `costed` counts those with a known cost |
+| `sessions` | turns that open a session, or have none |
+| `latency:<bin>`, `resolution:<bin>` | turns by latency, and resolved sessions by the time that they took |
+| `signal:<name>`, `outcome:<name>` | turns with that signal or outcome |
+| `score:<name>:n`, `score:<name>:sum` | numeric feedback |
+| `judge:<series>:<sum>` | each field of `Sums`, and `error`, `skipped` and `pending` |
+| `turns:session_ww`, `signal:<name>:session_wy` and `_yy` | what else `Sums` needs for a signal's rate |
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from judges.rates import Sums
+from monitor.metrics.totals import Totals
+from monitor.store import outcomes
+from monitor.store.rollups import Facts
+
+# A bin's centre is within 5% of every value in it.
+BIN_RATIO = 1.1
+MOST_SCORE_NAMES = 20
+
+
+class _Table:
+    """Adds up values of turns into columns of segments."""
+
+    def __init__(self, segments: list[list[int]], sessions: list[int]) -> None:
+        self._turns = len(segments)
+        # One entry for each segment of each turn.
+        self._turn = np.repeat(np.arange(self._turns), [len(own) for own in segments])
+        self._pks, self._segment = np.unique([pk for own in segments for pk in own], return_inverse=True)
+        pairs = self._segment * self._turns + np.array(sessions)[self._turn]
+        groups, self._group = np.unique(pairs, return_inverse=True)
+        self._segment_of_group = groups // self._turns
+        self._columns: dict[str, Any] = {}
+
+    def on(self, rows: list[int], values: Any = 1) -> Any:
+        """A value for every turn: zero but in these rows."""
+        spread = np.zeros(self._turns)
+        spread[rows] = values
+        return spread
+
+    def add(self, name: str, by_turn: Any) -> None:
+        self._columns[name] = np.bincount(self._segment, by_turn[self._turn], len(self._pks))
+
+    def add_bins(self, name: str, by_turn: Any) -> None:
+        """A histogram of the values that are not NaN."""
+        values = by_turn[self._turn]
+        known = ~np.isnan(values)
+        bins, column = np.unique(np.rint(np.log(values[known].clip(1)) / np.log(BIN_RATIO)), return_inverse=True)
+        counts = np.bincount(column * len(self._pks) + self._segment[known], minlength=len(bins) * len(self._pks))
+        self._columns.update(zip((f"{name}:{x:.0f}" for x in bins), counts.reshape(-1, len(self._pks)), strict=True))
+
+    def by_session(self, by_turn: Any) -> Any:
+        """Sums over the turns that share a session and a segment."""
+        return np.bincount(self._group, by_turn[self._turn])
+
+    def add_sessions(self, name: str, by_session: Any) -> None:
+        self._columns[name] = np.bincount(self._segment_of_group, by_session, len(self._pks))
+
+    def totals(self) -> Totals:
+        names = sorted(self._columns)
+        return Totals(tuple(self._pks.tolist()), tuple(names), np.column_stack([self._columns[x] for x in names]))
+
+
+def tally(facts: Facts, sampled_series: Collection[int]) -> Totals:
+    pks, session_ids, segments, *numbers = zip(*facts.turns, strict=True)
+    probability, input_tokens, output_tokens, cost, latency = np.array(numbers, float)
+    row_of = {pk: row for row, pk in enumerate(pks)}
+    first_rows: dict[str, int] = {}
+    sessions = [first_rows.setdefault(id_, row) if id_ else row for row, id_ in enumerate(session_ids)]
+    table = _Table(list(segments), sessions)
+
+    ones = np.ones(len(pks))
+    table.add("turns", ones)
+    table.add("costed", ~np.isnan(cost))
+    for name, values in (("input_tokens", input_tokens), ("output_tokens", output_tokens), ("cost_usd", cost)):
+        table.add(name, np.nan_to_num(values))
+    table.add_bins("latency", latency)
+    _count_signals(table, facts, row_of, table.by_session(ones))
+    _count_outcomes(table, facts, row_of, [row for row, id_ in enumerate(session_ids) if not id_])
+    _count_verdicts(table, facts, row_of, dict.fromkeys(sampled_series, 1 / np.nan_to_num(probability, nan=1)))
+    return table.totals()
+
+
+def _count_signals(table: _Table, facts: Facts, row_of: Mapping[int, int], session_turns: Any) -> None:
+    rows = defaultdict(list)
+    for pk, name in facts.signals:
+        rows[name].append(row_of[pk])
+    table.add_sessions("turns:session_ww", session_turns**2)
+    for name, own in rows.items():
+        raised = table.on(own)
+        in_session = table.by_session(raised)
+        table.add(f"signal:{name}", raised)
+        table.add_sessions(f"signal:{name}:session_wy", session_turns * in_session)
+        table.add_sessions(f"signal:{name}:session_yy", in_session**2)
+
+
+def _count_outcomes(table: _Table, facts: Facts, row_of: Mapping[int, int], sessionless: list[int]) -> None:
+    found: dict[str, dict[int, float]] = defaultdict(dict)
+    for pk, name, value in facts.outcomes:
+        found[name][row_of[pk]] = value
+    table.add("sessions", table.on([*sessionless, *found.pop(outcomes.OPENS, ())]))
+    scores = Counter({name: len(found[name]) for name in sorted(found) if name.startswith(outcomes.SCORE)})
+    for name, _ in scores.most_common(MOST_SCORE_NAMES):
+        table.add(f"{name}:n", table.on(list(found[name])))
+        table.add(f"{name}:sum", table.on(list(found[name]), list(found[name].values())))
+    for name in found.keys() - scores.keys():
+        table.add(f"outcome:{name}", table.on(list(found[name])))
+    if resolved := found.get(outcomes.RESOLVED):
+        table.add_bins("resolution", np.array([resolved.get(row) for row in range(len(row_of))], float))
+
+
+def _count_verdicts(table: _Table, facts: Facts, row_of: Mapping[int, int], weights: Mapping[int, Any]) -> None:
+    rows: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for pk, series, status in facts.verdicts:
+        rows[series][status].append(row_of[pk])
+    for series, by_status in rows.items():
+        passes, failures = by_status.pop("pass", []), by_status.pop("fail", [])
+        for status, own in by_status.items():
+            table.add(f"judge:{series}:{status}", table.on(own))
+        if passes or failures:
+            decided = table.on(passes + failures)
+            w = decided * weights.get(series, 1)
+            wy = w * table.on(passes)
+            for name, values in (("n", decided), ("w", w), ("wy", wy), ("ww", w * w)):
+                table.add(f"judge:{series}:{name}", values)
+            w, wy = table.by_session(w), table.by_session(wy)
+            for name, values in (("ww", w * w), ("wy", w * wy), ("yy", wy * wy)):
+                table.add_sessions(f"judge:{series}:session_{name}", values)
+
+
+def sums_of(columns: Mapping[str, float], series: int) -> Sums:
+    return Sums(*(columns.get(f"judge:{series}:{field.name}", 0) for field in fields(Sums)))
+
+
+def signal_sums_of(columns: Mapping[str, float], name: str) -> Sums:
+    turns, raised = columns.get("turns", 0), columns.get(f"signal:{name}", 0)
+    clustered = (columns.get(f"signal:{name}:session_{product}", 0) for product in ("wy", "yy"))
+    return Sums(turns, turns, raised, turns, columns.get("turns:session_ww", 0), *clustered)

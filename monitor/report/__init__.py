@@ -1,1 +1,0 @@
-"""The numbers and records that commands, routes and pages show."""

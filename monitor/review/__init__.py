@@ -1,0 +1,1 @@
+"""People's labels: the review queue, and calibration of judges against them."""

@@ -1,0 +1,93 @@
+"""The stretch of a session that a change touches, with its feedback."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from monitor.core.clock import FOREVER
+from monitor.core.projects import ALL_PROJECTS
+from monitor.store import Connection, feedback, signals, turns, work
+from monitor.store.feedback import Given
+from monitor.store.turns import TurnSummary
+
+# A longer session is read in pages, so that one id shared by all traffic costs no more than many.
+PAGE = 200
+MOST_TURNS_AT_ONCE = 5000
+
+
+@dataclass(slots=True)
+class Chat:
+    """Consecutive turns of one session, or one turn that has no session."""
+
+    key: work.WorkKey
+    heads: list[TurnSummary]
+    since: int
+    opens: bool = True
+    ends: bool = True
+    """Its last turn is the session's last so far."""
+    feedback: dict[int, list[Given]] = field(default_factory=dict)
+    """By turn. A session's own feedback sits on the last turn before it."""
+
+    @property
+    def stale(self) -> range:
+        """The positions whose signals may have changed: from `since` on, and the turn that caused the first of them."""
+        first_changed = sum(head.time < self.since for head in self.heads)
+        return range(max(0, first_changed - 1), len(self.heads) - (not self.ends))
+
+
+def read_chats(db: Connection, leases: Sequence[work.Lease]) -> tuple[list[Chat], list[TurnSummary]]:
+    """Also returns turns that feedback named, but that only their session's lease may write to."""
+    alone = {lease.key for lease in leases if lease.key[1] == "turn"}
+    found = (
+        [h for h in turns.find(db, {key[2] for key in alone}, ALL_PROJECTS) if (h.project, "turn", h.id) in alone]
+        if alone
+        else []
+    )
+    chats = [Chat((head.project, "turn", head.id), [head], head.time) for head in found if not head.session_id]
+
+    sessions = [lease for lease in leases if lease.key not in alone]
+    on_sessions = feedback.with_times(db, [lease.key for lease in sessions])
+    whole = _whole_sessions(db, sessions)
+    for lease in sessions:
+        # Replaced feedback may move from any turn to any other.
+        is_rated = lease.key in on_sessions
+        if whole is not None and len(whole[lease.key]) <= PAGE:
+            chats.append(Chat(lease.key, whole[lease.key], -FOREVER if is_rated else lease.since))
+        else:
+            chats += _pages(db, lease, is_rated)
+
+    chats = [chat for chat in chats if chat.heads]
+    on_turns = feedback.with_times(db, [(h.project, "turn", h.id) for chat in chats for h in chat.heads])
+    for chat in chats:
+        chat.feedback = {h.pk: list(own) for h in chat.heads if (own := on_turns.get((h.project, "turn", h.id)))}
+        for given in on_sessions.get(chat.key, ()):
+            position = bisect_right(chat.heads, given.time, key=lambda head: head.time) - 1
+            if position >= 0 or chat.opens:
+                chat.feedback.setdefault(chat.heads[max(0, position)].pk, []).append(given)
+    return chats, [head for head in found if head.session_id]
+
+
+def _whole_sessions(db: Connection, leases: Sequence[work.Lease]) -> dict[work.WorkKey, list[TurnSummary]] | None:
+    """In one query, which suits nearly every batch. None if they hold too many turns for that."""
+    heads = signals.heads_of_sessions(db, {lease.key[2] for lease in leases}, MOST_TURNS_AT_ONCE)
+    if len(heads) == MOST_TURNS_AT_ONCE:
+        return None
+    found: dict[work.WorkKey, list[TurnSummary]] = defaultdict(list)
+    for head in sorted(heads, key=turns.in_order):
+        found[head.project, "session", head.session_id].append(head)
+    return found
+
+
+def _pages(db: Connection, lease: work.Lease, is_rated: bool) -> list[Chat]:
+    project, _, id_ = lease.key
+    opening = turns.of_session(db, project, id_, -FOREVER, before=0, limit=PAGE + 1)
+    if len(opening) <= PAGE:
+        return [Chat(lease.key, opening, -FOREVER if is_rated else lease.since)]
+    heads = turns.of_session(db, project, id_, lease.since, before=PAGE if is_rated else 1, limit=PAGE)
+    later = [head for head in heads if head.time >= lease.since]
+    # A page whose turns all share one time cannot be followed by another.
+    ends = len(later) < PAGE or later[0].time == later[-1].time
+    page = Chat(lease.key, heads, -FOREVER if is_rated else lease.since, opens=heads[0] == opening[0], ends=ends)
+    # The opening is read only for the session's outcomes, which sit on its first turn. It comes last, to prevail.
+    return [page, Chat(lease.key, opening, FOREVER, ends=False)]

@@ -1,0 +1,51 @@
+"""The stages' queues, and what a change puts on them."""
+
+from collections.abc import Collection, Iterable
+
+from monitor.core.clock import SECOND, hour_of
+from monitor.store import Connection, work
+from monitor.store.turns import TurnSummary
+
+SETTLE = "settle"  # (trace pk,)
+SIGNALS = "signals"  # (project, "turn" or "session", id)
+SAMPLE = "sample"  # (turn pk,)
+JUDGE = "judge"  # (turn pk, series pk)
+QUIET_SESSIONS = "quiet_sessions"  # (stream pk, session id), or (stream pk, None, turn pk)
+REPHRASE_LLM = "second_opinion"  # (turn pk, pk of the turn that follows it)
+TO_LANGFUSE = "langfuse_scores"  # (turn pk, series pk)
+TO_OTLP = "evaluation_events"  # (turn pk, series pk)
+ROLL_UP = "roll_up"  # (stream pk, hour)
+DETECT = "detect"  # (stream pk, series pk or a measure's name)
+REWATCH = "rewatch"  # (stream pk,); `alerts.periodic` takes these
+NOTIFY = "notify"  # (channel,)
+
+GATHER_FOR = SECOND // 4
+
+
+def earliest(pairs: Iterable[tuple[work.WorkKey, int]]) -> dict[work.WorkKey, int]:
+    since: dict[work.WorkKey, int] = {}
+    for key, time in pairs:
+        since[key] = min(time, since.get(key, time))
+    return since
+
+
+def reread_sessions(db: Connection, heads: Iterable[TurnSummary], now: int) -> None:
+    keys = (
+        ((h.project, "session", h.session_id) if h.session_id else (h.project, "turn", h.id), h.time) for h in heads
+    )
+    work.add(db, SIGNALS, earliest(keys), now)
+
+
+def resample(db: Connection, heads: Iterable[TurnSummary], now: int) -> None:
+    work.add(db, SAMPLE, [(head.pk,) for head in heads], now)
+
+
+def recount(db: Connection, heads: Collection[TurnSummary], now: int) -> None:
+    """Anything that is counted about these turns has changed."""
+    work.add(db, ROLL_UP, {(head.stream, hour_of(head.time)) for head in heads}, now + GATHER_FOR)
+    work.add(db, REWATCH, earliest(((head.stream,), head.time) for head in heads), now)
+
+
+def redetect(db: Connection, changed: Iterable[tuple[TurnSummary, int]], now: int) -> None:
+    """These turns' verdicts from these series have changed."""
+    work.add(db, DETECT, earliest(((head.stream, series), head.time) for head, series in changed), now + GATHER_FOR)

@@ -1,0 +1,33 @@
+"""Whole-database operations on SQLite's files."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from monitor.core.errors import UnavailableError
+from monitor.store.engine import LOCK_WAIT_SECONDS, Store
+
+
+@contextmanager
+def _outside_transactions(store: Store) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(str(store.engine.url.database), LOCK_WAIT_SECONDS, isolation_level=None)) as file:
+            yield file
+    except sqlite3.OperationalError as error:
+        raise UnavailableError(f"the database is unavailable: {error}") from error
+
+
+def wipe_deleted(store: Store) -> None:
+    """Rewrite the files, so that no deleted byte is left in the search index, a free page or the log."""
+    with _outside_transactions(store) as file:
+        file.execute("INSERT INTO search (search) VALUES ('optimize')")
+        file.execute("VACUUM")
+        busy, _, _ = file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if busy:
+        raise UnavailableError("the rows are erased, but a long reader keeps their bytes in the log; run it again")
+
+
+def snapshot(store: Store, path: Path) -> None:
+    with _outside_transactions(store) as file:
+        file.execute("VACUUM INTO ?", [str(path)])

@@ -1,0 +1,191 @@
+"""Lists of turns, filtered and paged.
+
+No one plan suits every filter: a common one is met soonest by walking through time, and a rare one from its own
+index. The databases' planners cannot tell which is which, so a page first tries the nearest turns, and then follows
+whichever index has the fewest entries.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select
+
+from monitor.core.clock import FOREVER
+from monitor.store import search, segments, turns, verdicts
+from monitor.store.outcomes import outcomes
+from monitor.store.scope import Scope
+from monitor.store.signals import signals
+from monitor.store.turns import TurnSummary, members
+
+Position = tuple[int, int]
+"""A turn's time and pk."""
+Number = ColumnElement[int]
+
+NEAREST_PER_ROW = 100
+# Sorting more index entries than this takes longer than a walk usually does.
+MOST_TO_SORT = 120_000
+TURN, VERDICT = turns.turns.c, verdicts.verdicts.c
+
+
+@dataclass(frozen=True, slots=True)
+class TurnFilter(Scope):
+    """A scope, with further conditions that every listed turn must meet."""
+
+    segment: dict[str, str] = field(default_factory=dict)
+    judge: str | None = None
+    version: str | None = None
+    verdict: str | None = None
+    signal: str | None = None
+    outcome: str | None = None
+    min_latency_ms: float | None = None
+    text: str | None = None
+    session_ids: Collection[str] = ()
+    user_ids: Collection[str] = ()
+
+
+def page(
+    db: Connection, wanted: TurnFilter, *, after: Position | None = None, limit: int, newest_first: bool = False
+) -> list[TurnSummary]:
+    positions = _Listing(db, wanted, newest_first).page(after, limit)
+    found = turns.summaries(db, [pk for _, pk in positions])
+    return [found[pk] for _, pk in positions]
+
+
+class _Listing:
+    def __init__(self, db: Connection, wanted: TurnFilter, newest_first: bool) -> None:
+        self.db, self.newest_first = db, newest_first
+        known = list(filter(wanted.covers, segments.read(db, wanted.projects).values()))
+        pairs = [("", ""), *wanted.segment.items()]
+        groups = [[segment for segment in known if (segment.dimension, segment.value) == pair] for pair in pairs]
+        self.streams, *self.groups = ([segment.pk for segment in group] for group in groups)
+        self.wanted = replace(
+            wanted,
+            since=max(wanted.since, *(min((s.first_time for s in group), default=FOREVER) for group in groups)),
+            until=min(wanted.until, *(max((s.last_time + 1 for s in group), default=-FOREVER) for group in groups)),
+        )
+        self.series = [
+            series.pk
+            for series in verdicts.all_series(db).values()
+            if wanted.judge in (None, series.judge) and wanted.version in (None, series.version)
+        ]
+        self.matches = search.matching(db, wanted.text) if wanted.text else None
+
+    def page(self, after: Position | None, limit: int) -> list[Position]:
+        if self.wanted.since >= self.wanted.until:
+            return []
+        if self.wanted.session_ids or self.wanted.user_ids:
+            return self._sorted(None, after, limit)
+        nearest = self._in_order(select(TURN.time, TURN.pk), TURN.time, TURN.pk, after).limit(limit * NEAREST_PER_ROW)
+        near = [(time, pk) for time, pk in self.db.execute(nearest)]
+        if not near:
+            return []
+        pks = [pk for _, pk in near]
+        tests = [*self._on_row(), *self._tests(TURN.time, TURN.pk, among=(min(pks), max(pks)))]
+        query = self._in_order(select(TURN.time, TURN.pk).where(*tests), TURN.time, TURN.pk, after, up_to=near[-1])
+        found = [(time, pk) for time, pk in self.db.execute(query.limit(limit))]
+        if len(found) < limit and len(near) == limit * NEAREST_PER_ROW:
+            found += self._further(near[-1], limit - len(found))
+        return found
+
+    def _further(self, after: Position, limit: int) -> list[Position]:
+        in_period = (members.c.time >= self.wanted.since, members.c.time < self.wanted.until)
+        lists = [select(members.c.turn).where(members.c.segment.in_(group), *in_period) for group in self.groups]
+        sources = [*lists, *self._indexes()]
+        sizes = [self._size(source) for source in sources]
+        if sources and (best := sizes.index(min(sizes))) < len(lists):
+            return self._along(self.groups[best], after, limit)
+        if sources and min(sizes) < MOST_TO_SORT:
+            return self._sorted(sources[best], after, limit)
+        walk = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk))
+        return self._fetch(walk, TURN.time, TURN.pk, after, limit)
+
+    def _size(self, source: Select[*tuple[Any, ...]]) -> int:
+        return self.db.scalar(select(func.count()).select_from(source.limit(MOST_TO_SORT).subquery())) or 0
+
+    def _along(self, group: list[int], after: Position, limit: int) -> list[Position]:
+        """Walk through one segment's own list in each stream."""
+        listed, found = members.alias("listed"), []
+        time, pk = listed.c.time, listed.c.turn
+        query = select(time, pk).where(*self._tests(time, pk, but=group))
+        if self.wanted.min_latency_ms is not None:
+            query = query.where(exists().where(TURN.pk == pk, *self._on_row()))
+        for segment in group:
+            found += self._fetch(query.where(listed.c.segment == segment), time, pk, after, limit)
+        return sorted(found, reverse=self.newest_first)[:limit]
+
+    def _sorted(self, source: Select[*tuple[Any, ...]] | None, after: Position | None, limit: int) -> list[Position]:
+        """Read all of an index's entries, or else all of a session's or user's turns."""
+        time = TURN.time + 0  # Keeps the planner off the index on time.
+        query = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk, but=source))
+        return self._fetch(query if source is None else query.where(TURN.pk.in_(source)), time, TURN.pk, after, limit)
+
+    def _indexes(self) -> list[Select[*tuple[Any, ...]]]:
+        found = [] if self.matches is None else [self.matches]
+        if self.wanted.verdict in verdicts.RARE_STATUSES:
+            found.append(select(VERDICT.turn).where(*self._judged(), verdicts.RARE))
+        if self.wanted.signal:
+            found.append(select(signals.c.turn).where(signals.c.name == self.wanted.signal))
+        if self.wanted.outcome:
+            found.append(select(outcomes.c.turn).where(outcomes.c.name == self.wanted.outcome))
+        return found
+
+    def _judged(self) -> list[ColumnElement[bool]]:
+        return [
+            VERDICT.series.in_(self.series),
+            *([VERDICT.status == self.wanted.verdict] if self.wanted.verdict else []),
+        ]
+
+    def _on_row(self) -> list[ColumnElement[bool]]:
+        """The tests that read the turn's own row."""
+        wanted = self.wanted
+        tests: list[ColumnElement[bool]] = [TURN.stream.in_(self.streams)]
+        tests += [
+            c.in_(ids) for c, ids in ((TURN.session_id, wanted.session_ids), (TURN.user_id, wanted.user_ids)) if ids
+        ]
+        if wanted.min_latency_ms is not None:
+            tests.append(TURN.latency_ms >= wanted.min_latency_ms)
+        return tests
+
+    def _tests(
+        self, time: Number, pk: Number, *, but: object = None, among: tuple[int, int] | None = None
+    ) -> list[ColumnElement[bool]]:
+        """The tests on other tables, `but` the one that the caller follows. `among` bounds the pks in question."""
+        wanted, tests = self.wanted, list[ColumnElement[bool]]()
+        if self.matches is not None and self.matches is not but:
+            matches = self.matches.where(self.matches.selected_columns[0].between(*among)) if among else self.matches
+            tests.append((pk + 0).in_(matches))
+        if wanted.signal:
+            tests.append(exists().where(signals.c.turn == pk, signals.c.name == wanted.signal))
+        if wanted.outcome:
+            tests.append(exists().where(outcomes.c.turn == pk, outcomes.c.name == wanted.outcome))
+        if wanted.judge or wanted.version or wanted.verdict:
+            tests.append(exists().where(VERDICT.turn == pk, *self._judged()))
+        for group in self.groups:
+            if group is not but:
+                tests.append(exists().where(members.c.segment.in_(group), members.c.time == time, members.c.turn == pk))
+        return tests
+
+    def _in_order(
+        self,
+        query: Select[*tuple[Any, ...]],
+        time: Number,
+        pk: Number,
+        after: Position | None,
+        up_to: Position | None = None,
+    ) -> Select[*tuple[Any, ...]]:
+        # One pair of bounds on time: given several, SQLite may seek by the looser.
+        since, until = self.wanted.since, self.wanted.until
+        low, high = (up_to, after) if self.newest_first else (after, up_to)
+        if low:
+            since, query = max(since, low[0]), query.where(or_(time > low[0], pk >= low[1] + (low is after)))
+        if high:
+            until, query = min(until, high[0] + 1), query.where(or_(time < high[0], pk <= high[1] - (high is after)))
+        order = (time.desc(), pk.desc()) if self.newest_first else (time, pk)
+        return query.where(time >= since, time < until).order_by(*order)
+
+    def _fetch(
+        self, query: Select[*tuple[Any, ...]], time: Number, pk: Number, after: Position | None, limit: int
+    ) -> list[Position]:
+        rows: Sequence[Any] = self.db.execute(self._in_order(query, time, pk, after).limit(limit)).all()
+        return [(row[0], row[1]) for row in rows]

@@ -1,0 +1,1 @@
+"""Scripts that build the shipped weights. They are not part of the wheel."""

@@ -1,0 +1,1 @@
+"""Builds the scrubber's name lexicon and name classifier."""

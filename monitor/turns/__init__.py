@@ -1,0 +1,1 @@
+"""Builds turns from the stored parts of traces, and reads turns back."""

@@ -1,0 +1,77 @@
+"""What a client says about a trace as a whole: tags, metadata, release, environment and prompt."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from monitor.core.json_values import id_of, parse_nested_json
+from monitor.core.part import MAX_ID_LENGTH, Part
+from monitor.ingest.content.messages import pick
+from monitor.ingest.content.shapes import names_in
+from monitor.ingest.decoding.langfuse import SOURCE_URL
+from monitor.ingest.preprocessing.session_and_user import MAPPED, METADATA_PREFIXES
+
+TAGS = ("tag.tags", "langfuse.trace.tags", "langfuse.tags", "app.tags", *(f"{p}tags" for p in METADATA_PREFIXES))
+RELEASE = ("langfuse.release", "service.version", "langfuse.version")
+ENVIRONMENT = ("langfuse.environment", "deployment.environment.name", "deployment.environment")
+PROMPTS = {
+    "langfuse.observation.prompt.name": "langfuse.observation.prompt.version",
+    "gen_ai.prompt.name": "gen_ai.prompt.version",
+    "traceloop.prompt.key": "traceloop.prompt.version",
+    "prompt.id": "llm.prompt_template.version",
+}
+NAMES_PROMPT = (*PROMPTS, "llm.prompt_template.version")
+
+
+def labels_of(tree: Sequence[Part]) -> dict[str, Any]:
+    """Fields of the turn. Where spans disagree, the outer one wins."""
+    found: dict[str, Any] = {}
+    for span in reversed(tree):
+        found |= span.resource
+    for span in reversed(tree):
+        found |= {key: span.attributes[key] for key in (*RELEASE, *ENVIRONMENT) if key in span.attributes}
+    metadata = _metadata(tree)
+    tags = [tag for span in tree for key in TAGS if key in span.attributes for tag in names_in(span.attributes[key])]
+    environment, url = id_of(pick(found, *ENVIRONMENT)), id_of(found.get(SOURCE_URL))
+    return {
+        "session_id": _id(tree, "session_id"),
+        "user_id": _id(tree, "user_id"),
+        "tags": list(dict.fromkeys(tags + names_in(metadata.pop("tags", None)))),
+        "metadata": metadata,
+        "release": id_of(pick(found, *RELEASE)) or id_of(metadata.get("release")),
+        # Langfuse's server writes `default` where the client named none.
+        "environment": environment[:MAX_ID_LENGTH] if environment and environment != "default" else "production",
+        "source_url": url if url and url.startswith(("https://", "http://")) else None,
+    }
+
+
+def prompt_of(spans: Sequence[Part]) -> str | None:
+    """The first name and version of a prompt that these spans give, as `support@7`."""
+    for span in spans:
+        if span.attributes.keys().isdisjoint(NAMES_PROMPT):
+            continue
+        for name_key, version_key in PROMPTS.items():
+            if name := id_of(span.attributes.get(name_key)):
+                return "@".join(filter(None, (name, id_of(span.attributes.get(version_key)))))
+        if version := id_of(span.attributes.get("llm.prompt_template.version")):
+            return version
+    return None
+
+
+def _id(tree: Sequence[Part], name: str) -> str | None:
+    mapped = [span for span in tree if MAPPED in span.attributes and name in names_in(span.attributes[MAPPED])]
+    return next(filter(None, (getattr(span, name) for span in mapped or tree)), None)
+
+
+def _metadata(tree: Sequence[Part]) -> dict[str, Any]:
+    metadata: dict[str, Any] = {}
+    for span in reversed(tree):
+        attributes = span.attributes
+        for key in ("metadata", "langfuse.trace.metadata"):
+            if isinstance(whole := parse_nested_json(attributes.get(key)), dict):
+                metadata |= whole
+        for key in [key for key in attributes if key.startswith(METADATA_PREFIXES)]:
+            prefix = next(prefix for prefix in METADATA_PREFIXES if key.startswith(prefix))
+            # The metadata of an inner observation is about that step.
+            if prefix != "langfuse.observation.metadata." or span.is_root:
+                metadata[key.removeprefix(prefix)] = parse_nested_json(attributes[key])
+    return metadata

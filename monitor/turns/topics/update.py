@@ -1,0 +1,90 @@
+"""Learns a stream's topics from its earliest turns, so that they do not depend on the order of arrival."""
+
+from dataclasses import replace
+from hashlib import blake2b
+
+from monitor.core.clock import FOREVER, MINUTE
+from monitor.core.projects import ALL_PROJECTS
+from monitor.runtime.context import Monitor
+from monitor.store import Connection, queues, segments, turns, verdicts
+from monitor.store.segments import Segment
+from monitor.store.turns import TurnSummary
+from monitor.turns.topics import stored
+from monitor.turns.topics.clusters import learn
+from monitor.turns.topics.stored import Learned
+
+SAMPLE_SIZES = (3000, 1000, 300)
+FINAL_FROM = 20_000
+"""With this many turns, labelling them all again costs more than better topics are worth."""
+BATCH = 500
+
+
+def update_topics(monitor: Monitor) -> bool:
+    """Take one step for each stream, and say whether more follow."""
+    with monitor.store.read() as db:
+        known = segments.read(db, ALL_PROJECTS)
+    tags = {pk for pk, segment in known.items() if segment.dimension == "tag"}
+    have_more = [_step(monitor, stream, tags) for stream in known.values() if not stream.dimension]
+    return any(have_more)
+
+
+def _step(monitor: Monitor, stream: Segment, tags: set[int]) -> bool:
+    with monitor.store.read() as db:
+        before = stored.read(db, stream.project, stream.environment)
+    if before.labelled_until < FOREVER:
+        with monitor.store.write() as db:
+            until = _label(db, stream, before, tags, monitor.now())
+            stored.save(db, stream.project, stream.environment, replace(before, labelled_until=until))
+        return until < FOREVER
+    after = before if before.is_final else _learn_again(monitor, stream, before, tags)
+    if after != before:
+        with monitor.store.write() as db:
+            stored.save(db, stream.project, stream.environment, after)
+    return after.labelled_until < FOREVER
+
+
+def _learn_again(monitor: Monitor, stream: Segment, before: Learned, tags: set[int]) -> Learned:
+    with monitor.store.read() as db:
+        earliest = turns.of_stream(db, stream.pk, -FOREVER, FINAL_FROM)
+        untagged = _untagged(earliest, tags)
+        sample = untagged[: next((size for size in SAMPLE_SIZES if size <= len(untagged)), 0)]
+        digest = blake2b(repr([head.id for head in sample]).encode(), digest_size=8).hexdigest()
+        after = replace(before, is_final=len(earliest) >= FINAL_FROM)
+        # Once text expires, the earliest turns would change by the minute.
+        if not sample or digest == before.sample or (before.sample and any(head.expired for head in earliest)):
+            return after
+        stored = turns.load(db, [head.pk for head in sample])
+    topics = learn([stored[head.pk].turn for head in sample])
+    labelled_until = FOREVER if topics == before.topics else -FOREVER
+    return replace(
+        after, sample=digest, topics=topics, earlier_names=before.topics.names, labelled_until=labelled_until
+    )
+
+
+def _untagged(heads: list[TurnSummary], tags: set[int]) -> list[TurnSummary]:
+    return [head for head in heads if tags.isdisjoint(head.segments) and not head.expired]
+
+
+def _label(db: Connection, stream: Segment, current: Learned, tags: set[int], now: int) -> int:
+    """Give a batch of stored turns the current topics. Returns the time of the next batch."""
+    page = turns.of_stream(db, stream.pk, current.labelled_until, BATCH)
+    register, ours, changed = segments.SegmentResolver(db), {None, *current.earlier_names}, []
+    stored = turns.load(db, [head.pk for head in _untagged(page, tags)])
+    for item in stored.values():
+        if item.turn.topic in ours and (topic := current.topics.of(item.turn)) != item.turn.topic:
+            turn = item.turn.model_copy(update={"topic": topic})
+            changed.append((replace(item.head, segments=register.place(turn, item.head.time)), turn))
+    heads = [head for head, _ in changed]
+    turns.revise(db, changed, [stored[head.pk].head for head in heads])
+    register.save()
+    judged = verdicts.of_turns(db, [head.pk for head in heads])
+    queues.recount(db, heads, now)
+    queues.redetect(db, [(head, verdict.series) for head in heads for verdict in judged[head.pk]], now)
+    if len(page) >= BATCH:
+        return page[-1].time + 1
+    turns.drop_empty_segments(db, stream, "topic")
+    return FOREVER
+
+
+def topics_period(monitor: Monitor) -> int | None:
+    return MINUTE if monitor.config.alerts.topics else None

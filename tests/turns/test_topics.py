@@ -1,0 +1,65 @@
+import random
+
+from monitor.core.clock import SECOND, iso
+from tests.support.watch import NOW
+
+SUBJECTS = """parcel courier tracking depot, invoice receipt tax accountant, пароль вход аккаунт профиль,
+sofa cushion fabric stain, flight seat luggage gate, рецепт лікар аптека таблетки, router cable signal modem,
+mortgage interest loan deposit, hotel breakfast balcony towel, bicycle saddle chain pedal"""
+NEEDS = {words.split()[0]: words for words in SUBJECTS.split(",")}
+
+
+def untagged(count, broken_from=None):
+    pick = random.Random(1)
+    for number in range(count):
+        need = pick.choice(list(NEEDS))
+        words = [NEEDS[need].split()[0], *pick.sample(NEEDS[need].split()[1:], 2)]
+        is_broken = broken_from is not None and number >= broken_from and need == "invoice"
+        output = "" if pick.random() < (0.9 if is_broken else 0.03) else "Done."
+        time = iso(NOW - (count - number) * 30 * SECOND)
+        yield {"id": f"t{number}", "time": time, "input": " ".join(words), "output": output, "metadata": {"need": need}}
+
+
+def test_untagged_turns_get_topics_that_do_not_mix_needs(watch_on_each):
+    turns = list(untagged(420))
+    watch_on_each.ingest(turns[:400])
+    watch_on_each.ingest([*turns[400:], {"id": "own", "input": "invoice tax", "topic": "mine"}])
+    stored = [turn for turn in watch_on_each.items("turns") if turn["id"] != "own"]
+    assert len({(turn["topic"], turn["metadata"]["need"]) for turn in stored}) == len({t["topic"] for t in stored}) >= 3
+    assert watch_on_each.turn("own")["topic"] == "mine"
+    rows = [row for row in watch_on_each.items("report", by="topic") if row["judge"] == "answered"]
+    assert sum(row["n"] for row in rows) == 421
+
+
+def test_topics_and_their_alert_do_not_depend_on_the_order_of_arrival(watch):
+    turns = list(untagged(1300, broken_from=1000))
+    watch.ingest([turn | {"project": "ordered"} for turn in turns])
+    random.Random(2).shuffle(turns)
+    for start in range(0, 1300, 450):
+        watch.ingest([turn | {"project": "shuffled"} for turn in turns[start : start + 450]])
+
+    def seen(project):
+        topics = {turn["id"]: turn["topic"] for turn in watch.items("turns", project=project)}
+        rows = {row["segment"]["topic"] for row in watch.items("report", by="topic", project=project)}
+        return topics, rows, [alert | {"id": "", "project": ""} for alert in watch.items("alerts", project=project)]
+
+    topics, rows, (alert,) = seen("ordered")
+    assert seen("shuffled") == (topics, rows, [alert])
+    suspected = [suspect["topic"] for suspect in alert["suspects"] if "topic" in suspect]
+    assert set(suspected[0].split(", ")) <= set(NEEDS["invoice"].split())
+
+
+def test_what_one_person_said_names_no_topic(watch):
+    own = [{"id": f"own{n}", "user_id": "u1", "input": "zebrafish aquarium", "time": iso(NOW // 2)} for n in range(100)]
+    watch.ingest([*own, *untagged(300)])
+    assert watch.turn("t0")["topic"]
+    assert watch.turn("own0")["topic"] is None
+
+
+def test_tagged_turns_and_a_switched_off_monitor_get_none(open_watch):
+    watch = open_watch(alerts={"topics": False})
+    watch.ingest(list(untagged(300)))
+    assert watch.turn("t0")["topic"] is None
+    watch = open_watch()
+    watch.ingest([{"id": "tagged", "input": "invoice tax", "tags": ["billing"]}])
+    assert (bool(watch.turn("t0")["topic"]), watch.turn("tagged")["topic"]) == (True, None)
