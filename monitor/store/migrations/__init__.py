@@ -9,7 +9,7 @@ from sqlalchemy import inspect
 from monitor.core.errors import InputError
 from monitor.store.engine import Store
 
-HEAD = "0001"
+HEAD = "0014"
 
 
 def upgrade(store: Store) -> None:

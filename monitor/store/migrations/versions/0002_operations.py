@@ -1,0 +1,8 @@
+"""Schema changes for stuck work and configuration generations."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Schema changes for silences and alerts on outcomes."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

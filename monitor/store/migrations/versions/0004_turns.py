@@ -1,0 +1,8 @@
+"""Schema changes for reading turns from traces."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Schema changes for labels by several people."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass

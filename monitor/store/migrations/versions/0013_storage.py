@@ -1,0 +1,8 @@
+"""Schema changes for compact storage."""
+
+revision = "0013"
+down_revision = "0012"
+
+
+def upgrade() -> None:
+    pass

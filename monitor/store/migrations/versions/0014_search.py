@@ -1,0 +1,8 @@
+"""Schema changes for search."""
+
+revision = "0014"
+down_revision = "0013"
+
+
+def upgrade() -> None:
+    pass
