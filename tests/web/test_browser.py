@@ -11,7 +11,7 @@ from tests.support.processes import Cli
 from tests.support.traffic import shop_turns
 
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)> ![a](http://127.0.0.2/a.png) [b](javascript:alert(3))"
-PAGES = ["/", "/alerts", "/turns", "/compare", "/review", "/judges", "/failures", "/status", "/api"]
+PAGES = ["/", "/alerts", "/turns", "/compare", "/review", "/judges", "/failures", "/cases", "/status", "/api"]
 
 
 def hostile_turn(number):
@@ -57,7 +57,7 @@ def test_from_an_alert_to_a_downloaded_case(page, shop):
     expect(page.locator("#labels")).to_contain_text("overall")
     page.get_by_role("button", name="Add to golden set").click()
     expect(page.locator("#golden button")).to_have_attribute("aria-pressed", "true")
-    page.get_by_role("link", name="Failures").click()
+    page.get_by_role("link", name="Cases").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     (case,) = map(json.loads, download.value.path().read_text().splitlines())

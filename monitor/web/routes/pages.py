@@ -5,12 +5,12 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from monitor.web.pages import alerts, api, compare, failures, judges, overview, review, status, turns
+from monitor.web.pages import alerts, api, cases, compare, failures, judges, overview, review, status, turns
 
 router = APIRouter(include_in_schema=False)
-for page in (overview, alerts, turns, compare, review, judges, failures, status, api):
+for page in (overview, alerts, turns, compare, review, judges, failures, cases, status, api):
     router.include_router(page.router)
-for page in (alerts, review, failures):
+for page in (alerts, review, cases):
     router.include_router(page.commands, prefix="/actions")
 
 _static = StaticFiles(directory=Path(__file__).parent.parent / "static")
