@@ -95,7 +95,9 @@ def decide(
         raise InputError(f"edits: '{unknown[0]}' cannot be edited. Choose from: {', '.join(sorted(EDITABLE))}.")
     with monitor.store.read() as db:
         pk, case = _current_case(monitor, db, turn_id, project)
-    fields = case.record() | {name: monitor.scrubber.value(value) for name, value in (edits or {}).items()}
+    # The split is one of two fixed words, and the scrubber takes a bare "holdout" for a name.
+    scrubbed = {name: v if name == "split" else monitor.scrubber.value(v) for name, v in (edits or {}).items()}
+    fields = case.record() | scrubbed
     try:
         case = Case.model_validate(fields)
     except ValidationError as error:
