@@ -9,7 +9,7 @@ from monitor.privacy.allowed import Allowed
 from monitor.privacy.cache import MEGABYTE, Memo
 from monitor.privacy.engine import Engine
 from monitor.privacy.escapes import ESCAPE, Unescaped
-from monitor.privacy.fields import LABEL, REFERENCE, type_of_whole
+from monitor.privacy.fields import LABEL, REFERENCE, TEAM_NAME, type_of_whole
 from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, KnownValues, PiiMatch, joined
 from monitor.privacy.tokens import PLACEHOLDER
 
@@ -61,6 +61,8 @@ class PiiDetector:
         else:
             findings, doubtful = self._engine.find(text, field, known.names)
             findings += _recurrences(text, known)
+        if field == TEAM_NAME:
+            findings, doubtful = list(filter(_is_sure, findings)), set()
         if not (findings or doubtful):
             return NOTHING
         return Detection(tuple(self._settled(text, findings)), frozenset(doubtful))
@@ -80,6 +82,13 @@ class PiiDetector:
             else:
                 yield finding if start >= done else PiiMatch(done, end, type_, text[done:end])
                 done = end
+
+
+def _is_sure(finding: PiiMatch) -> bool:
+    """Say whether a finding could be nothing else. A version can look like an IP address, and a build like a phone."""
+    if finding.type == "PHONE":
+        return finding.value.startswith("+")
+    return finding.type not in ("PERSON", "ADDRESS", "IP_ADDRESS", "DATE_OF_BIRTH")
 
 
 def _recurrences(text: str, known: KnownValues) -> Iterator[PiiMatch]:

@@ -11,6 +11,8 @@ from monitor.privacy.tokens import PLACEHOLDER
 TEXT = "text"
 LABEL = "label"
 """A key, id or tag. Things are grouped and matched by it, so only what is plainly personal goes."""
+TEAM_NAME = "team name"
+"""A name that the application or its team chose, such as a release or a tool. Only sure identifiers go."""
 REFERENCE = "reference"
 """The number of an order or a parcel, however much it looks like a phone's."""
 MAYBE_NAME, MAYBE_KEY = "maybe name", "maybe key"

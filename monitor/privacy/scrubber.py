@@ -9,7 +9,7 @@ from monitor.config.privacy import PrivacyConfig
 from monitor.core.json_values import storable
 from monitor.privacy.cache import MEGABYTE, Memo, word_memo
 from monitor.privacy.detector import PiiDetector
-from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEXT, field_of
+from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEAM_NAME, TEXT, field_of
 from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, KnownValues, PiiMatch
 from monitor.privacy.key import keyed_hash
 from monitor.privacy.normalization import normalise
@@ -92,6 +92,20 @@ class Scrubber:
         """An id as it is stored: as sent if it holds no personal data, else a stable keyed hash."""
         if (not self._has_own and GENERATED_ID.fullmatch(id_)) or self._texts[id_, LABEL].text == id_:
             return id_
+        return self._hashed(id_)
+
+    def stored_forms(self, id_: str) -> tuple[str, str]:
+        """Return both forms in which an id may be stored: as it was sent, and as its pseudonym.
+
+        Look an id up by both. Which one was stored depends on the release and the settings of the time.
+        """
+        return id_, self._hashed(id_)
+
+    def team_name(self, name: str) -> str:
+        """Scrub a name that the application or its team chose, removing only sure identifiers such as an e-mail."""
+        return self._texts[name, TEAM_NAME].text
+
+    def _hashed(self, id_: str) -> str:
         return f"anon-{keyed_hash(self._key, 'id', id_)}"
 
     def lookup(self, value: str) -> str | None:

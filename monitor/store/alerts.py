@@ -24,6 +24,7 @@ from monitor.core.projects import Projects
 from monitor.store import queues, work
 from monitor.store.segments import segments
 from monitor.store.sql import Json, Key, chunks, in_projects, metadata, upsert
+from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
 from monitor.store.turns import TurnSummary
 
 alerts = Table(
@@ -51,6 +52,7 @@ alerts = Table(
     Column("accepted_at", BigInteger),
     Column("note", Text),
     Index(None, "stream", "measure"),
+    info=BUILT_IN,
 )
 
 checkpoints = Table(
@@ -62,6 +64,7 @@ checkpoints = Table(
     Column("position", BigInteger, nullable=False),
     Column("settings", Key, nullable=False),
     Column("state", LargeBinary, nullable=False),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Column, Connection, Table, select
 from monitor.core.clock import iso
 from monitor.store.scope import Scope
 from monitor.store.sql import Key, in_projects, insert_missing, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 changes = Table(
     "changes",
@@ -18,6 +19,7 @@ changes = Table(
     Column("environment", Key, primary_key=True),
     Column("name", Key, primary_key=True),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 

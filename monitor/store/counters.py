@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import BigInteger, Column, Connection, Table, Text, select
 
 from monitor.store.sql import Key, insert, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 PROBLEM = "problem."
 
@@ -17,6 +18,7 @@ counters = Table(
     Column("last_time", BigInteger, nullable=False),
     Column("last_detail", Text),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 

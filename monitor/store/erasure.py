@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, select, tuple_
 
-from monitor.store import people, search, texts, traces, turns
+from monitor.store import people, search, text_policy, texts, traces, turns
 from monitor.store.feedback import Subject, feedback
 from monitor.store.sql import chunks
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row
@@ -38,6 +38,9 @@ def erase(db: Connection, pks: Collection[int], subjects: Collection[Subject]) -
     """`pks` must be closed under `sharing_text`. Rows that hang on a turn go with it by cascade."""
     scopes: set[int] = set()
     for chunk in chunks(pks, 500):
+        for _, policy in text_policy.declared():
+            if policy.erase:
+                policy.erase(db, chunk)
         stored = turns.load(db, chunk)
         search.remove(db, {pk: item.turn for pk, item in stored.items() if not item.head.expired})
         turns.unlist(db, [item.head for item in stored.values()])

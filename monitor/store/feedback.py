@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Connection, Table, Text, sel
 from judges.turn import Feedback
 from monitor.core.part import Score
 from monitor.store.sql import Json, Key, chunks, insert, metadata
+from monitor.store.text_policy import BUILT_IN
 
 feedback = Table(
     "feedback",
@@ -24,6 +25,7 @@ feedback = Table(
     Column("comment", Text),
     Column("time", BigInteger, nullable=False),
     Column("dated", Boolean, nullable=False),
+    info=BUILT_IN,
 )
 
 Subject = tuple[str, str, str]

@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, Column, Connection, Select, Table, Text, dele
 from monitor.store.labels import labels
 from monitor.store.signals import signals
 from monitor.store.sql import Json, Key, chunks, metadata, upsert
+from monitor.store.text_policy import KEPT_UNTIL_ERASED
 from monitor.store.traces import traces
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
 from monitor.store.verdicts import RARE, verdicts
@@ -24,6 +25,7 @@ reviews = Table(
     Column("by", Text),
     # The whole case, since it outlives its turn's text.
     Column("case", Json, nullable=False),
+    info=KEPT_UNTIL_ERASED,
 )
 
 State = Literal["candidate", "accepted", "rejected"]

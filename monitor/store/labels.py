@@ -23,6 +23,7 @@ from sqlalchemy import (
 from monitor.core.projects import Projects
 from monitor.store.scope import Scope
 from monitor.store.sql import Json, Key, Serial, chunks, in_projects, metadata, upsert
+from monitor.store.text_policy import DELETED_ON_EXPIRY, PREVENTS_EXPIRY
 from monitor.store.traces import traces
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
 from monitor.store.verdicts import StoredVerdict, reasons, verdicts
@@ -44,7 +45,7 @@ labels = Table(
     Column("note", Text),
     # The label that this one replaced, for `undo`.
     Column("replaced", Json),
-    info={"keeps_text": True},
+    info=PREVENTS_EXPIRY,
 )
 
 # Kept apart from `verdicts`: the sampler did not draw these turns, so they must not count towards any rate.
@@ -56,7 +57,7 @@ label_verdicts = Table(
     Column("revision", Integer, nullable=False),
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False),
-    info={"expires": True},
+    info=DELETED_ON_EXPIRY,
 )
 
 

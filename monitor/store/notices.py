@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import BigInteger, Column, Connection, Index, Table, Text, delete, func, select, update
 
 from monitor.store.sql import Key, Serial, chunks, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 notices = Table(
     "notices",
@@ -21,6 +22,7 @@ notices = Table(
     Column("error", Text),
     Index(None, "alert"),
     Index(None, "channel", "done_at"),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

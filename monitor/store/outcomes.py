@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Column, Connection, Double, Table, delete, select
 
 from monitor.store.sql import Key, chunks, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import turn_column
 
 # On the turn that earned them, with the value 1.
@@ -22,6 +23,7 @@ outcomes = Table(
     Column("name", Key, primary_key=True),
     Column("value", Double, nullable=False),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 

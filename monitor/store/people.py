@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, delet
 
 from monitor.store.feedback import Subject
 from monitor.store.sql import Key, chunks, insert_missing, metadata, upsert
+from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
 
 lookups = Table(
     "lookups",
@@ -15,6 +16,7 @@ lookups = Table(
     Column("about", Key, primary_key=True),
     Column("about_id", Key, primary_key=True),
     sqlite_with_rowid=False,
+    info=BUILT_IN,
 )
 
 tombstones = Table(
@@ -24,6 +26,7 @@ tombstones = Table(
     # What is dated later than this is new, and is taken.
     Column("until", BigInteger, nullable=False),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 

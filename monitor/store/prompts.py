@@ -5,10 +5,15 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Column, Connection, Index, Table, delete, select
 
 from monitor.store.sql import Key, insert_missing, metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import turn_column, turns
 
 stable_prompts = Table(
-    "stable_prompts", metadata, Column("fingerprint", Key, primary_key=True), sqlite_with_rowid=False
+    "stable_prompts",
+    metadata,
+    Column("fingerprint", Key, primary_key=True),
+    sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 new_prompts = Table(
@@ -17,6 +22,7 @@ new_prompts = Table(
     turn_column(),
     Column("fingerprint", Key, nullable=False),
     Index(None, "fingerprint"),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

@@ -4,6 +4,7 @@ from sqlalchemy import BigInteger, Column, Connection, Index, Integer, LargeBina
 
 from judges import Verdict
 from monitor.store.sql import insert_missing, metadata, upsert
+from monitor.store.text_policy import DELETED_ON_EXPIRY
 from monitor.store.turns import turn_column
 
 replies = Table(
@@ -15,7 +16,7 @@ replies = Table(
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Index(None, "digest"),
-    info={"expires": True},
+    info=DELETED_ON_EXPIRY,
     sqlite_with_rowid=False,
 )
 
@@ -27,7 +28,7 @@ strikes = Table(
     Column("count", Integer, nullable=False),
     # How many calls the model had answered when this one last failed.
     Column("answered", BigInteger, nullable=False),
-    info={"expires": True},
+    info=DELETED_ON_EXPIRY,
     sqlite_with_rowid=False,
 )
 

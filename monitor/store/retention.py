@@ -5,20 +5,18 @@ from collections.abc import Collection
 from sqlalchemy import Connection, delete, exists, select, tuple_, update
 
 from judges import Turn
-from monitor.store import search, texts, turns
+from monitor.store import search, text_policy, texts, turns
 from monitor.store.feedback import feedback
-from monitor.store.schema import whole_schema
-from monitor.store.signals import signals
 from monitor.store.traces import parts, traces
 
 KEPT_FIELDS = {"tags", "topic", "release", "prompt", "model", "language", "finish_reason", "handoff", "source_url"}
 
 
 def due(db: Connection, arrived_before: int, limit: int) -> list[int]:
-    """Settled traces that are old enough. A table marked `keeps_text`, such as labels, holds its turns back."""
+    """Return settled traces that are old enough, leaving out those that a label or the like keeps."""
     query = select(traces.c.pk).join(turns.turns).where(~traces.c.expired, traces.c.arrived < arrived_before)
-    for table in whole_schema().sorted_tables:
-        if table.info.get("keeps_text"):
+    for table, policy in text_policy.declared():
+        if policy.kind == "prevents_expiry":
             query = query.where(~exists().where(table.c.turn == traces.c.pk))
     return list(
         db.scalars(query.where(turns.turns.c.revision == traces.c.revision).order_by(traces.c.arrived).limit(limit))
@@ -26,7 +24,14 @@ def due(db: Connection, arrived_before: int, limit: int) -> list[int]:
 
 
 def expire(db: Connection, pks: Collection[int]) -> None:
-    """A table marked `expires` loses these turns' rows."""
+    """Delete these traces' text from every table, as each table's policy says."""
+    for table, policy in text_policy.declared():
+        if policy.expire:
+            policy.expire(db, pks)
+        elif policy.kind == "deleted":
+            db.execute(delete(table).where(table.c.turn.in_(pks)))
+        elif policy.kind == "cleared":
+            db.execute(update(table).where(table.c.turn.in_(pks)).values(policy.cleared))
     stored = turns.load(db, pks)
     search.remove(db, {pk: item.turn for pk, item in stored.items()})
     marked = update(traces).where(traces.c.pk.in_(pks)).values(expired=True)
@@ -34,10 +39,6 @@ def expire(db: Connection, pks: Collection[int]) -> None:
     kept = {pk: item.turn.model_dump(include=KEPT_FIELDS) for pk, item in stored.items()}
     turns.save_bodies(db, {pk: (scopes[pk], Turn(input="", partial=True, **fields)) for pk, fields in kept.items()})
     db.execute(delete(parts).where(parts.c.trace.in_(pks)))
-    db.execute(update(signals).where(signals.c.turn.in_(pks)).values(evidence=""))
-    for table in whole_schema().sorted_tables:
-        if table.info.get("expires"):
-            db.execute(delete(table).where(table.c.turn.in_(pks)))
     heads = [item.head for item in stored.values()]
     subjects = {(h.project, "turn", h.id) for h in heads} | {(h.project, "session", h.session_id or "") for h in heads}
     about = tuple_(feedback.c.project, feedback.c.about, feedback.c.about_id).in_(subjects)

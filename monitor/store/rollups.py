@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, delet
 from monitor.store.outcomes import outcomes
 from monitor.store.signals import signals
 from monitor.store.sql import metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import turns
 from monitor.store.verdicts import verdicts
 
@@ -18,6 +19,7 @@ rollups = Table(
     Column("stream", BigInteger, primary_key=True),
     Column("hour", BigInteger, primary_key=True),
     Column("body", LargeBinary, nullable=False),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

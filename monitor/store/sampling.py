@@ -7,13 +7,20 @@ from sqlalchemy import Column, Connection, Table, bindparam, func, select, updat
 
 from monitor.core.clock import HOUR, SECOND
 from monitor.store.sql import Json, Serial, chunks, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import members, turns
 from monitor.store.verdicts import RARE, verdicts
 from monitor.store.work import work
 
 # Each set of model judges that has been in use. A turn names one, so that a judge added later is not
 # given only those earlier turns that happen to be flagged or revised.
-panels = Table("panels", metadata, Column("pk", Serial, primary_key=True), Column("series", Json, nullable=False))
+panels = Table(
+    "panels",
+    metadata,
+    Column("pk", Serial, primary_key=True),
+    Column("series", Json, nullable=False),
+    info=NO_CUSTOMER_TEXT,
+)
 
 
 @dataclass(frozen=True, slots=True)

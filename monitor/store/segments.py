@@ -10,6 +10,7 @@ from judges import Turn
 from monitor.core.clock import DAY
 from monitor.core.projects import ALL_PROJECTS, Projects
 from monitor.store.sql import Key, Serial, in_projects, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 DIMENSIONS = ("tag", "topic", "release", "prompt", "model", "language", "tool")
 MAX_ACTIVE_VALUES = 50
@@ -28,6 +29,7 @@ segments = Table(
     Column("first_time", BigInteger, nullable=False),
     Column("last_time", BigInteger, nullable=False),
     UniqueConstraint("project", "environment", "dimension", "value"),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

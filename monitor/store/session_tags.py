@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Boolean, Column, Connection, Table, select
 
 from monitor.store.sql import Json, chunks, metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.traces import traces
 from monitor.store.turns import turn_column, turns
 
@@ -15,6 +16,7 @@ session_tags = Table(
     turn_column(),
     Column("is_own", Boolean, nullable=False),
     Column("tags", Json, nullable=False),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Integer, Table, Text, delete, select
 
 from monitor.store.sql import Key, among, chunks, metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT, cleared_on_expiry
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
 
 signals = Table(
@@ -17,6 +18,7 @@ signals = Table(
     Column("evidence", Text, nullable=False),
     Index(None, "name"),
     sqlite_with_rowid=False,
+    info=cleared_on_expiry(evidence=""),
 )
 
 rephrase_opinions = Table(
@@ -27,6 +29,7 @@ rephrase_opinions = Table(
     Column("following", BigInteger, nullable=False),
     Column("following_revision", Integer, nullable=False),
     Column("is_rephrase", Boolean, nullable=False),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Column, Connection, Double, Table, func, sele
 
 from monitor.core.clock import FOREVER, hour_of
 from monitor.store.sql import Key, insert, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 spending = Table(
     "spending",
@@ -17,6 +18,7 @@ spending = Table(
     *(Column(name, Double, nullable=False) for name in ("calls", "unpriced_calls", "input_tokens", "output_tokens")),
     Column("cost_usd", Double, nullable=False),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 

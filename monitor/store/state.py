@@ -5,8 +5,16 @@ from typing import Any
 from sqlalchemy import Column, Connection, Table, select
 
 from monitor.store.sql import Json, Key, metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
-state = Table("state", metadata, Column("name", Key, primary_key=True), Column("value", Json), sqlite_with_rowid=False)
+state = Table(
+    "state",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("value", Json),
+    sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
+)
 
 
 def get(db: Connection, name: str) -> Any:

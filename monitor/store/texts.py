@@ -15,8 +15,15 @@ from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, bindp
 
 from monitor.store.compression import compress, decompress
 from monitor.store.sql import Serial, among, insert_rows, metadata, new_pks, pairs_among
+from monitor.store.text_policy import BUILT_IN
 
-texts = Table("texts", metadata, Column("pk", Serial, primary_key=True), Column("body", LargeBinary, nullable=False))
+texts = Table(
+    "texts",
+    metadata,
+    Column("pk", Serial, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+    info=BUILT_IN,
+)
 
 # Two receivers may store one string at the same moment. That wastes a row, and spares them a lock.
 text_keys = Table(
@@ -26,6 +33,7 @@ text_keys = Table(
     Column("digest", BigInteger, primary_key=True),
     Column("text", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
+    info=BUILT_IN,
 )
 
 # A shorter string costs less in place than as a row and a reference.

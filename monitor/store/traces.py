@@ -26,6 +26,7 @@ from monitor.core.clock import DAY
 from monitor.core.part import Part
 from monitor.store import texts
 from monitor.store.sql import Key, Serial, among, insert, insert_rows, metadata
+from monitor.store.text_policy import BUILT_IN
 
 traces = Table(
     "traces",
@@ -46,6 +47,7 @@ traces = Table(
     # Partial, since SQLite takes an index that starts with `expired` for a selective one, and then reads all of it.
     Index(None, "arrived", sqlite_where=text("expired = 0"), postgresql_where=text("NOT expired")),
     sqlite_autoincrement=True,  # A pk that was erased must never name another trace.
+    info=BUILT_IN,
 )
 
 # One row for each delivery: the parts of a trace compress far better together than apart.
@@ -55,6 +57,7 @@ parts = Table(
     Column("trace", BigInteger, ForeignKey("traces.pk", ondelete="CASCADE"), primary_key=True),
     Column("revision", Integer, primary_key=True),
     Column("body", LargeBinary, nullable=False),
+    info=BUILT_IN,
 )
 
 KEY_BYTES = 8

@@ -27,6 +27,7 @@ from monitor.core.projects import Projects
 from monitor.store import texts
 from monitor.store.segments import Segment, segments
 from monitor.store.sql import Json, Key, Serial, among, chunks, in_projects, insert_rows, metadata, upsert
+from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
 from monitor.store.traces import traces
 
 turns = Table(
@@ -51,6 +52,7 @@ turns = Table(
     Index(None, "time", "stream"),
     Index(None, "session_id", "time"),
     Index(None, "user_id"),
+    info=BUILT_IN,
 )
 
 
@@ -60,7 +62,7 @@ def turn_column(*, primary_key: bool = True) -> Column[int]:
     return Column("turn", Serial, target, primary_key=primary_key, nullable=False, autoincrement=False)
 
 
-bodies = Table("bodies", metadata, turn_column(), Column("body", LargeBinary, nullable=False))
+bodies = Table("bodies", metadata, turn_column(), Column("body", LargeBinary, nullable=False), info=BUILT_IN)
 
 # Lists a segment's turns by time. It has no foreign key, which would need a second index: see `unlist`.
 members = Table(
@@ -70,6 +72,7 @@ members = Table(
     Column("time", BigInteger, primary_key=True),
     Column("turn", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 _IN_COLUMNS = ("session_id", "user_id", "input_tokens", "output_tokens", "cost_usd", "latency_ms")

@@ -26,6 +26,7 @@ from sqlalchemy import (
 
 from judges.verdict import Status
 from monitor.store.sql import Json, Key, Serial, chunks, insert_missing, insert_rows, metadata
+from monitor.store.text_policy import DELETED_ON_EXPIRY, NO_CUSTOMER_TEXT
 from monitor.store.turns import turn_column
 
 series = Table(
@@ -37,6 +38,7 @@ series = Table(
     Column("sampled", Boolean, nullable=False),
     Column("definition", Json, nullable=False),
     UniqueConstraint("judge", "version"),
+    info=NO_CUSTOMER_TEXT,
 )
 
 # Stored by position, so both may only grow at the end. Nearly every turn has several verdicts, and
@@ -80,6 +82,7 @@ verdicts = Table(
     Column("stock_reason", SmallInteger, nullable=False),
     Index(None, "series", "status", sqlite_where=RARE, postgresql_where=RARE),
     sqlite_with_rowid=False,
+    info=NO_CUSTOMER_TEXT,
 )
 
 reasons = Table(
@@ -89,7 +92,7 @@ reasons = Table(
     Column("series", BigInteger, primary_key=True),
     Column("reason", Text, nullable=False),
     ForeignKeyConstraint(["turn", "series"], ["verdicts.turn", "verdicts.series"], ondelete="CASCADE"),
-    info={"expires": True},
+    info=DELETED_ON_EXPIRY,
     sqlite_with_rowid=False,
 )
 

@@ -28,6 +28,7 @@ from sqlalchemy import (
 
 from monitor.core.clock import FOREVER, MINUTE, SECOND
 from monitor.store.sql import Key, chunks, insert, insert_missing, metadata
+from monitor.store.text_policy import BUILT_IN
 
 WorkKey = tuple[Any, ...]
 AT_ONCE = 0
@@ -46,6 +47,7 @@ work = Table(
     Column("attempts", Integer, nullable=False, server_default="0"),
     Index(None, "stage", "due"),
     sqlite_with_rowid=False,
+    info=BUILT_IN,
 )
 
 
