@@ -6,6 +6,7 @@ from importlib import import_module
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.routing import iter_route_contexts
 
 from monitor.core.errors import InputError, TooLargeError, UnavailableError, key_path
 from monitor.ingest.refusals import note_refusal
@@ -14,18 +15,20 @@ from monitor.web import routes
 from monitor.web.access.admission import Admission
 from monitor.web.access.guard import Guard
 from monitor.web.access.refusal import refusal
+from monitor.web.access.rules import document_rules, needs
 
 ROUTERS = [import_module(f"{routes.__name__}.{module.name}").router for module in pkgutil.iter_modules(routes.__path__)]
 
 
 def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     app = FastAPI(title="Turnwatch", docs_url=None, redoc_url=None, openapi_url="/api/v1/openapi.json")
+    needs("viewer")(next(iter_route_contexts(app.routes)).endpoint)  # The OpenAPI document is the only route so far.
     app.state.monitor, app.state.demo = monitor, demo
     for router in ROUTERS:
         app.include_router(router)
-    for_senders = [route for router in ROUTERS for route in router.routes if "ingest" in getattr(route, "tags", ())]
+    document_rules(app)
     app.add_middleware(Admission, monitor)
-    app.add_middleware(Guard, monitor, for_senders)
+    app.add_middleware(Guard, monitor, app.routes)
 
     @app.exception_handler(InputError)
     def bad_input(_request: Request, error: InputError) -> JSONResponse:

@@ -7,6 +7,7 @@ from google.rpc import code_pb2
 from google.rpc.status_pb2 import Status
 
 from monitor.core.clock import DAY
+from monitor.web.access.rules import declared_rule
 
 ACCESS = {
     "password": "open sesame",
@@ -14,7 +15,7 @@ ACCESS = {
     "read_tokens": ["look"],
     "admin_tokens": ["rule"],
 }
-OPEN = {"/healthz", "/readyz", "/login"}
+OPEN = {"/healthz", "/readyz", "/login", "/logout"}
 TURN = {"id": "t", "input": "Hi", "project": "other"}
 
 
@@ -51,8 +52,18 @@ def test_a_sender_writes_only_to_its_project(locked):
 
 
 def test_only_an_admin_token_writes(locked):
-    assert locked.http.post("/logout", headers=bearer("look")).status_code == 403
-    assert locked.http.post("/logout", headers=bearer("rule"), follow_redirects=False).status_code == 303
+    assert locked.http.post("/api/v1/forget", json={"user": "u"}, headers=bearer("look")).status_code == 403
+    assert locked.http.post("/api/v1/forget", json={"user": "u"}, headers=bearer("rule")).status_code == 200
+
+
+def test_every_route_declares_its_rule_and_the_openapi_document_shows_it(watch):
+    undeclared = [route.path for route in iter_route_contexts(watch.http.app.routes) if not declared_rule(route)]
+    assert undeclared == [], "put @needs(ROLE) under the route's decorator"
+    paths = watch.http.get("/api/v1/openapi.json").json()["paths"]
+    assert {method: entry["x-role"] for method, entry in paths["/api/v1/turns"].items()} == {
+        "get": "viewer",
+        "post": "sender",
+    }
 
 
 def test_a_token_needs_no_listed_host_and_may_ask_for_a_harvest(open_watch):

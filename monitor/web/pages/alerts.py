@@ -18,6 +18,7 @@ from monitor.store import Connection, turns, verdicts
 from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 from monitor.turns.records import turn_records
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor
 from monitor.web.pages import measures
 from monitor.web.pages.measures import PageMetric, gap_between
@@ -29,6 +30,7 @@ SHORTEST_BEFORE = 24 * HOUR
 
 
 @router.get("/alerts")
+@needs("viewer")
 def alert_list(view: TheView) -> Response:
     def is_listed(alert: dict[str, Any]) -> bool:
         period = period_of(alert)
@@ -44,6 +46,7 @@ def alert_list(view: TheView) -> Response:
 
 
 @router.get("/alerts/{alert_id}")
+@needs("viewer")
 def one_alert(view: TheView, alert_id: str) -> Response:
     with view.monitor.store.read() as db:
         if not (alert := find_alert(db, alert_id, view.projects)):
@@ -118,6 +121,7 @@ class Handling(BaseModel):
 
 
 @commands.post("/alerts/{alert_id}/{action}")
+@needs("reviewer")
 def handle_alert(
     monitor: TheMonitor, alert_id: str, action: Literal["acknowledge", "silence", "accept"], given: Handling
 ) -> dict[str, str]:

@@ -4,12 +4,14 @@ from typing import Any
 
 from fastapi import Response
 
+from monitor.web.access.rules import needs
 from monitor.web.pages.view import TheView, page_router
 
 router = page_router()
 
 
 @router.get("/api")
+@needs("viewer")
 def api_page(view: TheView) -> Response:
     document = view.request.app.openapi()
     schemas = document.get("components", {}).get("schemas", {})

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from monitor.golden.harvest import review
 from monitor.golden.harvest.guards import count_guards
 from monitor.store.harvest import State
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, page_router
@@ -22,6 +23,7 @@ DONE: dict[State, str] = {
 
 
 @router.get("/cases")
+@needs("viewer")
 def case_list(
     view: TheView,
     state: State = "candidate",
@@ -67,6 +69,7 @@ class Deciding(BaseModel):
 
 
 @commands.post("/cases/{state}")
+@needs("reviewer")
 def decide_case(request: Request, monitor: TheMonitor, state: State, given: Deciding) -> dict[str, str]:
     edits, by = given.edits() if given.edited else None, getattr(request.state, "user", None)
     review.decide(monitor, given.turn_id, state, project=given.project, edits=edits, by=by)

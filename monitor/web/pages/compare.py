@@ -5,6 +5,7 @@ from fastapi import Response
 from monitor.metrics import rollups
 from monitor.signals import SIGNALS
 from monitor.store import verdicts
+from monitor.web.access.rules import needs
 from monitor.web.pages import measures, status
 from monitor.web.pages.measures import gap_between
 from monitor.web.pages.timeline import MARKED_DIMENSIONS
@@ -14,6 +15,7 @@ router = page_router()
 
 
 @router.get("/compare")
+@needs("viewer")
 def compare(view: TheView, by: str | None = None, a: str | None = None, b: str | None = None) -> Response:
     """Unless told otherwise, the newest release against the one before."""
     if not view.stream:

@@ -4,6 +4,7 @@ from fastapi import Response
 
 from monitor.golden.harvest import review
 from monitor.golden.harvest.guards import count_guards
+from monitor.web.access.rules import needs
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, page_router
 
@@ -11,6 +12,7 @@ router = page_router()
 
 
 @router.get("/failures")
+@needs("viewer")
 def failure_list(view: TheView) -> Response:
     if not view.stream:
         return status.welcome(view)

@@ -11,6 +11,7 @@ from monitor.review.calibration import calibration
 from monitor.store import Connection, turns, verdicts
 from monitor.store.verdicts import Series
 from monitor.turns.records import turn_records
+from monitor.web.access.rules import needs
 from monitor.web.pages import measures, status
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import TheView, View, page_router
@@ -20,6 +21,7 @@ MOST_DISAGREEMENTS = 50
 
 
 @router.get("/judges")
+@needs("viewer")
 def judge_list(view: TheView) -> Response:
     if not view.stream:
         return status.welcome(view)
@@ -32,6 +34,7 @@ def judge_list(view: TheView) -> Response:
 
 
 @router.get("/judges/{name}")
+@needs("viewer")
 def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
     if not view.stream:
         return status.welcome(view)

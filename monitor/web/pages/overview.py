@@ -17,6 +17,7 @@ from monitor.signals import SIGNALS
 from monitor.store import Connection, labels, verdicts
 from monitor.store.segments import Segment
 from monitor.store.verdicts import Series
+from monitor.web.access.rules import needs
 from monitor.web.pages import measures, status
 from monitor.web.pages.charts import Chart
 from monitor.web.pages.measures import Gap, MetricValue, PageMetric, gap_between
@@ -46,6 +47,7 @@ class SegmentRow:
 
 
 @router.get("/")
+@needs("viewer")
 def overview(view: TheView, by: str | None = None) -> Response:
     if not view.stream:
         return status.welcome(view)

@@ -17,6 +17,7 @@ from monitor.store import Connection, labels, turns
 from monitor.store.labels import OVERALL, Label
 from monitor.store.turns import TurnSummary
 from monitor.turns.records import turn_records
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheProjects
 from monitor.web.pages import status
 from monitor.web.pages.judges import current_series
@@ -28,6 +29,7 @@ MOST_CATEGORY_TURNS = 50
 
 
 @router.get("/review")
+@needs("viewer")
 def review(
     view: TheView, judge: str = OVERALL, skipped: int = 0, pick: str | None = None, last: str | None = None
 ) -> Response:
@@ -88,6 +90,7 @@ def _revealed(db: Connection, pick: Pick) -> dict[str, Any] | None:
 
 
 @router.get("/review/category")
+@needs("viewer")
 def category(view: TheView, name: str, download: bool = False) -> Response:
     """A category that people made, as a draft judge with its turns as the first labels."""
     with view.monitor.store.read() as db:
@@ -129,6 +132,7 @@ class Labelling(BaseModel):
 
 
 @commands.post("/label/{label}")
+@needs("reviewer")
 def label_turn(
     request: Request,
     monitor: TheMonitor,

@@ -4,12 +4,14 @@ from fastapi import Response
 
 from monitor.alerts.notification.outbox import channel_health
 from monitor.diagnostics.status import status
+from monitor.web.access.rules import needs
 from monitor.web.pages.view import TheView, View, page_router
 
 router = page_router()
 
 
 @router.get("/status")
+@needs("viewer")
 def status_page(view: TheView) -> Response:
     return view.render(
         "status", status=status(view.monitor), channels=channel_health(view.monitor), **_connection(view)

@@ -13,6 +13,7 @@ from monitor.store.turns import TurnSummary
 from monitor.turns.assembly.timeline import timeline
 from monitor.turns.query import CURSOR, VERDICTS, TurnQuery, cursor_of, filter_of, position_of, stored_forms
 from monitor.turns.records import turn_records
+from monitor.web.access.rules import needs
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, View, page_router
 
@@ -23,6 +24,7 @@ Filters = Annotated[TurnQuery, Depends()]
 
 
 @router.get("/turns")
+@needs("viewer")
 def turn_list(view: TheView, query: Filters, cursor: Cursor = None) -> Response:
     if not view.stream:
         return status.welcome(view)
@@ -34,6 +36,7 @@ def turn_list(view: TheView, query: Filters, cursor: Cursor = None) -> Response:
 
 
 @router.get("/turns/{turn_id:path}")
+@needs("viewer")
 def one_turn(view: TheView, turn_id: str, query: Filters, cursor: Cursor = None) -> Response:
     with view.monitor.store.read() as db:
         head = find_turn(db, turn_id, view.projects.narrowed_to(view.query.get("project")))
@@ -84,6 +87,7 @@ def _listed(view: View, query: TurnQuery, cursor: str | None) -> dict[str, Any]:
 
 
 @router.get("/sessions/{session_id:path}")
+@needs("viewer")
 def one_session(view: TheView, session_id: str, cursor: Cursor = None) -> Response:
     wanted = turn_lists.TurnFilter(
         view.projects,

@@ -11,15 +11,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from fastapi.templating import Jinja2Templates
 
+from monitor.access.callers import Caller
 from monitor.alerts.records import list_alerts
 from monitor.core.clock import DAY
 from monitor.core.errors import InputError, UnavailableError, key_path
-from monitor.core.projects import Projects
+from monitor.core.roles import Role
 from monitor.runtime.context import Monitor
 from monitor.store import segments
 from monitor.store.scope import Scope, parse_scope
 from monitor.store.segments import Segment
-from monitor.web.dependencies import TheMonitor, TheProjects
+from monitor.web.dependencies import TheCaller, TheMonitor
 from monitor.web.pages.formats import FILTERS
 
 USUAL_DAYS = 7
@@ -34,12 +35,13 @@ templates.env.trim_blocks = templates.env.lstrip_blocks = True
 class View:
     """Pages show one stream, since rates of different projects or environments do not add up."""
 
-    def __init__(self, request: Request, monitor: TheMonitor, projects: TheProjects) -> None:
-        self.projects: Projects = projects
+    def __init__(self, request: Request, monitor: TheMonitor, caller: TheCaller) -> None:
+        self.caller: Caller = caller
+        self.projects = projects = caller.projects("viewer")
         self.request, self.now = request, monitor.now()
         self.monitor: Monitor = monitor
         self.query = {name: value for name, value in request.query_params.items() if value}
-        self.reader: str | None = getattr(request.state, "user", None)
+        self.reader = caller.actor().signature()
         with monitor.store.read() as db:
             self.segments = segments.read(db, projects)
             # Alerts that are part of another's incident are shown under that one.
@@ -68,6 +70,13 @@ class View:
             last = min(self.now, stream.last_time + 1) if self.since == ALL_TIME else self.now
             self.end = min(self.scope.until, last)
             self.start = min(self.end - 1, max(self.scope.since, stream.first_time))
+
+    def may(self, role: Role, project: str | None = None, *, all_projects: bool = False) -> bool:
+        """Return whether the reader has a role in `project`, which by default is the one on show.
+
+        Templates use it to leave out a button that the reader could not use.
+        """
+        return self.caller.may(role, project or self.scope.project, all_projects=all_projects)
 
     def move_to(self, project: str, environment: str) -> None:
         """For a page about one thing, which has its own place."""

@@ -11,6 +11,7 @@ from monitor.alerts import actions
 from monitor.alerts.detection.readiness import readiness
 from monitor.alerts.notification.outbox import channel_health
 from monitor.alerts.records import find_alert, list_alerts
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
 
 router = APIRouter(prefix="/api/v1/alerts", tags=["alerts"])
@@ -35,22 +36,26 @@ def _known() -> Iterator[None]:
 
 
 @router.get("", summary="The alerts that overlap the period, oldest first")
+@needs("viewer")
 def read_alerts(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
     with monitor.store.read() as db:
         return {"items": list_alerts(db, scope, monitor.config.public_url), "next": None}
 
 
 @router.get("/channels", summary="Each channel's waiting notices and last error")
+@needs("viewer")
 def read_channels(monitor: TheMonitor) -> dict[str, Any]:
     return {"items": channel_health(monitor), "next": None}
 
 
 @router.get("/series", summary="Whether each judge has a baseline, and how soon it would catch a drop")
+@needs("viewer")
 def read_series(monitor: TheMonitor) -> dict[str, Any]:
     return {"items": readiness(monitor), "next": None}
 
 
 @router.get("/{alert_id}", summary="One alert")
+@needs("viewer")
 def read_alert(monitor: TheMonitor, projects: TheProjects, alert_id: str) -> dict[str, Any]:
     with monitor.store.read() as db:
         record = find_alert(db, alert_id, projects, monitor.config.public_url)
@@ -60,18 +65,21 @@ def read_alert(monitor: TheMonitor, projects: TheProjects, alert_id: str) -> dic
 
 
 @router.post("/{alert_id}/acknowledge", summary="Stop its reminders")
+@needs("reviewer")
 def acknowledge_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
     with _known():
         return actions.acknowledge(monitor, alert_id, body.note if body else None)
 
 
 @router.post("/{alert_id}/silence", summary="Send nothing new about its judge for some hours")
+@needs("reviewer")
 def silence_alert(monitor: TheMonitor, alert_id: str, body: Silence) -> dict[str, Any]:
     with _known():
         return actions.silence(monitor, alert_id, body.hours, body.note)
 
 
 @router.post("/{alert_id}/accept", summary="Take the new level as normal")
+@needs("reviewer")
 def accept_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
     with _known():
         return actions.accept(monitor, alert_id, body.note if body else None)

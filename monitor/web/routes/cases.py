@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from monitor.golden.harvest import review
 from monitor.golden.harvest.selection import Choice, Wanted, choose
 from monitor.store.harvest import State
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["cases"])
@@ -23,6 +24,7 @@ class Decision(BaseModel):
 
 
 @router.get("/categories")
+@needs("viewer")
 def list_categories(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
     """The kinds of failure, largest first. `partial` says that only the latest failures were read."""
     found = review.look(monitor, scope)
@@ -30,6 +32,7 @@ def list_categories(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
 
 
 @router.get("/cases")
+@needs("viewer")
 def list_cases(
     monitor: TheMonitor,
     scope: TheScope,
@@ -45,6 +48,7 @@ def list_cases(
 
 
 @router.post("/cases")
+@needs("reviewer")
 def decide_case(monitor: TheMonitor, decision: Decision, request: Request) -> dict[str, Any]:
     """Accept, edit or reject the case of a turn."""
     by = getattr(request.state, "user", None)
@@ -54,6 +58,7 @@ def decide_case(monitor: TheMonitor, decision: Decision, request: Request) -> di
 
 
 @router.get("/cases.jsonl")
+@needs("viewer")
 def download_cases(monitor: TheMonitor, scope: TheScope) -> Response:
     """The accepted cases, as a golden file."""
     headers = {"content-disposition": 'attachment; filename="golden.jsonl"'}
@@ -61,6 +66,7 @@ def download_cases(monitor: TheMonitor, scope: TheScope) -> Response:
 
 
 @router.post("/harvest")
+@needs("viewer")
 def choose_cases(monitor: TheMonitor, scope: TheScope, wanted: Wanted) -> Choice:
     """For `harvest --server`. It changes nothing, and is a POST only for the size of its question."""
     return choose(monitor, scope, wanted)

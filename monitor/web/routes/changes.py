@@ -10,6 +10,7 @@ from monitor.core.clock import micros
 from monitor.core.errors import InputError, explain
 from monitor.core.json_values import parse_json
 from monitor.store import changes
+from monitor.web.access.rules import needs
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor, TheScope
 
@@ -44,6 +45,7 @@ def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) 
 
 
 @router.get("/changes")
+@needs("viewer")
 def list_changes(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
     with monitor.store.read() as db:
         found = changes.between(db, scope)

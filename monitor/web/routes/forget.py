@@ -8,6 +8,7 @@ from pydantic import ConfigDict
 from judges.turn import Value
 from monitor.maintenance import forget as erasure
 from monitor.pipeline import settle_all
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor
 
 router = APIRouter(prefix="/api/v1", tags=["privacy"])
@@ -25,6 +26,7 @@ class Who(Value):
 
 
 @router.post("/forget")
+@needs("admin")
 def forget(monitor: TheMonitor, who: Who) -> dict[str, Any]:
     """Erase one person's whole sessions, and return a receipt."""
     return erasure.forget(monitor, erasure.person_of(monitor, **who.model_dump()), settle_all)

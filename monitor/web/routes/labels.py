@@ -8,6 +8,7 @@ from monitor.core.errors import InputError
 from monitor.core.json_values import parse_json
 from monitor.review.calibration import calibration, current_series
 from monitor.review.labels import list_labels, read_label, save_labels, undo_label
+from monitor.web.access.rules import needs
 from monitor.web.bodies import Body
 from monitor.web.dependencies import TheMonitor, TheScope
 
@@ -15,6 +16,7 @@ router = APIRouter(prefix="/api/v1", tags=["labels"])
 
 
 @router.post("/labels")
+@needs("reviewer")
 def receive_labels(monitor: TheMonitor, body: Body) -> dict[str, Any]:
     """Takes one label or an array, all or none. A label replaces an earlier one for its turn and judge."""
     given, records = parse_json(body), []
@@ -34,12 +36,14 @@ def receive_labels(monitor: TheMonitor, body: Body) -> dict[str, Any]:
 
 
 @router.get("/labels")
+@needs("viewer")
 def read_labels(monitor: TheMonitor, scope: TheScope, judge: str | None = None) -> dict[str, Any]:
     with monitor.store.read() as db:
         return {"items": list_labels(db, scope, judge), "next": None}
 
 
 @router.delete("/labels", status_code=204)
+@needs("reviewer")
 def take_label_back(monitor: TheMonitor, turn_id: str, judge: str | None = None, project: str | None = None) -> None:
     """Restores the label that this one replaced, if any."""
     if not undo_label(monitor, turn_id, judge, project):
@@ -47,6 +51,7 @@ def take_label_back(monitor: TheMonitor, turn_id: str, judge: str | None = None,
 
 
 @router.get("/calibration/{judge}")
+@needs("viewer")
 def read_calibration(monitor: TheMonitor, scope: TheScope, judge: str) -> dict[str, Any]:
     """From stored verdicts only: it calls no model."""
     series = current_series(monitor, judge)

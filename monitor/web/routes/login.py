@@ -11,6 +11,7 @@ from monitor.core.clock import MINUTE, SECOND
 from monitor.core.errors import TooLargeError
 from monitor.runtime.context import Monitor
 from monitor.web.access import credentials
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor
 from monitor.web.pages.view import templates
 
@@ -27,6 +28,7 @@ def _wrong_guesses(_monitor: Monitor) -> deque[int]:
 
 
 @router.get("/login")
+@needs("anyone")
 def login_page(request: Request, monitor: TheMonitor, next: str = "/") -> Response:
     if not monitor.config.access.password:
         return RedirectResponse("/", 303)
@@ -34,6 +36,7 @@ def login_page(request: Request, monitor: TheMonitor, next: str = "/") -> Respon
 
 
 @router.post("/login")
+@needs("anyone")
 async def log_in(request: Request, monitor: TheMonitor) -> Response:
     if int(request.headers.get("content-length", MAX_FORM_BYTES)) >= MAX_FORM_BYTES:
         raise TooLargeError("the form is too large")
@@ -58,6 +61,7 @@ async def log_in(request: Request, monitor: TheMonitor) -> Response:
 
 
 @router.post("/logout")
+@needs("anyone")
 def log_out() -> Response:
     response = RedirectResponse("/login", 303)
     response.delete_cookie(credentials.COOKIE)

@@ -5,6 +5,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
+from monitor.web.access.rules import needs
 from monitor.web.pages import alerts, api, cases, compare, failures, judges, overview, review, status, turns
 
 router = APIRouter(include_in_schema=False)
@@ -17,6 +18,7 @@ _static = StaticFiles(directory=Path(__file__).parent.parent / "static")
 
 
 @router.get("/static/{name}")
+@needs("anyone")
 async def static_file(request: Request, name: str) -> Response:
     response = await _static.get_response(name, request.scope)
     response.headers["cache-control"] = "no-cache"  # The names stay the same across upgrades.

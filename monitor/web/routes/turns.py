@@ -8,12 +8,14 @@ from monitor.core.errors import InputError
 from monitor.store import turn_lists, turns
 from monitor.turns.query import CURSOR, TurnQuery, cursor_of, filter_of, position_of
 from monitor.turns.records import turn_records
+from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["read"])
 
 
 @router.get("/turns")
+@needs("viewer")
 def list_turns(
     monitor: TheMonitor,
     scope: TheScope,
@@ -30,6 +32,7 @@ def list_turns(
 
 
 @router.get("/turns/{turn_id:path}")
+@needs("viewer")
 def read_turn(monitor: TheMonitor, projects: TheProjects, turn_id: str, project: str | None = None) -> dict[str, Any]:
     """One turn, with its verdicts, signals and feedback."""
     with monitor.store.read() as db:
