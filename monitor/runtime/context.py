@@ -40,12 +40,12 @@ class Monitor:
     def close(self) -> None:
         self.store.close()
 
-    def once(self, build: Callable[["Monitor"], T]) -> T:
-        """Return `build(self)`, made on first use and then shared by all threads."""
+    def once(self, build: Callable[["Monitor"], T], *, version: int = 0) -> T:
+        """Return `build(self)`, made on first use and then shared by all threads. A higher `version` makes it again."""
         with self._locks.setdefault(build, threading.Lock()):
-            if build not in self._built:
-                self._built[build] = build(self)
-        built: T = self._built[build]
+            if build not in self._built or self._built[build][0] < version:
+                self._built[build] = version, build(self)
+            built: T = self._built[build][1]
         return built
 
     @property

@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from monitor.core.clock import FOREVER, SECOND
 from monitor.core.errors import UnavailableError
+from monitor.runtime import generation
 from monitor.runtime.context import Monitor
 from monitor.runtime.jobs import Job, PeriodicJob, Stage
 from monitor.store import counters, work
@@ -22,8 +23,18 @@ LEASE = 15 * SECOND
 
 def step(monitor: Monitor, job: Job, *, hurry: bool = False) -> bool:
     """Run one batch of a job, and say whether more may follow. `hurry` skips waits that only let changes gather."""
-    if isinstance(job, PeriodicJob):
-        return _run_periodic_job(monitor, job, hurry)
+    generation.join(monitor)
+    with monitor.store.read() as db:
+        number = generation.generation_to_work_in(monitor, db)
+    if number is None:
+        return False
+    with generation.working_in(number):
+        return (
+            _run_periodic_job(monitor, job, hurry) if isinstance(job, PeriodicJob) else _run_stage(monitor, job, hurry)
+        )
+
+
+def _run_stage(monitor: Monitor, job: Stage, hurry: bool) -> bool:
     leases = _claim(monitor, job.name, job.batch, early=job.gathers_for if hurry else 0, isolate=not job.calls_out)
     if leases:
         with _holding(monitor, leases):

@@ -1,14 +1,18 @@
-"""Running totals of what came in, and of what was dropped, skipped or refused."""
+"""Running totals of what came in, and of what was dropped, skipped or refused, with each problem's latest causes."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import BigInteger, Column, Connection, Table, Text, select
+from sqlalchemy import BigInteger, Column, Connection, Table, Text, delete, select, tuple_
 
 from monitor.store.sql import Key, insert, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 PROBLEM = "problem."
+CAUSES_KEPT = 5
+# Both are part of a key, and PostgreSQL indexes at most about 2,700 bytes.
+MAX_DETAIL_BYTES, MAX_SENDER_BYTES = 2000, 200
 
 counters = Table(
     "counters",
@@ -21,35 +25,104 @@ counters = Table(
     info=NO_CUSTOMER_TEXT,
 )
 
+problem_causes = Table(
+    "problem_causes",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("detail", Key, primary_key=True),
+    Column("sender", Key, primary_key=True),
+    Column("total", BigInteger, nullable=False),
+    Column("last_time", BigInteger, nullable=False),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Counter:
+    """A running total, with the time and detail of its last increase."""
+
     total: int
     last_time: int
     last_detail: str | None
 
 
-def add(db: Connection, amounts: Mapping[str, int], now: int, details: Mapping[str, str] | None = None) -> None:
-    """Call it last in a transaction: every writer wants these rows.
+@dataclass(frozen=True, slots=True)
+class ProblemCause:
+    """One reason for a problem, from one sender if it had one."""
 
-    The status lists a name such as `problem.refused_requests` among its problems, with its last detail.
+    detail: str
+    sender: str | None
+    total: int
+    last_time: int
+
+
+def add(
+    db: Connection,
+    amounts: Mapping[str, int],
+    now: int,
+    details: Mapping[str, str] | None = None,
+    *,
+    sender: str | None = None,
+) -> None:
+    """Increase counters by name. Call it last in a transaction, since every writer wants these rows.
+
+    The status lists a name such as `problem.refused_requests` among its problems, and its detail among that
+    problem's causes. `sender` says who sent the input that caused the problems.
     """
-    rows = [
-        {"name": name, "total": amount, "last_time": now, "last_detail": (details or {}).get(name)}
-        for name, amount in sorted(amounts.items())
-        if amount
-    ]
-    if rows:
-        statement = insert(db, counters)
-        new = statement.excluded
-        changes = {"total": counters.c.total + new.total, "last_time": new.last_time, "last_detail": new.last_detail}
-        db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=changes), rows)
+    details = details or {}
+    increases = {name: amount for name, amount in sorted(amounts.items()) if amount}
+    if not increases:
+        return
+    statement = insert(db, counters)
+    new = statement.excluded
+    changes = {"total": counters.c.total + new.total, "last_time": new.last_time, "last_detail": new.last_detail}
+    db.execute(
+        statement.on_conflict_do_update(index_elements=["name"], set_=changes),
+        [
+            {"name": name, "total": n, "last_time": now, "last_detail": details.get(name)}
+            for name, n in increases.items()
+        ],
+    )
+    for name, amount in increases.items():
+        if name.startswith(PROBLEM) and details.get(name):
+            _add_cause(db, name.removeprefix(PROBLEM), ProblemCause(details[name], sender, amount, now))
 
 
-def add_problem(db: Connection, name: str, detail: str, now: int, amount: int = 1) -> None:
-    """The detail says what to do about it, and never quotes a conversation."""
-    add(db, {PROBLEM + name: amount}, now, {PROBLEM + name: detail})
+def add_problem(
+    db: Connection, name: str, detail: str, now: int, amount: int = 1, *, sender: str | None = None
+) -> None:
+    """Count a problem and record its cause. The detail says what to do about it, and never quotes a conversation."""
+    add(db, {PROBLEM + name: amount}, now, {PROBLEM + name: detail}, sender=sender)
 
 
 def read(db: Connection) -> dict[str, Counter]:
+    """Return every counter by name."""
     return {name: Counter(*rest) for name, *rest in db.execute(select(counters).order_by(counters.c.name))}
+
+
+def read_causes(db: Connection) -> dict[str, list[ProblemCause]]:
+    """Return each problem's latest causes, newest first, by the problem's name without its prefix."""
+    found = defaultdict(list)
+    query = select(problem_causes).order_by(problem_causes.c.last_time.desc(), problem_causes.c.detail)
+    for name, detail, sender, total, last_time in db.execute(query):
+        found[name].append(ProblemCause(detail, sender or None, total, last_time))
+    return dict(found)
+
+
+def _add_cause(db: Connection, name: str, cause: ProblemCause) -> None:
+    # The caller holds the lock on the problem's counter, so only one transaction changes its causes at a time.
+    table, c = problem_causes, problem_causes.c
+    detail, sender = _truncate(cause.detail, MAX_DETAIL_BYTES), _truncate(cause.sender or "", MAX_SENDER_BYTES)
+    statement = insert(db, table).on_conflict_do_update(
+        index_elements=["name", "detail", "sender"], set_={"total": c.total + cause.total, "last_time": cause.last_time}
+    )
+    row = {"name": name, "detail": detail, "sender": sender, "total": cause.total, "last_time": cause.last_time}
+    db.execute(statement, row)
+    key = tuple_(c.detail, c.sender)
+    others = select(c.detail, c.sender).where(c.name == name, key != (detail, sender))
+    oldest = db.execute(others.order_by(c.last_time.desc()).offset(CAUSES_KEPT - 1)).all()
+    if oldest:
+        db.execute(delete(table).where(c.name == name, key.in_([tuple(row) for row in oldest])))
+
+
+def _truncate(text: str, size: int) -> str:
+    return text.encode()[:size].decode(errors="ignore")
