@@ -33,6 +33,7 @@ problem_causes = Table(
     Column("sender", Key, primary_key=True),
     Column("total", BigInteger, nullable=False),
     Column("last_time", BigInteger, nullable=False),
+    info=NO_CUSTOMER_TEXT,
 )
 
 

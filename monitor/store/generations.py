@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Column, Connection, Table, Text, delete, sele
 
 from monitor.store import state
 from monitor.store.sql import Json, Key, metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 STATE_NAME = "generation"
 
@@ -19,6 +20,7 @@ processes = Table(
     Column("sections", Json, nullable=False),
     Column("started_at", BigInteger, nullable=False),
     Column("seen_at", BigInteger, nullable=False),
+    info=NO_CUSTOMER_TEXT,
 )
 
 
