@@ -1,0 +1,172 @@
+"""Failure modes, and the keys (fingerprints and category names) that lead to them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    delete,
+    select,
+    update,
+)
+
+from monitor.core.projects import Projects
+from monitor.store.failures import failures
+from monitor.store.sql import Json, Key, Serial, among, in_projects, metadata, upsert
+from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turns
+
+State = Literal["open", "fixed", "back", "ignored"]
+Origin = Literal["error", "check", "judge", "request", "model", "person"]
+
+failure_modes = Table(
+    "failure_modes",
+    metadata,
+    Column("pk", Serial, primary_key=True),
+    Column("id", Key, nullable=False),
+    Column("project", Key, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("pattern", Json, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("state_since", BigInteger),
+    Column("fix_shipped", BigInteger),
+    Column("edited", Boolean, nullable=False),
+    Column("merged_into", BigInteger),
+    Column("named_in_call", Integer, nullable=False),
+    Column("progress", Json, nullable=False),
+    UniqueConstraint("id"),
+    Index(None, "project"),
+)
+
+failure_keys = Table(
+    "failure_keys",
+    metadata,
+    Column("key", Key, primary_key=True),
+    Column("mode", Serial, ForeignKey("failure_modes.pk", ondelete="CASCADE"), nullable=False, index=True),
+    sqlite_with_rowid=False,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class FailureMode:
+    """One thing that an engineer would fix with one change."""
+
+    pk: int
+    id: str
+    """The stable, public id."""
+    project: str
+    origin: Origin
+    """What made it: a fingerprint of an error, a check or a judge; similar requests; the model; or a person."""
+    title: str
+    description: str = ""
+    pattern: Any = None
+    """The words that a failure must have to join it, for the origins `error`, `check` and `request`."""
+    state: State = "open"
+    state_since: int | None = None
+    """The turn time at which it was proved fixed, or came back."""
+    fix_shipped: int | None = None
+    """When a person said that a fix went out."""
+    edited: bool = False
+    """A person wrote its title, so nothing else may change it."""
+    merged_into: int | None = None
+    """The pk of the mode that took its turns. The row stays, so that its id still leads somewhere."""
+    named_in_call: int = 0
+    """The number of the project's grouping call that proposed it, if one did."""
+    progress: Any = None
+    """What the life cycle remembers between its runs."""
+
+
+def of_projects(db: Connection, projects: Projects) -> dict[int, FailureMode]:
+    """Return the projects' modes by pk, oldest first, without those that were merged into others."""
+    own = (in_projects(failure_modes.c.project, projects), failure_modes.c.merged_into.is_(None))
+    rows = db.execute(select(failure_modes).where(*own).order_by(failure_modes.c.pk))
+    return {row.pk: FailureMode(*row) for row in rows}
+
+
+def by_pk(db: Connection, pks: Collection[int]) -> dict[int, FailureMode]:
+    """Return the modes with these pks."""
+    rows = db.execute(select(failure_modes).where(among(db, failure_modes.c.pk, pks)))
+    return {row.pk: FailureMode(*row) for row in rows}
+
+
+def find(db: Connection, id_: str, projects: Projects) -> FailureMode | None:
+    """Return the projects' mode with this id, or the mode into which it was merged."""
+    own = (failure_modes.c.id == id_, in_projects(failure_modes.c.project, projects))
+    row = db.execute(select(failure_modes).where(*own)).first()
+    if row and row.merged_into:
+        return by_pk(db, [row.merged_into]).get(row.merged_into)
+    return FailureMode(*row) if row else None
+
+
+def of_turns(db: Connection, pks: Collection[int]) -> dict[int, list[FailureMode]]:
+    """Return each turn's modes, oldest mode first. A turn with none maps to an empty list."""
+    query = select(failures.c.turn, failures.c.mode).where(among(db, failures.c.turn, pks), failures.c.mode > 0)
+    pairs = sorted({(turn, mode) for turn, mode in db.execute(query)})
+    modes = by_pk(db, {mode for _, mode in pairs}) if pairs else {}
+    found = defaultdict(list)
+    for turn, mode in pairs:
+        found[turn].append(modes[mode])
+    return found
+
+
+def latest_turns(
+    db: Connection, mode: int, since: int, until: int, limit: int, streams: Collection[int] | None = None
+) -> list[TurnSummary]:
+    """Return up to `limit` of a mode's turns in a period, newest first. Some may have lost their text."""
+    own = [failures.c.mode == mode, failures.c.time >= since, failures.c.time < until]
+    own += [] if streams is None else [(failures.c.stream + 0).in_(streams)]  # Keeps the planner on the mode's index.
+    latest = select(failures.c.turn, failures.c.time).where(*own).distinct().order_by(failures.c.time.desc())
+    pks = db.scalars(latest.limit(limit)).all()
+    rows = db.execute(select_summaries().where(among(db, turns.c.pk, pks)))
+    return sorted(map(summary_from_row, rows), key=lambda head: (head.time, head.pk), reverse=True)
+
+
+def create(db: Connection, mode: FailureMode) -> FailureMode:
+    """Store a new mode, and return it with its pk. The pk given is ignored."""
+    values = {field.name: getattr(mode, field.name) for field in fields(mode) if field.name != "pk"}
+    return FailureMode(*db.execute(failure_modes.insert().values(values).returning(failure_modes)).one())
+
+
+def change(db: Connection, pk: int, **values: Any) -> None:
+    """Set some fields of a mode."""
+    db.execute(update(failure_modes).where(failure_modes.c.pk == pk).values(values))
+
+
+def mark_merged(db: Connection, source: int, target: int) -> None:
+    """Make the id and the keys of `source` lead to `target`, and clear its own text."""
+    db.execute(update(failure_modes).where(failure_modes.c.merged_into == source).values(merged_into=target))
+    db.execute(update(failure_keys).where(failure_keys.c.mode == source).values(mode=target))
+    change(db, source, merged_into=target, title="", description="", pattern=None)
+
+
+def remove(db: Connection, pks: Collection[int]) -> None:
+    """Delete modes that have no turns, with their keys and the modes that were merged into them."""
+    for column in (failure_modes.c.merged_into, failure_modes.c.pk):
+        db.execute(delete(failure_modes).where(among(db, column, pks)))
+
+
+def modes_by_key(db: Connection, keys: Collection[str]) -> dict[str, int]:
+    """Return the pk of the mode that each known key leads to."""
+    return dict(db.execute(select(failure_keys).where(among(db, failure_keys.c.key, keys))).all())
+
+
+def keys_of(db: Connection, mode: int) -> set[str]:
+    """Return the keys that lead to a mode."""
+    return set(db.scalars(select(failure_keys.c.key).where(failure_keys.c.mode == mode)))
+
+
+def save_keys(db: Connection, modes: Mapping[str, int]) -> None:
+    """Make keys lead to modes, in place of wherever they led."""
+    upsert(db, failure_keys, [{"key": key, "mode": mode} for key, mode in modes.items()])
