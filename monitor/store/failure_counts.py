@@ -3,6 +3,7 @@
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table
 
 from monitor.store.sql import Json, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 failure_counts = Table(
     "failure_counts",
@@ -19,4 +20,5 @@ failure_counts = Table(
     Column("users", LargeBinary, nullable=False),
     Column("segments", Json, nullable=False),
     Index(None, "mode", "hour"),
+    info=NO_CUSTOMER_TEXT,
 )

@@ -24,10 +24,57 @@ from sqlalchemy import (
 from monitor.core.projects import Projects
 from monitor.store.failures import failures
 from monitor.store.sql import Json, Key, Serial, among, in_projects, metadata, upsert
+from monitor.store.text_policy import NO_CUSTOMER_TEXT, handled_by
+from monitor.store.traces import traces
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turns
 
 State = Literal["open", "fixed", "back", "ignored"]
 Origin = Literal["error", "check", "judge", "request", "model", "person"]
+
+FEWEST_USERS_FOR_A_REQUEST = 4
+"""A title made from requests exists only while this many users share its words."""
+WITHHELD_TITLE = "A failure mode whose text was deleted"
+LATEST_CHECKED = 500
+
+
+def _on_erasure(db: Connection, pks: Collection[int]) -> None:
+    """Delete the modes that have no other turns, and withhold the text that too few others support."""
+    for mode in _modes_losing(db, pks):
+        others = (failures.c.mode == mode.pk, ~among(db, failures.c.turn, pks))
+        if not mode.edited and db.scalar(select(failures.c.turn).where(*others).limit(1)) is None:
+            remove(db, [mode.pk])
+            continue
+        named_from = (failures.c.mode == mode.pk, failures.c.read_in_call == mode.named_in_call)
+        erased = select(failures.c.turn).where(among(db, failures.c.turn, pks), *named_from).limit(1)
+        if mode.origin == "model" and not mode.edited and db.scalar(erased) is not None:
+            change(db, mode.pk, description="")  # The model wrote it while reading the erased turn.
+        _withhold_unsupported_text(db, mode, pks)
+
+
+def _on_expiry(db: Connection, pks: Collection[int]) -> None:
+    """Withhold the text of the modes whose turns have all lost theirs. Their counts stay."""
+    for mode in _modes_losing(db, pks):
+        _withhold_unsupported_text(db, mode, pks)
+
+
+def _modes_losing(db: Connection, pks: Collection[int]) -> list["FailureMode"]:
+    own = select(failures.c.mode).where(among(db, failures.c.turn, pks)).distinct()
+    return list(by_pk(db, db.scalars(own).all()).values())
+
+
+def _withhold_unsupported_text(db: Connection, mode: "FailureMode", going: Collection[int]) -> None:
+    latest = (
+        select(turns.c.pk, turns.c.user_id, turns.c.session_id, traces.c.expired)
+        .select_from(failures.join(turns).join(traces))
+        .where(failures.c.mode == mode.pk, ~among(db, failures.c.turn, going))
+        .order_by(failures.c.time.desc())
+    )
+    rows = db.execute(latest.limit(LATEST_CHECKED))
+    users = {user_id or session_id or pk for pk, user_id, session_id, expired in rows if not expired}
+    if len(users) < (FEWEST_USERS_FOR_A_REQUEST if mode.origin == "request" else 1) and mode.origin != "judge":
+        # A title that a person wrote is their work, and stays.
+        change(db, mode.pk, pattern=None, **({} if mode.edited else {"title": WITHHELD_TITLE, "description": ""}))
+
 
 failure_modes = Table(
     "failure_modes",
@@ -48,6 +95,7 @@ failure_modes = Table(
     Column("progress", Json, nullable=False),
     UniqueConstraint("id"),
     Index(None, "project"),
+    info=handled_by(erase=_on_erasure, expire=_on_expiry),
 )
 
 failure_keys = Table(
@@ -55,6 +103,7 @@ failure_keys = Table(
     metadata,
     Column("key", Key, primary_key=True),
     Column("mode", Serial, ForeignKey("failure_modes.pk", ondelete="CASCADE"), nullable=False, index=True),
+    info=NO_CUSTOMER_TEXT,
     sqlite_with_rowid=False,
 )
 

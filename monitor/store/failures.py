@@ -3,6 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table
 
 from monitor.store.sql import Key, metadata
+from monitor.store.text_policy import KEPT_UNTIL_ERASED
 from monitor.store.turns import turn_column
 
 # In place of a mode's pk, so that one index serves the modes and both kinds of ungrouped failure.
@@ -28,5 +29,6 @@ failures = Table(
     Column("read_in_call", Integer, nullable=False),
     Index(None, "mode", "time"),
     Index(None, "stream", "time"),
+    info=KEPT_UNTIL_ERASED,
     sqlite_with_rowid=False,
 )
