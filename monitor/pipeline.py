@@ -24,6 +24,7 @@ from monitor.runtime.jobs import Job, PeriodicJob, Stage
 from monitor.signals.rephrase_llm import ask_model_about_rephrases
 from monitor.signals.sessions import read_sessions
 from monitor.store import queues
+from monitor.turns import resegment
 from monitor.turns.build import build_turns
 from monitor.turns.topics.update import topics_period, update_topics
 
@@ -34,6 +35,8 @@ PIPELINE: tuple[Job, ...] = (
     Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER),
     # Learn topics for the turns that have no tags.
     PeriodicJob("topics", update_topics, topics_period),
+    # Give stored turns the dimensions of newly listed metadata keys.
+    PeriodicJob("resegment", resegment.resegment_turns, every=lambda _: resegment.PERIOD),
     # Read signals and outcomes from sessions. A row that is not due waits for its session to go quiet.
     Stage(queues.SIGNALS, read_sessions, batch=200, gathers_for=0),
     # Ask a model about doubtful rephrases.

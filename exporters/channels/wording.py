@@ -49,7 +49,8 @@ def _minute(time: str) -> str:
 
 
 def _alert(alert: Notice) -> list[str]:
-    lines = [f"In {_place(alert)}, since {_minute(alert['since'])}."]
+    start = f"In {_place(alert)}, since" if alert["project"] else "Since"
+    lines = [f"{start} {_minute(alert['since'])}."]
     if alert["state"] == "resolved":
         lines.append(f"Ended {_minute(alert['resolved_at'])}. {ENDINGS.get(alert['resolution'], '')}".rstrip())
     else:

@@ -7,6 +7,7 @@ from monitor.alerts.detection.measures import DetectionPlan, prepare_detection_p
 from monitor.alerts.detection.scheduling import apply_settings, queue_changed_streams
 from monitor.alerts.notification.digest import queue_digests
 from monitor.alerts.notification.dispatch import queue_notices
+from monitor.config.alerts import HEALTH_KINDS, RAISED_KINDS
 from monitor.core.clock import MINUTE
 from monitor.core.projects import ALL_PROJECTS
 from monitor.runtime.context import Monitor
@@ -28,6 +29,7 @@ def run_periodic_checks(monitor: Monitor) -> None:
         if is_whole:
             queue_changed_streams(db, plan, now)
         queue_digests(monitor, db)
+        queue_notices(monitor, db, alerts.NO_STREAM)
     for stream in streams:
         _check_health(monitor, plan, stream, is_whole)
 
@@ -56,6 +58,8 @@ def _check_health(monitor: Monitor, plan: DetectionPlan, stream: Segment, is_who
 
 def _is_retired(alert: Alert, plan: DetectionPlan, disabled: tuple[str, ...]) -> bool:
     """Nothing watches it any more, so nothing else would ever resolve it."""
-    if alert.kind in ("traffic_stopped", "judge_errors", "judge_behind"):
+    if alert.kind in RAISED_KINDS:
+        return alert.kind in disabled
+    if alert.kind in HEALTH_KINDS:
         return alert.kind in disabled or alert.series not in (None, *(series.pk for series in plan.judges))
     return alert.measure not in plan.measures

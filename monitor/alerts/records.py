@@ -11,13 +11,15 @@ from monitor.alerts.grouping import leaders_of
 from monitor.core.clock import FOREVER, HOUR, MINUTE, iso
 from monitor.core.projects import Projects
 from monitor.store import Connection, alerts, changes, segments, signals, turns, verdicts
-from monitor.store.alerts import Alert
+from monitor.store.alerts import NO_STREAM, Alert
 from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 
 EXAMPLES_SHOWN, REASONS_SHOWN, CHANGES_SHOWN, REASON_LENGTH = 5, 3, 3, 300
 VARYING = re.compile(r"<[A-Z_]+_\w+>|\w*\d\w{3,}")
 """Placeholders and long numbers, which make one reason look like many."""
+
+WHOLE_INSTALLATION = Segment(NO_STREAM, "", "", "", "", 0, 0)
 
 Record = dict[str, Any]
 
@@ -30,7 +32,7 @@ def list_alerts(db: Connection, scope: Scope, public_url: str | None = None) -> 
         for alert in alerts.of_projects(db, scope.projects)
         if alert.since < scope.until
         and (alert.resolved_at or FOREVER) >= scope.since
-        and scope.covers(book.segments[alert.stream])
+        and (alert.stream == NO_STREAM or scope.covers(book.segments[alert.stream]))
         and alert.resolution != "withdrawn"
         and (alert.series or alert.id not in book.leaders(alert.stream))
     ]
@@ -56,7 +58,7 @@ class _AlertRecords:
         self.leaders = cache(lambda stream: leaders_of(self._of_stream(stream)))
 
     def record(self, alert: Alert) -> Record:
-        stream, leaders = self.segments[alert.stream], self.leaders(alert.stream)
+        stream, leaders = self.segments.get(alert.stream, WHOLE_INSTALLATION), self.leaders(alert.stream)
         series = self._series[alert.series] if alert.series else None
         parts = [a for a in self._of_stream(alert.stream) if a.id in leaders and leaders[a.id].id == alert.id]
         pks = {head.id: head.pk for head in turns.find(self._db, alert.examples, Projects.named(stream.project))}
@@ -69,8 +71,10 @@ class _AlertRecords:
             "judge": series and series.judge,
             "version": series and series.version,
             "signal": alert.measure.removeprefix("signal:") if alert.kind == "signal" else None,
-            "project": stream.project,
-            "environment": stream.environment,
+            "outcome": None,
+            "failure_mode": None,
+            "project": stream.project or None,
+            "environment": stream.environment or None,
             "segment": alert.segment,
             "state": alert.state,
             "resolution": alert.resolution,
@@ -87,14 +91,17 @@ class _AlertRecords:
             "note": alert.note,
             "url": f"{self._public_url.rstrip('/')}/alerts/{alert.id}" if self._public_url else None,
             "example_urls": [url for url in urls if url],
+            **alert.details,
         }
 
     def _summary(self, alert: Alert) -> str:
-        return summary_of(alert, self._series[alert.series].judge if alert.series else None)
+        return alert.summary or summary_of(alert, self._series[alert.series].judge if alert.series else None)
 
     def _suspects(self, alert: Alert, stream: Segment) -> list[dict[str, str]]:
         """Where the failures are, then what changed just before them, then other segments that do badly."""
         since = alert.since - max(HOUR, 3 * (alert.fired_at - alert.since))
+        if alert.summary:
+            return alert.suspects
         arrivals = [
             (segment.first_time, segment.record)
             for segment in self.segments.values()

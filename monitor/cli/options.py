@@ -10,6 +10,8 @@ import typer
 if TYPE_CHECKING:
     from monitor.runtime.context import Monitor
 
+DIMENSION_CHOICES = "tag, topic, release, prompt, model, language, tool or metadata.KEY"
+"""Spelled out, because importing the dimensions would make `--help` slow."""
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", envvar="TURNWATCH_CONFIG", help="The settings, if not in turnwatch.yaml.")
 ]

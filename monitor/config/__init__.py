@@ -16,6 +16,7 @@ from monitor.config.langfuse import LangfuseConfig
 from monitor.config.privacy import PrivacyConfig
 from monitor.config.retention import RetentionConfig
 from monitor.config.section import Section
+from monitor.config.segments import SegmentsConfig
 from monitor.config.signals import SignalsConfig
 
 
@@ -42,6 +43,7 @@ class Config(Section):
     sampling: SamplingConfig = SamplingConfig()
     verdicts: VerdictsConfig = VerdictsConfig()
     signals: SignalsConfig = SignalsConfig()
+    segments: SegmentsConfig = SegmentsConfig()
     alerts: AlertsConfig = AlertsConfig()
     harvest: HarvestConfig = HarvestConfig()
 
@@ -62,6 +64,7 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
         check_judges(self.judges or (), self.models)
+        self.alerts.check_channel_segments(self.segments)
         if self.verdicts.langfuse and self.langfuse is None:
             raise ValueError("verdicts.langfuse: add the 'langfuse' section with the server and keys")
         for section, name in (("signals", self.signals.model), ("harvest", self.harvest.model)):

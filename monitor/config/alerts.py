@@ -8,8 +8,16 @@ from pydantic import AnyHttpUrl, Field, PositiveFloat, Secret, SecretStr, model_
 from exporters.channels.webhook import key_of
 from judges.turn import Names
 from monitor.config.section import Section, suggest
+from monitor.config.segments import SegmentsConfig
+from monitor.core.errors import InputError
 
-KINDS = ("drop", "floor", "signal", "latency", "cost", "traffic_stopped", "judge_errors", "judge_behind")
+RATE_KINDS = ("drop", "floor", "outcome", "signal", "latency", "cost")
+"""Found by the change detector."""
+HEALTH_KINDS = ("traffic_stopped", "judge_errors", "judge_behind")
+RAISED_KINDS = ("new_failure_mode", "failure_mode_back", "monitor")
+"""Raised and resolved by the module that owns them, through `alerts/raising.py`."""
+KINDS = (*RATE_KINDS, *HEALTH_KINDS, *RAISED_KINDS)
+OPTIONAL_EVENTS = ("acknowledged", "silenced")
 ChannelType = Literal["webhook", "apprise", "alertmanager"]
 CHANNEL_TYPES: tuple[ChannelType, ...] = ("webhook", "apprise", "alertmanager")
 
@@ -41,6 +49,10 @@ class ChannelConfig(Section):
     """Only alerts about these judges."""
     kinds: Names = ()
     """Only these kinds of alert."""
+    segments: dict[str, Names] = Field(default_factory=dict)
+    """Only alerts that affect one of these segments: `{tag: [billing], metadata.plan: [pro]}`."""
+    events: Names = ()
+    """Also tell this channel when an alert is `acknowledged` or `silenced`."""
     digest: bool = False
     """Also send a digest of the week, each Monday at 08:00 UTC."""
 
@@ -60,6 +72,11 @@ class ChannelConfig(Section):
         if self.digest and self.alertmanager:
             raise ValueError("digest: Alertmanager takes only alerts; use a webhook or Apprise")
         _check_kinds("kinds", self.kinds)
+        for event in self.events:
+            if event not in OPTIONAL_EVENTS:
+                raise ValueError(f"events: unknown event '{event}'. {suggest(event, list(OPTIONAL_EVENTS))}")
+        if self.events and self.alertmanager:
+            raise ValueError("events: Alertmanager takes only alerts; use a webhook or Apprise")
         return self
 
     @property
@@ -94,3 +111,12 @@ class AlertsConfig(Section):
             if times > 1:
                 raise ValueError(f"channels: '{name}' is used twice; give each channel its own name")
         return self
+
+    def check_channel_segments(self, segments: SegmentsConfig) -> None:
+        """Raise ValueError if a channel is routed by a dimension that is not in use."""
+        for position, channel in enumerate(self.channels):
+            for dimension in channel.segments:
+                try:
+                    segments.check_dimension(f"alerts.channels[{position}].segments", dimension)
+                except InputError as error:
+                    raise ValueError(str(error)) from None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from hashlib import blake2b
 from typing import Any
 
 from sqlalchemy import (
@@ -26,6 +27,9 @@ from monitor.store.segments import segments
 from monitor.store.sql import Json, Key, chunks, in_projects, metadata, upsert
 from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
 from monitor.store.turns import TurnSummary
+
+NO_STREAM = 0
+"""The stream of an alert about the whole installation."""
 
 alerts = Table(
     "alerts",
@@ -51,6 +55,8 @@ alerts = Table(
     Column("silenced_until", BigInteger),
     Column("accepted_at", BigInteger),
     Column("note", Text),
+    Column("summary", Text),
+    Column("details", Json, nullable=False, server_default="{}"),
     Index(None, "stream", "measure"),
     info=BUILT_IN,
 )
@@ -91,6 +97,10 @@ class Alert:
     silenced_until: int | None = None
     accepted_at: int | None = None
     note: str | None = None
+    summary: str | None = None
+    """Set by a module that raises its own alerts. Otherwise the summary is written from the figures."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """Further fields of the alert's record."""
 
     @property
     def state(self) -> str:
@@ -107,8 +117,14 @@ class Checkpoint:
     state: bytes
 
 
+def alert_id(stream: int, measure: str, *identity: object) -> str:
+    """Return an id that depends only on the arguments, so that finding an alert again gives the same one."""
+    return blake2b(repr((stream, measure, identity)).encode(), digest_size=6).hexdigest()
+
+
 def _visible(projects: Projects) -> ColumnElement[bool]:
-    return alerts.c.stream.in_(select(segments.c.pk).where(in_projects(segments.c.project, projects)))
+    streams = select(segments.c.pk).where(in_projects(segments.c.project, projects))
+    return alerts.c.stream.in_(streams) | (alerts.c.stream == NO_STREAM)
 
 
 def of_projects(db: Connection, projects: Projects) -> list[Alert]:

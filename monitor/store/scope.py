@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from judges.turn import Time
 from monitor.config.section import suggest
 from monitor.core.clock import DAY, FOREVER, HOUR, MINUTE, micros
+from monitor.core.dimensions import BUILT_IN, is_metadata
 from monitor.core.errors import InputError
 from monitor.core.projects import Projects
 from monitor.store import Connection, segments
@@ -49,8 +50,8 @@ def parse_scope(
 
 def shown_segments(db: Connection, scope: Scope, by: str | None) -> list[tuple[Segment, list[Segment]]]:
     """Each stream in scope, with its segments along a dimension or, with no dimension, with itself."""
-    if by and by not in segments.DIMENSIONS:
-        raise InputError(f"by: unknown dimension '{by}'. {suggest(by, list(segments.DIMENSIONS))}")
+    if by and by not in BUILT_IN and not is_metadata(by):
+        raise InputError(f"by: unknown dimension '{by}'. {suggest(by, list(BUILT_IN))}")
     known = sorted(
         filter(scope.covers, segments.read(db, scope.projects).values()),
         key=lambda s: (s.project, s.environment, s.value),

@@ -1,22 +1,23 @@
 """Segments: the turns of one project and environment that share a tag, a release and so on."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import BigInteger, Column, Connection, Table, UniqueConstraint, select, update
 
 from judges import Turn
-from monitor.core.clock import DAY
+from monitor.core.clock import DAY, HOUR
+from monitor.core.dimensions import DEPLOYED, dimension_values
 from monitor.core.projects import ALL_PROJECTS, Projects
 from monitor.store.sql import Key, Serial, in_projects, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
-DIMENSIONS = ("tag", "topic", "release", "prompt", "model", "language", "tool")
 MAX_ACTIVE_VALUES = 50
+MAX_ACTIVE_DEPLOYED_VALUES = 300
+"""Higher, because a team that ships every commit has many releases in a week, though few at a time."""
 ACTIVE_FOR = 7 * DAY
 OTHER = "other"
-MAX_VALUE_LENGTH = 200
 
 segments = Table(
     "segments",
@@ -35,7 +36,7 @@ segments = Table(
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """With no dimension it is a *stream*: all the turns of its project and environment."""
+    """The turns that share one value of a dimension. With no dimension it is a *stream*: a whole environment."""
 
     pk: int
     project: str
@@ -47,14 +48,19 @@ class Segment:
 
     @property
     def record(self) -> dict[str, str]:
+        """The segment as the API spells it: `{dimension: value}`, or `{}` for a stream."""
         return {self.dimension: self.value} if self.dimension else {}
 
 
-def values_of(turn: Turn) -> list[tuple[str, str]]:
-    """The (dimension, value) pairs of a turn, its stream first."""
-    single = [(name, getattr(turn, name)) for name in ("topic", "release", "prompt", "model", "language")]
-    pairs = [*(("tag", tag) for tag in turn.tags), *single, *(("tool", call.name) for call in turn.tool_calls)]
-    return [("", ""), *dict.fromkeys((name, value[:MAX_VALUE_LENGTH]) for name, value in pairs if value)]
+def value_limit(dimension: str) -> int:
+    """Return how many values of a dimension may be in use in one stream. Further ones are counted as `other`."""
+    return MAX_ACTIVE_DEPLOYED_VALUES if dimension in DEPLOYED else MAX_ACTIVE_VALUES
+
+
+def streams(db: Connection, projects: Projects) -> list[Segment]:
+    """Return the projects' streams, without their segments."""
+    query = select(segments).where(segments.c.dimension == "", in_projects(segments.c.project, projects))
+    return [Segment(*row) for row in db.execute(query.order_by(segments.c.pk))]
 
 
 def read(db: Connection, projects: Projects) -> dict[int, Segment]:
@@ -66,8 +72,8 @@ def read(db: Connection, projects: Projects) -> dict[int, Segment]:
 class SegmentResolver:
     """Finds or creates the segments of turns, within one job's transaction. Call `save` at the end."""
 
-    def __init__(self, db: Connection) -> None:
-        self._db = db
+    def __init__(self, db: Connection, metadata_keys: Sequence[str] = ()) -> None:
+        self._db, self._metadata_keys = db, metadata_keys
         self._pks: dict[tuple[str, str, str], dict[str, int]] = {}
         self._seen: dict[int, tuple[int, int]] = {}
         for segment in read(db, ALL_PROJECTS).values():
@@ -79,12 +85,14 @@ class SegmentResolver:
         """How many values of each dimension were counted as `other`."""
 
     def place(self, turn: Turn, time: int) -> tuple[int, ...]:
-        pks = (self._find((turn.project, turn.environment, name), value, time) for name, value in values_of(turn))
+        """Return the pks of a turn's segments, its stream first, creating those that are new."""
+        pairs = [("", ""), *dimension_values(turn, self._metadata_keys)]
+        pks = (self._find((turn.project, turn.environment, name), value, time) for name, value in pairs)
         return tuple(dict.fromkeys(pks))
 
     def _find(self, group: tuple[str, str, str], value: str, time: int) -> int:
         pks = self._pks.setdefault(group, {})
-        if value not in pks and self._active(pks, time) >= MAX_ACTIVE_VALUES:
+        if value not in pks and not self._has_room(pks, value_limit(group[2]), time):
             self.overflow[group[2]] += 1
             value = OTHER
         if value not in pks:
@@ -95,11 +103,22 @@ class SegmentResolver:
         self._seen[pks[value]] = (min(first, time), max(last, time))
         return pks[value]
 
-    def _active(self, pks: Mapping[str, int], time: int) -> int:
-        spans = (self._seen[pk] for value, pk in pks.items() if value != OTHER)
-        return sum(first - ACTIVE_FOR <= time <= last + ACTIVE_FOR for first, last in spans)
+    def _has_room(self, pks: Mapping[str, int], limit: int, time: int) -> bool:
+        """Past the weekly limit, a new value still takes the place of one that has been idle for a day.
+
+        That happens at most once an hour, so that an id sent as a tag cannot fill the table.
+        """
+        spans = [self._seen[pk] for value, pk in pks.items() if value != OTHER]
+
+        def in_use(within: int) -> int:
+            return sum(first - within <= time <= last + within for first, last in spans)
+
+        if in_use(ACTIVE_FOR) < limit:
+            return True
+        return all(abs(time - first) >= HOUR for first, _ in spans) and in_use(DAY) < limit
 
     def save(self) -> None:
+        """Store the first and last times that changed."""
         for pk, (first, last) in self._seen.items():
             if self._stored.get(pk) != (first, last):
                 self._db.execute(update(segments).where(segments.c.pk == pk).values(first_time=first, last_time=last))

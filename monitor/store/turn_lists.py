@@ -5,22 +5,26 @@ index. The databases' planners cannot tell which is which, so a page first tries
 whichever index has the fewest entries.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, select, union
 
 from monitor.core.clock import FOREVER
+from monitor.core.dimensions import MULTI_VALUED
 from monitor.store import search, segments, turns, verdicts
 from monitor.store.outcomes import outcomes
 from monitor.store.scope import Scope
+from monitor.store.segments import Segment
 from monitor.store.signals import signals
 from monitor.store.turns import TurnSummary, members
 
 Position = tuple[int, int]
 """A turn's time and pk."""
 Number = ColumnElement[int]
+Choice = str | Sequence[str] | None
+"""One value, or several of which any will do. None, or no value, is no filter."""
 
 NEAREST_PER_ROW = 100
 # Sorting more index entries than this takes longer than a walk usually does.
@@ -32,21 +36,48 @@ TURN, VERDICT = turns.turns.c, verdicts.verdicts.c
 class TurnFilter(Scope):
     """A scope, with further conditions that every listed turn must meet."""
 
-    segment: dict[str, str] = field(default_factory=dict)
-    judge: str | None = None
-    version: str | None = None
-    verdict: str | None = None
-    signal: str | None = None
-    outcome: str | None = None
+    segment: Mapping[str, Choice] = field(default_factory=dict)
+    """By dimension. A turn must have every tag and tool that is given, and any value of another dimension."""
+    judge: Choice = None
+    version: Choice = None
+    verdict: Choice = None
+    signal: Choice = None
+    outcome: Choice = None
     min_latency_ms: float | None = None
-    text: str | None = None
+    text: Choice = None
     session_ids: Collection[str] = ()
     user_ids: Collection[str] = ()
+    environments: Collection[str] = ()
+    """Any of these, for a filter that names more than the scope's one."""
+
+
+def _values(choice: Choice) -> list[str]:
+    return list(filter(None, [choice] if isinstance(choice, str) else choice or ()))
+
+
+def _allows(choice: Choice, value: str) -> bool:
+    return value in (_values(choice) or [value])
+
+
+def _segment_groups(known: Sequence[Segment], wanted: TurnFilter) -> list[list[Segment]]:
+    """The streams, and then groups of segments. A turn must be in one segment of each group."""
+    tests = [("", [""])]
+    for dimension, choice in wanted.segment.items():
+        if values := _values(choice):
+            tests += [(dimension, [value]) for value in values] if dimension in MULTI_VALUED else [(dimension, values)]
+    known = [s for s in known if wanted.covers(s) and _allows(list(wanted.environments), s.environment)]
+    return [[s for s in known if s.dimension == dimension and s.value in values] for dimension, values in tests]
+
+
+def _matching(db: Connection, searches: Sequence[str]) -> Select[Any] | None:
+    found = [search.matching(db, text) for text in searches]
+    return select(union(*found).subquery().c[0]) if len(found) > 1 else next(iter(found), None)
 
 
 def page(
     db: Connection, wanted: TurnFilter, *, after: Position | None = None, limit: int, newest_first: bool = False
 ) -> list[TurnSummary]:
+    """Return up to `limit` turns that meet the filter, in order of time, starting after the given position."""
     positions = _Listing(db, wanted, newest_first).page(after, limit)
     found = turns.summaries(db, [pk for _, pk in positions])
     return [found[pk] for _, pk in positions]
@@ -55,9 +86,7 @@ def page(
 class _Listing:
     def __init__(self, db: Connection, wanted: TurnFilter, newest_first: bool) -> None:
         self.db, self.newest_first = db, newest_first
-        known = list(filter(wanted.covers, segments.read(db, wanted.projects).values()))
-        pairs = [("", ""), *wanted.segment.items()]
-        groups = [[segment for segment in known if (segment.dimension, segment.value) == pair] for pair in pairs]
+        groups = _segment_groups(list(segments.read(db, wanted.projects).values()), wanted)
         self.streams, *self.groups = ([segment.pk for segment in group] for group in groups)
         self.wanted = replace(
             wanted,
@@ -67,9 +96,9 @@ class _Listing:
         self.series = [
             series.pk
             for series in verdicts.all_series(db).values()
-            if wanted.judge in (None, series.judge) and wanted.version in (None, series.version)
+            if _allows(wanted.judge, series.judge) and _allows(wanted.version, series.version)
         ]
-        self.matches = search.matching(db, wanted.text) if wanted.text else None
+        self.matches = _matching(db, _values(wanted.text))
 
     def page(self, after: Position | None, limit: int) -> list[Position]:
         if self.wanted.since >= self.wanted.until:
@@ -112,7 +141,7 @@ class _Listing:
             query = query.where(exists().where(TURN.pk == pk, *self._on_row()))
         for segment in group:
             found += self._fetch(query.where(listed.c.segment == segment), time, pk, after, limit)
-        return sorted(found, reverse=self.newest_first)[:limit]
+        return sorted(set(found), reverse=self.newest_first)[:limit]
 
     def _sorted(self, source: Select[*tuple[Any, ...]] | None, after: Position | None, limit: int) -> list[Position]:
         """Read all of an index's entries, or else all of a session's or user's turns."""
@@ -122,18 +151,18 @@ class _Listing:
 
     def _indexes(self) -> list[Select[*tuple[Any, ...]]]:
         found = [] if self.matches is None else [self.matches]
-        if self.wanted.verdict in verdicts.RARE_STATUSES:
+        if self.wanted.verdict and set(_values(self.wanted.verdict)).issubset(verdicts.RARE_STATUSES):
             found.append(select(VERDICT.turn).where(*self._judged(), verdicts.RARE))
         if self.wanted.signal:
-            found.append(select(signals.c.turn).where(signals.c.name == self.wanted.signal))
+            found.append(select(signals.c.turn).where(signals.c.name.in_(_values(self.wanted.signal))))
         if self.wanted.outcome:
-            found.append(select(outcomes.c.turn).where(outcomes.c.name == self.wanted.outcome))
+            found.append(select(outcomes.c.turn).where(outcomes.c.name.in_(_values(self.wanted.outcome))))
         return found
 
     def _judged(self) -> list[ColumnElement[bool]]:
         return [
             VERDICT.series.in_(self.series),
-            *([VERDICT.status == self.wanted.verdict] if self.wanted.verdict else []),
+            *([VERDICT.status.in_(_values(self.wanted.verdict))] if self.wanted.verdict else []),
         ]
 
     def _on_row(self) -> list[ColumnElement[bool]]:
@@ -156,9 +185,9 @@ class _Listing:
             matches = self.matches.where(self.matches.selected_columns[0].between(*among)) if among else self.matches
             tests.append((pk + 0).in_(matches))
         if wanted.signal:
-            tests.append(exists().where(signals.c.turn == pk, signals.c.name == wanted.signal))
+            tests.append(exists().where(signals.c.turn == pk, signals.c.name.in_(_values(wanted.signal))))
         if wanted.outcome:
-            tests.append(exists().where(outcomes.c.turn == pk, outcomes.c.name == wanted.outcome))
+            tests.append(exists().where(outcomes.c.turn == pk, outcomes.c.name.in_(_values(wanted.outcome))))
         if wanted.judge or wanted.version or wanted.verdict:
             tests.append(exists().where(VERDICT.turn == pk, *self._judged()))
         for group in self.groups:

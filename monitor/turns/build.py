@@ -73,7 +73,7 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         counts = Counter(name for pk, name in assembly.counters.items() if pk in current)
         placed = with_topics(db, finished) if monitor.config.alerts.topics else finished
         settled = [replace(item, turn=placed[item.trace.pk]) for item in settled if item.trace.pk in current]
-        heads, earlier = _store(db, settled, assembly.no_turns & current, now)
+        heads, earlier = _store(db, settled, assembly.no_turns & current, monitor.config.segments.metadata, now)
         stored = {head.pk for head in heads}
         work.add(db, queues.SETTLE, {(pk,) for pk in tags.save(db, stored) + fingerprints.save(db, stored)}, now)
         evaluator.enqueue(db, heads, earlier)
@@ -113,10 +113,10 @@ def _with_segments(turn: Turn, tags: list[str] | None, prompt: str | None) -> Tu
 
 
 def _store(
-    db: Connection, settled: Sequence[Settled], no_turns: set[int], now: int
+    db: Connection, settled: Sequence[Settled], no_turns: set[int], metadata_keys: Sequence[str], now: int
 ) -> tuple[list[TurnSummary], dict[int, TurnSummary]]:
     """Write turns in place of their earlier revisions, and queue all that depends on either. Returns both."""
-    register = segments.SegmentResolver(db)
+    register = segments.SegmentResolver(db, metadata_keys)
     heads = [_head(item, register) for item in settled]
     earlier = turns.load(db, [*(head.pk for head in heads), *no_turns])
     replaced = [stored.head for stored in earlier.values()]
@@ -136,7 +136,7 @@ def _store(
     judged = [(head, series) for head, item in zip(heads, settled, strict=True) for series in item.verdicts]
     queues.redetect(db, judged + [(earlier[verdict.turn].head, verdict.series) for verdict in outdated], now)
     for dimension, amount in sorted(register.overflow.items()):
-        detail = f"over {segments.MAX_ACTIVE_VALUES} values are in use; the rest count as '{segments.OTHER}'"
+        detail = f"over {segments.value_limit(dimension)} values are in use; the rest count as '{segments.OTHER}'"
         counters.add_problem(db, f"too_many_{dimension}_values", detail, now, amount)
     return heads, {head.pk: head for head in replaced}
 

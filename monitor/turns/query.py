@@ -1,27 +1,34 @@
 """What a reader may ask of the list of turns, in a command, the API or the dashboard."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, PrivateAttr, StringConstraints, ValidationError
 
 from monitor.config.section import suggest
+from monitor.core.dimensions import MAX_VALUE_LENGTH, is_metadata
 from monitor.core.errors import InputError
 from monitor.core.json_values import storable
+from monitor.core.projects import Projects
 from monitor.runtime.context import Monitor
 from monitor.store import search
 from monitor.store.scope import Scope
-from monitor.store.segments import DIMENSIONS, MAX_VALUE_LENGTH
 from monitor.store.turn_lists import Position, TurnFilter
 from monitor.store.turns import TurnSummary
 
 VERDICTS = ("fail", "pass", "error", "skipped", "pending")
 MAX_SEARCH_WORDS = 32
+MAX_FILTERS = 100
+PLACE_FILTERS = ("project", "environment")
 CURSOR = r"^-?\d{1,18}_\d{1,18}$"
 Text = Annotated[str | None, StringConstraints(strip_whitespace=True)]
 
 
 class TurnQuery(BaseModel):
-    """A turn must meet every filter. An empty one is no filter."""
+    """Filters on turns. A turn must meet all of them, and an empty one is no filter.
+
+    A repeated `tag` or `tool` asks for every value, and any other repeated filter for any of its values.
+    """
 
     search: Text = Field(None, description="Words that the input or output has, in any order and form.")
     judge: Text = Field(None, description="Has a verdict from this judge.")
@@ -40,40 +47,80 @@ class TurnQuery(BaseModel):
     language: Text = None
     tool: Text = None
 
-    def given(self) -> dict[str, str]:
-        return {name: storable(str(value)) for name, value in self if value not in (None, "")}
+    _repeated: dict[str, list[str]] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[tuple[str, object]]) -> Self:
+        """Read (name, value) pairs, such as a URL's, with repeats and `metadata.KEY`. Other names are passed over."""
+        values: dict[str, list[str]] = {}
+        for name, value in pairs:
+            is_filter = name in cls.model_fields or name in PLACE_FILTERS or is_metadata(name)
+            if is_filter and value is not None and (text := storable(str(value)).strip()):
+                values.setdefault(name, []).append(text)
+        if sum(map(len, values.values())) > MAX_FILTERS:
+            raise InputError(f"give at most {MAX_FILTERS} filters")
+        try:
+            latencies = [cls.model_validate({"min_latency_ms": text}) for text in values.pop("min_latency_ms", ())]
+        except ValidationError:
+            raise InputError("min_latency_ms: expected a number") from None
+        query = cls.model_validate({"min_latency_ms": min((q.min_latency_ms or 0 for q in latencies), default=None)})
+        query._repeated = {name: list(dict.fromkeys(texts)) for name, texts in values.items()}
+        return query
+
+    def values(self) -> dict[str, list[str]]:
+        """Return all the values of each filter that is given."""
+        return {name: [storable(str(value))] for name, value in self if value not in (None, "")} | self._repeated
+
+    def given(self) -> dict[str, str | list[str]]:
+        """Return the filters for a link or a form: a text for each, or a list if it is repeated."""
+        own = {name: texts for name, texts in self.values().items() if name not in PLACE_FILTERS}
+        return {name: texts if len(texts) > 1 else texts[0] for name, texts in own.items()}
 
 
 def filter_of(monitor: Monitor, scope: Scope, query: TurnQuery) -> TurnFilter:
-    given = query.given()
-    if (verdict := given.get("verdict", "").lower()) and verdict not in VERDICTS:
-        raise InputError(f"verdict: unknown verdict '{verdict}'. {suggest(verdict, list(VERDICTS))}")
-    if "search" in given and not 0 < len(search.words_of(given["search"])) <= MAX_SEARCH_WORDS:
+    """Return the store's filter for a query within a scope. Raises InputError for a filter that can never match."""
+    given, dimensions = query.values(), monitor.config.segments.dimensions
+    wanted_verdicts = [verdict.lower() for verdict in given.get("verdict", ())]
+    for verdict in wanted_verdicts:
+        if verdict not in VERDICTS:
+            raise InputError(f"verdict: unknown verdict '{verdict}'. {suggest(verdict, list(VERDICTS))}")
+    if not all(0 < len(search.words_of(text)) <= MAX_SEARCH_WORDS for text in given.get("search", ())):
         raise InputError(f"search: give 1 to {MAX_SEARCH_WORDS} words or numbers; punctuation is not searched")
+    for name in filter(is_metadata, given):
+        monitor.config.segments.check_dimension(name, name)
+    # A scope holds one project and one environment, so several of either take its place.
+    projects, environments = (texts if len(texts := given.get(name, [])) > 1 else [] for name in PLACE_FILTERS)
     return TurnFilter(
-        *(scope.projects, scope.since, scope.until, scope.project, scope.environment),
+        Projects.named(*(name for name in projects if name in scope.projects)) if projects else scope.projects,
+        scope.since,
+        scope.until,
+        None if projects else scope.project,
+        None if environments else scope.environment,
+        environments=environments,
         judge=given.get("judge"),
         version=given.get("version"),
         signal=given.get("signal"),
         outcome=given.get("outcome"),
-        segment={name: given[name][:MAX_VALUE_LENGTH] for name in DIMENSIONS if name in given},
-        verdict=verdict or None,
+        segment={name: [text[:MAX_VALUE_LENGTH] for text in given[name]] for name in dimensions if name in given},
+        verdict=wanted_verdicts,
         min_latency_ms=query.min_latency_ms,
         text=given.get("search"),
-        session_ids=stored_forms(monitor, given.get("session")),
-        user_ids=stored_forms(monitor, given.get("user")),
+        session_ids={form for id_ in given.get("session", ()) for form in stored_forms(monitor, id_)},
+        user_ids={form for id_ in given.get("user", ()) for form in stored_forms(monitor, id_)},
     )
 
 
 def stored_forms(monitor: Monitor, id_: str | None) -> set[str]:
-    """An id that holds personal data is stored as a pseudonym."""
+    """Return the forms in which an id may be stored: as it is or, if it holds personal data, as a pseudonym."""
     return {id_, monitor.scrubber.pseudonym(id_)} if id_ else set()
 
 
 def cursor_of(head: TurnSummary) -> str:
+    """Return the cursor from which a list goes on after this turn."""
     return f"{head.time}_{head.pk}"
 
 
 def position_of(cursor: str | None) -> Position | None:
+    """Return the position that a cursor stands for."""
     time, _, pk = (cursor or "").partition("_")
     return (int(time), int(pk)) if cursor else None

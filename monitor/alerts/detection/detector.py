@@ -82,6 +82,12 @@ class ChangeDetector:
             self._learn(visit, weight, value, self._is_high(visit, value) if self._policy.of_amounts else bool(value))
         self._refresh()
 
+    def restart(self) -> None:
+        """Learn the baseline afresh, unless an incident is open."""
+        if not self.state.incidents:
+            self.state = State(crowd=self.state.crowd)
+            self._refresh()
+
     def _refresh(self) -> None:
         baseline = self.state.baseline
         self._levels: dict[str, Level] = {}

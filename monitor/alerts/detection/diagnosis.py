@@ -8,6 +8,7 @@ from typing import NamedTuple
 from monitor.alerts.detection.cusum import log_likelihood_ratio
 from monitor.alerts.detection.expected_rates import Level
 from monitor.alerts.detection.observations import OVERALL, ObservedTurn, dimension_of, segments_of
+from monitor.core.dimensions import display_order
 
 LOCAL_BY = 2.0
 """How much better than the whole of traffic a segment must explain the failures: there are many to choose from."""
@@ -17,7 +18,6 @@ ALONE_BY = 5.0
 TOOL_DISCOUNT = 0.6
 """A tool leaves out its tag's turns without calls, and so always fits a little better. The tag says more."""
 MAX_SUSPECTS = 5
-_PREFERRED = ("tag", "topic", "release", "prompt", "model", "language", "tool")
 
 
 class Scored(NamedTuple):
@@ -106,7 +106,7 @@ def locate(tallies: Mapping[str, Tally]) -> tuple[str, list[str]]:
         segment: tally.log_likelihood_ratio for segment, tally in tallies.items() if segment and _apart(tally, overall)
     }
     discounted = {s: value * (TOOL_DISCOUNT if dimension_of(s) == "tool" else 1) for s, value in fit.items()}
-    ranked = sorted(fit, key=lambda s: (-discounted[s], _PREFERRED.index(dimension_of(s)), s))
+    ranked = sorted(fit, key=lambda s: (-discounted[s], display_order(dimension_of(s)), s))
     suspects = [segment for segment in ranked if fit[segment] > max(fit.values()) / 3][:MAX_SUSPECTS]
     is_local = bool(suspects) and fit[suspects[0]] > overall.log_likelihood_ratio + LOCAL_BY
     return suspects[0] if is_local else OVERALL, suspects

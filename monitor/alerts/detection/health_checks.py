@@ -9,12 +9,11 @@ from monitor.alerts.detection.baseline import MONTH
 from monitor.alerts.detection.cusum import log_likelihood_ratio
 from monitor.alerts.detection.incident import EXAMPLES
 from monitor.alerts.detection.measures import DetectionPlan
-from monitor.alerts.detection.reconcile import alert_id
 from monitor.core.clock import DAY, FOREVER, HOUR, MINUTE, hour_of
 from monitor.metrics import rollups
 from monitor.metrics.rates import figures_of
 from monitor.store import Connection, detector_input
-from monitor.store.alerts import Alert
+from monitor.store.alerts import Alert, alert_id
 from monitor.store.segments import Segment
 
 FRESH = 15 * MINUTE

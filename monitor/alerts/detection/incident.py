@@ -8,13 +8,13 @@ from monitor.alerts.detection.cusum import CERTAIN, RATIOS, raised
 from monitor.alerts.detection.diagnosis import Scored, Tally, locate
 from monitor.alerts.detection.observations import OVERALL, dimension_of, segments_of
 from monitor.core.clock import DAY
+from monitor.core.dimensions import DEPLOYED
 
 EXAMPLES = 30
 FAILURES_KEPT = 150
 LEAST_RECOVERY_EVIDENCE = 7.0
 STILL_FAULTY = 0.2
 """Recovery is tested against a rate at most this far above normal, so that a partial one does not pass."""
-DEPLOYED = ("release", "prompt", "model")
 GONE_AFTER = 7 * DAY
 
 

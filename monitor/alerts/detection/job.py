@@ -16,7 +16,7 @@ from monitor.alerts.detection.reconcile import reconcile
 from monitor.alerts.notification.dispatch import queue_notices
 from monitor.core.clock import FOREVER
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, alerts, queues, work
+from monitor.store import Connection, alerts, baseline_restarts, queues, work
 from monitor.store.alerts import Checkpoint
 from monitor.store.compression import compress, decompress
 
@@ -69,8 +69,9 @@ def _fold(db: Connection, reader: ObservationReader, stream: int, measure: Measu
     accepted = {alert.accepted_at for alert in alerts.read(db, stream, measure.name) if alert.accepted_at}
     observations, done, checkpoints = page.observations, 0, []
 
-    saves = _checkpoint_times(page)
-    for time in sorted(saves | {time for time in accepted if time >= start and (page.is_last or time <= page.until)}):
+    saves, restarts = _checkpoint_times(page), set(baseline_restarts.read(db).get(measure.name, ()))
+    events = {time for time in accepted | restarts if time >= start and (page.is_last or time <= page.until)}
+    for time in sorted(saves | events):
         end = _count_before(observations, time)
         detector.observe(observations[done:end])
         done = end
@@ -79,6 +80,8 @@ def _fold(db: Connection, reader: ObservationReader, stream: int, measure: Measu
             checkpoints.append(Checkpoint(time, position + done, measure.settings, state))
         if time in accepted:
             detector.accept(time)
+        if time in restarts:
+            detector.restart()
     return Fold(start, page, detector.incidents, checkpoints)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import blake2b
 
 from monitor.alerts.detection.incident import Incident
 from monitor.alerts.detection.measures import Measure
@@ -10,11 +9,7 @@ from monitor.alerts.detection.observation_reader import ObservationPage
 from monitor.alerts.detection.observations import record_of
 from monitor.core.clock import FOREVER
 from monitor.store import Connection, alerts, detector_input, notices
-from monitor.store.alerts import Alert
-
-
-def alert_id(stream: int, measure: str, *identity: object) -> str:
-    return blake2b(repr((stream, measure, identity)).encode(), digest_size=6).hexdigest()
+from monitor.store.alerts import Alert, alert_id
 
 
 def reconcile(

@@ -19,7 +19,10 @@ def channels_of(monitor: Monitor) -> dict[str, ChannelConfig]:
     return found
 
 
-def covers(channel: ChannelConfig, project: str, environment: str) -> bool:
+def covers(channel: ChannelConfig, project: str | None, environment: str | None) -> bool:
+    """Return whether a channel wants news of this project and environment. None means the whole installation."""
+    if project is None:
+        return True
     return project in (channel.projects or [project]) and environment in (channel.environments or [environment])
 
 

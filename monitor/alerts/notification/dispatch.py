@@ -24,7 +24,7 @@ def queue_notices(monitor: Monitor, db: Connection, stream: int) -> None:
     stored = alerts.read(db, stream) if channels else []
     if not stored:
         return
-    place, series = segments.read(db, ALL_PROJECTS)[stream], verdicts.all_series(db)
+    place, series = segments.read(db, ALL_PROJECTS).get(stream), verdicts.all_series(db)
     leaders, told = leaders_of(stored), notices.latest(db, [alert.id for alert in stored])
     group = {alert.id: leaders.get(alert.id, alert).id for alert in stored}
     remind_hours = monitor.config.alerts.remind_hours
@@ -37,7 +37,7 @@ def queue_notices(monitor: Monitor, db: Connection, stream: int) -> None:
                 events = _follow_up(alert, last, channel, remind_hours, now)
             elif (
                 _is_news(alert, last, stored, now)
-                and covers(channel, place.project, place.environment)
+                and (place is None or covers(channel, place.project, place.environment))
                 and takes(channel, alert.kind, series[alert.series].judge if alert.series else None)
                 and not any(group[other.id] == group[alert.id] and _speaks_for(other, alert) for other in known)
             ):

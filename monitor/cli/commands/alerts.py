@@ -55,7 +55,8 @@ def alerts(
 
 def _row(alert: dict[str, Any]) -> list[str]:
     state = "acknowledged" if alert["state"] == "firing" and alert["acknowledged_at"] else alert["state"]
-    place, suspects = f"{alert['project']}/{alert['environment']}", map(segment_name, alert["suspects"][:3])
+    place = f"{alert['project']}/{alert['environment']}" if alert["project"] else "everywhere"
+    suspects = map(segment_name, alert["suspects"][:3])
     return [alert["id"], state, alert["since"][:16].replace("T", " "), place, alert["summary"], "; ".join(suspects)]
 
 

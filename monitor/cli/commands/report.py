@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
+from monitor.cli.options import DIMENSION_CHOICES, AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark, segment_name
 from monitor.core.projects import ALL_PROJECTS
 
@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 @app.command()
 def report(
-    by: Annotated[str | None, typer.Option(help="tag, topic, release, prompt, model, language or tool.")] = None,
+    by: Annotated[str | None, typer.Option(help=f"{DIMENSION_CHOICES}.")] = None,
     traffic: Annotated[
         bool, typer.Option("--traffic", help="Only signals, feedback, outcomes, latency and cost.")
     ] = False,
@@ -34,6 +34,7 @@ def report(
     from monitor.store.scope import parse_scope
 
     with opened(config) as monitor, monitor.store.read() as db:
+        monitor.config.segments.check_dimension("by", by)
         scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
         judged = [] if traffic else rates.report(db, scope, by)
         counted = traffic_report(db, scope, by) if traffic or not as_json else []

@@ -7,22 +7,28 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table
+from monitor.core.errors import InputError
 from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
-Segment = Annotated[str | None, typer.Option(rich_help_panel="Segments")]
+Values = list[str] | None
+Segment = Annotated[Values, typer.Option(rich_help_panel="Segments")]
 
 
 @app.command()
 def turns(
     context: typer.Context,
-    search: Annotated[str | None, typer.Option(help="Only turns whose input or output has all these words.")] = None,
-    judge: Annotated[str | None, typer.Option(help="Only turns with a verdict from this judge.")] = None,
-    verdict: Annotated[str | None, typer.Option(help="Only turns with this verdict, such as fail.")] = None,
-    signal: Annotated[str | None, typer.Option(help="Only turns with this signal.")] = None,
-    outcome: Annotated[str | None, typer.Option(help="Only turns with this good sign, such as thumbs_up.")] = None,
-    user: Annotated[str | None, typer.Option(help="Only this user's turns; the id as sent or as stored.")] = None,
-    session: Annotated[str | None, typer.Option(help="Only this session's turns.")] = None,
+    search: Annotated[
+        list[str] | None, typer.Option(help="Only turns whose input or output has all these words.")
+    ] = None,
+    judge: Annotated[Values, typer.Option(help="Only turns with a verdict from this judge.")] = None,
+    verdict: Annotated[Values, typer.Option(help="Only turns with this verdict, such as fail.")] = None,
+    signal: Annotated[Values, typer.Option(help="Only turns with this signal.")] = None,
+    outcome: Annotated[
+        list[str] | None, typer.Option(help="Only turns with this good sign, such as thumbs_up.")
+    ] = None,
+    user: Annotated[Values, typer.Option(help="Only this user's turns; the id as sent or as stored.")] = None,
+    session: Annotated[Values, typer.Option(help="Only this session's turns.")] = None,
     tag: Segment = None,
     topic: Segment = None,
     release: Segment = None,
@@ -30,6 +36,10 @@ def turns(
     model: Segment = None,
     language: Segment = None,
     tool: Segment = None,
+    metadata: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="For a key under segments.metadata.", rich_help_panel="Segments"),
+    ] = None,
     since: Since = None,
     until: Until = None,
     project: Project = None,
@@ -37,7 +47,7 @@ def turns(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """List every matching turn, oldest first."""
+    """List every matching turn, oldest first. A repeated --tag or --tool means all of them; any other, any."""
     from monitor.store import turn_lists
     from monitor.store.scope import parse_scope
     from monitor.turns.query import TurnQuery, filter_of
@@ -51,12 +61,24 @@ def turns(
 
     with opened(config) as monitor:
         scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
-        wanted = filter_of(monitor, scope, TurnQuery.model_validate(context.params))
+        wanted = filter_of(monitor, scope, TurnQuery.from_pairs(_filters(context.params)))
         with monitor.store.read() as db:
             if as_json:
                 print_json(records())
             else:
                 print_table(["time", "id", "input", "failed", "signals"], map(_row, records()))
+
+
+def _filters(options: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, values in options.items():
+        for value in values if isinstance(values, list | tuple) else ():
+            if name != "metadata":
+                yield name, value
+            elif "=" in value:
+                key, _, text = value.partition("=")
+                yield "metadata." + key.removeprefix("metadata."), text
+            else:
+                raise InputError("--metadata: expected KEY=VALUE, such as plan=free")
 
 
 def _row(turn: dict[str, Any]) -> list[str]:

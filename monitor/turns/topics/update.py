@@ -33,7 +33,7 @@ def _step(monitor: Monitor, stream: Segment, tags: set[int]) -> bool:
         before = stored.read(db, stream.project, stream.environment)
     if before.labelled_until < FOREVER:
         with monitor.store.write() as db:
-            until = _label(db, stream, before, tags, monitor.now())
+            until = _label(monitor, db, stream, before, tags)
             stored.save(db, stream.project, stream.environment, replace(before, labelled_until=until))
         return until < FOREVER
     after = before if before.is_final else _learn_again(monitor, stream, before, tags)
@@ -65,10 +65,11 @@ def _untagged(heads: list[TurnSummary], tags: set[int]) -> list[TurnSummary]:
     return [head for head in heads if tags.isdisjoint(head.segments) and not head.expired]
 
 
-def _label(db: Connection, stream: Segment, current: Learned, tags: set[int], now: int) -> int:
+def _label(monitor: Monitor, db: Connection, stream: Segment, current: Learned, tags: set[int]) -> int:
     """Give a batch of stored turns the current topics. Returns the time of the next batch."""
     page = turns.of_stream(db, stream.pk, current.labelled_until, BATCH)
-    register, ours, changed = segments.SegmentResolver(db), {None, *current.earlier_names}, []
+    register = segments.SegmentResolver(db, monitor.config.segments.metadata)
+    ours, changed, now = {None, *current.earlier_names}, [], monitor.now()
     stored = turns.load(db, [head.pk for head in _untagged(page, tags)])
     for item in stored.values():
         if item.turn.topic in ours and (topic := current.topics.of(item.turn)) != item.turn.topic:

@@ -34,7 +34,7 @@ SHORTEST_BEFORE = 24 * HOUR
 def alert_list(view: TheView) -> Response:
     def is_listed(alert: dict[str, Any]) -> bool:
         period = period_of(alert)
-        here = (alert["project"], alert["environment"]) == (view.scope.project, view.scope.environment)
+        here = (alert["project"], alert["environment"]) in ((view.scope.project, view.scope.environment), (None, None))
         return alert["state"] == "firing" or (
             here and period.since < view.scope.until and period.until >= view.scope.since
         )
@@ -51,6 +51,8 @@ def one_alert(view: TheView, alert_id: str) -> Response:
     with view.monitor.store.read() as db:
         if not (alert := find_alert(db, alert_id, view.projects)):
             raise HTTPException(404, "No alert has that id.")
+        if alert["project"] is None:
+            return view.render("alert", alert=alert)
         view.move_to(alert["project"], alert["environment"])
         assert view.stream
         period, measure = period_of(alert), _measure_of(db, alert)

@@ -2,13 +2,13 @@
 
 from fastapi import Response
 
+from monitor.core.dimensions import DEPLOYED
 from monitor.metrics import rollups
 from monitor.signals import SIGNALS
 from monitor.store import verdicts
 from monitor.web.access.rules import needs
 from monitor.web.pages import measures, status
 from monitor.web.pages.measures import gap_between
-from monitor.web.pages.timeline import MARKED_DIMENSIONS
 from monitor.web.pages.view import TheView, page_router
 
 router = page_router()
@@ -25,7 +25,7 @@ def compare(view: TheView, by: str | None = None, a: str | None = None, b: str |
         judges = [measures.pass_rate(series) for series in verdicts.all_series(db).values()]
     present = sorted((s for s in view.own_segments() if s.pk in totals.segments), key=lambda s: s.first_time)
     names = [segment.dimension for segment in present]
-    dimensions = [name for name in dict.fromkeys([*MARKED_DIMENSIONS, *sorted(names)]) if names.count(name) > 1]
+    dimensions = [name for name in dict.fromkeys([*DEPLOYED, *sorted(names)]) if names.count(name) > 1]
     by = by or next(iter(dimensions), None)
     values = {segment.value: segment for segment in present if segment.dimension == by}
     if len(values) < 2:

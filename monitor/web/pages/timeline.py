@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from monitor.core.clock import DAY, HOUR, MINUTE, iso
+from monitor.core.dimensions import DEPLOYED
 from monitor.core.projects import Projects
 from monitor.metrics import rollups
 from monitor.metrics.totals import add_up
@@ -21,7 +22,6 @@ MOST_STEPS = 48
 # Steps under an hour have no rollups, and are counted from the turns.
 MOST_TURNS_TO_COUNT = 3000
 FEWEST_TURNS_IN_A_STEP = 8
-MARKED_DIMENSIONS = ("release", "prompt", "model")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Timeline:
         self.totals = add_up(totals for _, totals in self.hours)
         self.columns = self.totals.of(segment.pk)
         self.steps = self._steps(db, stream)
-        firsts = (s for s in view.own_segments() if s.dimension in MARKED_DIMENSIONS)
+        firsts = (s for s in view.own_segments() if s.dimension in DEPLOYED)
         # What was there from the first hour is no news.
         self.marks = [
             Mark(s.first_time, s.dimension, s.value) for s in firsts if s.first_time > stream.first_time + HOUR

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import Depends, HTTPException, Query, Response
+from fastapi import HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
 
 from monitor.core.errors import InputError
@@ -16,20 +16,20 @@ from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, View, page_router
+from monitor.web.turn_filters import TheTurnQuery
 
 router = page_router()
 PAGE_SIZE, SESSION_PAGE_SIZE, MOST_SPANS = 50, 100, 500
 Cursor = Annotated[str | None, Query(pattern=CURSOR)]
-Filters = Annotated[TurnQuery, Depends()]
 
 
 @router.get("/turns")
 @needs("viewer")
-def turn_list(view: TheView, query: Filters, cursor: Cursor = None) -> Response:
+def turn_list(view: TheView, query: TheTurnQuery, cursor: Cursor = None) -> Response:
     if not view.stream:
         return status.welcome(view)
     with view.monitor.store.read() as db:
-        named = turns.find(db, [query.given().get("search", "")], view.projects.narrowed_to(view.scope.project))
+        named = turns.find(db, query.values().get("search", []), view.projects.narrowed_to(view.scope.project))
     if named and any(map(str.isdigit, named[0].id)) and not named[0].id.isdigit():
         return RedirectResponse(view.link("turns", named[0].id))
     return view.render("turns", **_listed(view, query, cursor))
@@ -37,7 +37,7 @@ def turn_list(view: TheView, query: Filters, cursor: Cursor = None) -> Response:
 
 @router.get("/turns/{turn_id:path}")
 @needs("viewer")
-def one_turn(view: TheView, turn_id: str, query: Filters, cursor: Cursor = None) -> Response:
+def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = None) -> Response:
     with view.monitor.store.read() as db:
         head = find_turn(db, turn_id, view.projects.narrowed_to(view.query.get("project")))
         (turn,), loaded = turn_records(db, [head]), traces.load(db, [head.pk])

@@ -14,6 +14,7 @@ from fastapi.templating import Jinja2Templates
 from monitor.access.callers import Caller
 from monitor.alerts.records import list_alerts
 from monitor.core.clock import DAY
+from monitor.core.dimensions import display_order
 from monitor.core.errors import InputError, UnavailableError, key_path
 from monitor.core.roles import Role
 from monitor.runtime.context import Monitor
@@ -85,8 +86,9 @@ class View:
 
     def own_segments(self) -> list[Segment]:
         """The stream's segments, by dimension and value."""
-        own = (s for s in self.segments.values() if s.dimension and self.scope.covers(s))
-        return sorted(own, key=lambda s: (segments.DIMENSIONS.index(s.dimension), s.value))
+        in_use = self.monitor.config.segments.dimensions
+        own = (s for s in self.segments.values() if s.dimension in in_use and self.scope.covers(s))
+        return sorted(own, key=lambda s: (display_order(s.dimension), s.value))
 
     def alerts_about(self, judge: str) -> list[dict[str, Any]]:
         """The stream's alerts on one judge's pass rate."""
@@ -97,7 +99,8 @@ class View:
     def url(self, path: str, **parameters: object) -> str:
         """A link that keeps the period and place. A parameter of None is left out."""
         kept = {name: self.query.get(name) for name in KEPT_IN_LINKS}
-        query = urlencode({name: value for name, value in (kept | parameters).items() if value is not None}, safe=":")
+        given = {name: value for name, value in (kept | parameters).items() if value is not None}
+        query = urlencode(given, doseq=True, safe=":")
         return f"{path}?{query}" if query else path
 
     def link(self, kind: str, id_: str, **parameters: object) -> str:

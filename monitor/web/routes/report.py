@@ -15,6 +15,7 @@ router = APIRouter(prefix="/api/v1", tags=["read"])
 @router.get("/report")
 @needs("viewer")
 def read_report(monitor: TheMonitor, scope: TheScope, by: str | None = None) -> dict[str, Any]:
+    monitor.config.segments.check_dimension("by", by)
     with monitor.store.read() as db:
         return {"items": report(db, scope, by), "next": None}
 
@@ -23,5 +24,6 @@ def read_report(monitor: TheMonitor, scope: TheScope, by: str | None = None) -> 
 @needs("viewer")
 def read_traffic(monitor: TheMonitor, scope: TheScope, by: str | None = None) -> dict[str, Any]:
     """Signal rates, feedback, outcomes, latency and cost."""
+    monitor.config.segments.check_dimension("by", by)
     with monitor.store.read() as db:
         return {"items": traffic_report(db, scope, by), "next": None}

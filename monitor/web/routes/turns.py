@@ -2,14 +2,15 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Query
 
 from monitor.core.errors import InputError
 from monitor.store import turn_lists, turns
-from monitor.turns.query import CURSOR, TurnQuery, cursor_of, filter_of, position_of
+from monitor.turns.query import CURSOR, cursor_of, filter_of, position_of
 from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
+from monitor.web.turn_filters import TheTurnQuery
 
 router = APIRouter(prefix="/api/v1", tags=["read"])
 
@@ -19,7 +20,7 @@ router = APIRouter(prefix="/api/v1", tags=["read"])
 def list_turns(
     monitor: TheMonitor,
     scope: TheScope,
-    query: Annotated[TurnQuery, Depends()],
+    query: TheTurnQuery,
     cursor: Annotated[str | None, Query(pattern=CURSOR)] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> dict[str, Any]:
