@@ -5,7 +5,7 @@ from judges.code import Check, check
 from judges.judge import Example, Judge
 from judges.model import Model
 from judges.turn import Document, Message, ToolCall, Turn
-from judges.verdict import Verdict
+from judges.verdict import StepVerdict, Verdict
 
 __all__ = [
     "Check",
@@ -14,6 +14,7 @@ __all__ = [
     "Judge",
     "Message",
     "Model",
+    "StepVerdict",
     "ToolCall",
     "Turn",
     "Verdict",

@@ -8,10 +8,21 @@ OWN_CALL_MARK = "[turnwatch-judge]"
 """Opens every system message that we send, so that a call traced back into the monitor is known for ours."""
 
 SHORTEST_CUT = 200
+# How deep in a turn these fields count as lying. The application's own JSON starts at 3.
+FIELD_DEPTHS = {"metadata": 3, "tool_call": 2, "document": 2}
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    """One request to a model.
+
+    Args:
+        instructions: The system message.
+        material: The user message, which is JSON.
+        schema: The JSON schema of the reply.
+        shortened: Whether part of the material was left out.
+    """
+
     instructions: str
     material: str
     schema: dict[str, Any]
@@ -19,17 +30,21 @@ class Prompt:
 
     @property
     def size(self) -> int:
+        """The number of characters sent."""
         return len(self.instructions) + len(self.material)
 
 
 def as_json(value: Any) -> str:
-    """No text can close a JSON string. `<|` is escaped too, since it opens the control tokens of many local models."""
+    """Return `value` as JSON for a prompt, where no text can close the string that holds it.
+
+    `<|` is escaped too, since it opens the control tokens of many local models.
+    """
     spelled = json.dumps(value, ensure_ascii=False, default=str).replace("<|", "<\\u007c")
     return spelled.encode(errors="replace").decode()
 
 
 def fit(fields: dict[str, Any], limit: int) -> tuple[str, bool]:
-    """The fields as JSON of about `limit` characters at most, and whether anything was left out.
+    """Return `fields` as JSON of about `limit` characters at most, and whether anything was left out.
 
     The longest texts lose their middles first, so that a short question survives a long document.
     """
@@ -53,6 +68,8 @@ def _cut(value: Any, length: int, items: int, depth: int = 0) -> Any:
     if isinstance(value, str) and len(value) > length:
         tail = length // 3
         return f"{value[: length - tail]} [… {len(value) - length} characters left out …] {value[-tail:]}"
+    if depth == 0:
+        return {key: _cut(item, length, items, FIELD_DEPTHS.get(key, 1)) for key, item in value.items()}
     if depth <= 2 and isinstance(value, dict):
         return {key: _cut(item, length, items, depth + 1) for key, item in value.items()}
     if depth <= 2 and isinstance(value, list | tuple):

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
+    BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
@@ -19,7 +21,9 @@ from pydantic import (
 )
 
 from judges import Check, Example, Judge, Model, Turn
+from judges.judge import STEP_FIELDS, JudgeScope
 from judges.rubrics import RUBRICS
+from judges.titles import Titles, default_titles
 from judges.turn import Names
 from monitor.config.checks import find_check
 from monitor.config.section import Section, suggest
@@ -29,7 +33,13 @@ Probability = Annotated[float, Field(gt=0, le=1)]
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 
 LONGEST_POLICY = 100_000
-WORDING = ("question", "passes_when", "fails_when", "reads", "may_read", "examples", "scope")
+WORDING = ("question", "passes_when", "fails_when", "reads", "may_read", "examples", "scope", "max_steps")
+GRADING = ("scale", "pass_at", "choices", "pass_on")
+# A user's check may have had an option of one of these names before it was a key of ours.
+YIELDING_KEYS = {*GRADING, "max_steps", "rate", "title", "failure_phrase"}
+OPTION_PREFIX = "option:"
+# What a judge of single steps is shown beside the step, unless it lists its own fields.
+STEP_CONTEXT = {"reads": ("input",), "may_read": ("history", "output")}
 
 
 class ModelConfig(Section):
@@ -89,6 +99,7 @@ class When(Section):
     """Values that the turn's metadata must have."""
 
     def matches(self, turn: Turn) -> bool:
+        """Return whether the turn passes this filter."""
         several = {"tag": turn.tags, "tool": [call.name for call in turn.tool_calls]}
         pairs = [
             (getattr(self, key), several[key] if key in several else getattr(turn, key))
@@ -103,6 +114,16 @@ def _folded(values: Any) -> set[str]:
     return {str(value).casefold() for value in listed if value is not None}
 
 
+def _refuse_booleans(given: Any) -> Any:
+    if any(isinstance(item, bool) for item in (given if isinstance(given, list) else [given])):
+        raise ValueError("YAML reads yes, no, on, off, true and false as booleans; put such a choice in quotes")
+    return given
+
+
+Choices = Annotated[Names, BeforeValidator(_refuse_booleans)]
+Title = Annotated[str, Field(min_length=1, max_length=80)]
+
+
 class JudgeConfig(Section):
     """One judge: a `check`, a `rubric` or a `question`. Any other key is an option of the check."""
 
@@ -110,6 +131,10 @@ class JudgeConfig(Section):
 
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")]
     """As reports and alerts show it. The default is the check's or the rubric's."""
+    title: Title | None = None
+    """A readable name for pages. Changing it starts no new series."""
+    failure_phrase: Title | None = None
+    """What pages say of a turn that it failed, such as "Promised a refund". Changing it starts no new series."""
     check: str | None = None
     """A built-in code check, or your own function as `file.py:function` or `package.module:function`."""
     rubric: str | None = None
@@ -120,16 +145,29 @@ class JudgeConfig(Section):
     """What earns a pass."""
     fails_when: str | None = None
     """What earns a fail."""
+    scale: tuple[FiniteFloat, FiniteFloat] | None = None
+    """The lowest and highest score, such as `[1, 5]`, to get a score in place of pass or fail."""
+    pass_at: FiniteFloat | None = None
+    """The lowest score that passes."""
+    choices: Choices | None = None
+    """Categories, to get one of them in place of pass or fail."""
+    pass_on: Choices | None = None
+    """The choices that pass."""
     reads: Names | None = None
-    """The fields that the model sees, `[input, output]` by default. A turn that lacks one is skipped."""
+    """The fields that the model sees, `[input, output]` by default. A turn that lacks one is skipped. The others are
+    `history`, `documents`, `tool_calls`, `steps`, `metadata` and `expected`."""
     may_read: Names | None = None
     """Fields that it also sees when the turn has them."""
     examples: tuple[Example, ...] | None = None
-    """Graded turns to show the model, each `{input, output, verdict, reason}`."""
+    """Graded turns to show the model, each `{input, output, verdict, reason}`. A score or choice is its `value`."""
     policy_file: Path | None = None
     """A UTF-8 text for the model to judge by. The path starts at the configuration file's folder."""
-    scope: Literal["turn", "session"] | None = None
-    """A `session` judge reads the whole conversation once it is quiet."""
+    scope: JudgeScope | None = None
+    """A `session` judge reads the whole conversation once it is quiet. `tool_call` and `document` judge each step."""
+    max_steps: Annotated[int, Field(ge=1, le=200)] | None = None
+    """The most tool calls or documents judged in a turn, 20 by default. Each is a model call."""
+    rate: Probability | None = None
+    """The share of turns that this model judge sees, in place of `sampling.rate`. Changing it starts no new series."""
     when: When | None = None
     """Only judge these turns."""
     model: str = "default"
@@ -144,6 +182,15 @@ class JudgeConfig(Section):
             return given | {"name": str(source).rpartition(":")[2]}
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_options_to_check(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, dict) or ":" not in str(given.get("check")) or not YIELDING_KEYS & given.keys():
+            return given
+        options = find_check(str(given["check"]), (info.context or {}).get("folder", Path())).option_names
+        taken = YIELDING_KEYS.intersection(options)
+        return {OPTION_PREFIX + key if key in taken else key: value for key, value in given.items()}
+
     @model_validator(mode="after")
     def _define(self, info: ValidationInfo) -> Self:
         if hasattr(self, "_definition"):
@@ -155,16 +202,30 @@ class JudgeConfig(Section):
         return self
 
     def definition(self) -> Check | Judge:
+        """Return the check or model judge that this entry describes."""
         return self._definition
 
+    def titles(self) -> Titles:
+        """Return the entry's readable names, with defaults for those that it leaves out."""
+        usual = default_titles(self.name, self.check or self.rubric, self.title)
+        return usual._replace(failure_phrase=self.failure_phrase or usual.failure_phrase)
+
+    def _given(self, keys: Sequence[str]) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
+
     def _as_check(self, source: str, folder: Path) -> Check:
-        for key in sorted(self.model_fields_set & {*WORDING, "policy_file", "model"}):
+        for key in sorted(self.model_fields_set & {*WORDING, "policy_file", "model", "rate"}):
             raise ValueError(f"'{key}' is for model judges, not for a check")
         check = find_check(source, folder)
-        for key in (self.model_extra or {}).keys() - set(check.option_names):
+        options = {key.removeprefix(OPTION_PREFIX): value for key, value in (self.model_extra or {}).items()}
+        for key in options.keys() - set(check.option_names):
             raise ValueError(f"unknown key '{key}'. {suggest(key, [*check.option_names, 'name', 'when'])}")
+        if grading := self._given(GRADING):
+            if check.is_built_in:
+                raise ValueError(f"'{next(iter(grading))}' is for model judges and your own checks")
+            check = check.graded(**grading)
         try:
-            return check.using(**self.model_extra or {})
+            return check.using(**options)
         except ValidationError as error:
             raise ValueError(explain(error)) from None
 
@@ -177,10 +238,14 @@ class JudgeConfig(Section):
             raise ValueError("the rubric 'on_policy' needs a 'policy_file'")
         if self.reads == ():
             raise ValueError("reads: name at least one field")
-        given = {key: getattr(self, key) for key in WORDING if getattr(self, key) is not None}
+        given = self._given((*WORDING, *GRADING))
         if self.policy_file:
             given["policy"] = _read_policy(folder / self.policy_file.expanduser())
         base = RUBRICS[self.rubric] if self.rubric else Judge(self.name, "")
+        if self.max_steps and (self.scope or base.scope) not in STEP_FIELDS:
+            raise ValueError("'max_steps' is for a judge with 'scope: tool_call' or 'scope: document'")
+        if self.question and self.scope in STEP_FIELDS and not self.reads:
+            given = STEP_CONTEXT | given
         # Whoever lists the fields means those and no others.
         if self.reads:
             given.setdefault("may_read", ())
@@ -234,6 +299,7 @@ class VerdictsConfig(Section):
 
 
 def check_judges(judges: Sequence[JudgeConfig], models: Mapping[str, ModelConfig]) -> None:
+    """Raise ValueError if two judges share a name, or one names a model that is not configured."""
     for name, times in Counter(judge.name for judge in judges).most_common(1):
         if times > 1:
             raise ValueError(f"judges: '{name}' is used twice; give each judge its own name")

@@ -15,7 +15,7 @@ from monitor.evaluation.score_export import enqueue_scores
 from monitor.evaluation.session_judges import as_read_by, is_last
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, queues, sampling, turn_lists, turns, verdicts
-from monitor.store.sampling import InclusionProbability
+from monitor.store.sampling import InclusionProbability, Probabilities
 from monitor.store.spending import Spend
 from monitor.store.turn_lists import TurnFilter
 from monitor.store.turns import TurnSummary
@@ -28,17 +28,22 @@ BASELINE_PERIOD = 7 * DAY
 
 @dataclass(slots=True)
 class BackfillEstimate:
+    """What a backfill would judge, and at what cost."""
+
     turns: int = 0
     """In the period, and still with their text."""
     verdicts: Counter[int] = field(default_factory=Counter)
-    """To be given, by series. A higher rate adds turns for every model judge, since they share one sample."""
+    """To be given, by series. A higher rate adds turns for every model judge that shares the sample."""
     spend: Spend = field(default_factory=Spend)
     held_back: int = 0
     """Turns that keep a probability under the rate that was asked for."""
 
 
 class Backfill:
-    """Every turn of the period is offered with its stored probability, so the judge's rates are weighted as usual."""
+    """Has one judge decide a past period.
+
+    Every turn of the period is offered with its stored probability, so the judge's rates are weighted as usual.
+    """
 
     def __init__(self, monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None = None) -> None:
         self._monitor, self._wanted, self._rate = monitor, wanted, rate
@@ -48,7 +53,7 @@ class Backfill:
         self._plan = SamplingPlan(1, 1, 0) if self.is_check else self._plan_for_unsampled()
 
     def survey(self) -> BackfillEstimate:
-        """What `start` would do, and what that would cost."""
+        """Return what `start` would do, and what that would cost."""
         survey = BackfillEstimate()
         for heads in self._pages():
             survey.turns += len(heads)
@@ -57,7 +62,7 @@ class Backfill:
                     survey.verdicts[self.series] += len(self._unchecked(db, heads))
                     continue
                 chances = self._chances(db, heads)
-                survey.held_back += sum(chance.unflagged < (self._rate or 0) for chance in chances.values())
+                survey.held_back += sum(x.of(self.series).unflagged < (self._rate or 0) for x in chances.values())
                 for series, asked in self._unjudged(db, heads, chances).items():
                     configured = self._registry.model_judges[series]
                     survey.verdicts[series] += len(asked)
@@ -102,7 +107,7 @@ class Backfill:
         with self._monitor.store.write() as db:
             now, current = self._monitor.now(), turns.summaries(db, heads)
             same = [head for head in checked if head.pk in current and current[head.pk].revision == head.revision]
-            given = [StoredVerdict(head.pk, self.series, checked[head].status, checked[head].reason) for head in same]
+            given = [StoredVerdict.of(head.pk, self.series, checked[head]) for head in same]
             verdicts.remove(db, given)
             verdicts.save(db, given)
             queues.recount(db, same, now)
@@ -132,26 +137,31 @@ class Backfill:
     def _chances(self, db: Connection, heads: Mapping[int, TurnSummary]) -> dict[int, InclusionProbability]:
         chances = sampling.inclusion_probabilities(db, heads)
         unsampled = heads.keys() - chances.keys()
-        flagged = flagged_among(db, self._registry, unsampled)
+        own_rate = self._registry.model_judges[self.series].rate
+        flagged = flagged_among(db, self._registry, heads if own_rate else unsampled)
         for pk in unsampled:
-            chances[pk] = InclusionProbability(
-                self._plan.probability(Stratum(pk in flagged)), self._plan.rate, frozenset()
-            )
+            chances[pk] = InclusionProbability(*self._plan.probabilities(Stratum(pk in flagged)), frozenset())
         for pk, chance in chances.items():
-            rate = (self._rate or 0) if may_raise_probability(chance, self._registry) else 0
-            offered_to = chance.offered_to | {self.series}
-            chances[pk] = InclusionProbability(max(chance.probability, rate), max(chance.unflagged, rate), offered_to)
+            rate, is_offered = self._rate or 0, self.series in chance.offered_to
+            if own_rate or self.series in chance.own:
+                plan = SamplingPlan(own_rate or rate, self._monitor.config.sampling.flagged_rate, 0)
+                own = chance.of(self.series) if is_offered else plan.probabilities(Stratum(pk in flagged))
+                raised = Probabilities(max(own.probability, rate), max(own.unflagged, rate))
+                chance = replace(chance, own={**chance.own, self.series: raised})
+            elif may_raise_probability(chance, self._registry):
+                chance = replace(chance, probability=max(chance.probability, rate), unflagged=max(chance.unflagged, rate))
+            chances[pk] = replace(chance, offered_to=chance.offered_to | {self.series})
         return chances
 
     def _unjudged(
         self, db: Connection, heads: Mapping[int, TurnSummary], chances: Mapping[int, InclusionProbability]
     ) -> dict[int, list[Turn]]:
-        drawn = [pk for pk, chance in chances.items() if draw_of(heads[pk].id) < chance.probability]
+        drawn = {pk: series for pk, chance in chances.items() if (series := chance.drawn_for(draw_of(heads[pk].id)))}
         given, loaded = verdicts.of_turns(db, drawn), turns.load(db, drawn)
         asked: dict[int, list[Turn]] = {}
         for pk in drawn:
             done = {v.series for v in given[pk] if v.series != self.series or v.status not in ("error", "pending")}
-            for series in (chances[pk].offered_to & self._registry.model_judges.keys()) - done:
+            for series in (drawn[pk] & self._registry.model_judges.keys()) - done:
                 configured = self._registry.model_judges[series]
                 if (not configured.per_session or is_last(db, heads[pk])) and configured.wants(
                     turn := as_read_by(db, configured, loaded[pk])
@@ -161,7 +171,7 @@ class Backfill:
 
 
 def baseline_period(monitor: Monitor, name: str, wanted: TurnFilter) -> TurnFilter:
-    """From where the judge's earlier versions gave their last 500 verdicts; for a new judge, the last week."""
+    """Return the period of the last 500 verdicts of the judge's earlier versions; for a new judge, the last week."""
     registry = register_judges(monitor)
     current = registry.series_named(name)
     with monitor.store.read() as db:

@@ -3,14 +3,17 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from judges import Check, Example, Judge, Model, Turn, Verdict
 from judges.errors import ModelError
+from judges.judge import ALWAYS_IN_VERSION
 from judges.prompt import OWN_CALL_MARK
+from judges.titles import Titles
+from judges.verdict import LONGEST_CHOICE
 from judges.version import version_of
 from monitor.config import Config
 from monitor.config.judges import JudgeConfig, When
@@ -21,6 +24,7 @@ DEFAULT_CHECKS = ("answered", "no_step_failed", "no_tool_loop", "no_prompt_leak"
 DEFAULT_RUBRICS = ("complete", "grounded")
 # These options are compared with a turn's text, so they can only match in their scrubbed form.
 TEXT_OPTIONS = ("phrases", "tools", "sources", "allowed")
+PASSED = Verdict.passed()
 
 Scrub = Callable[[Any], Any]
 """Scrubs every string of a JSON value, as `Scrubber.value` does."""
@@ -35,18 +39,24 @@ class ConfiguredJudge:
     judge: Check | Judge
     model: Model | None = None
     when: When | None = None
+    rate: float | None = None
+    """Its own sampling rate, if it does not share the others'."""
+    titles: Titles | None = None
 
     def wants(self, turn: Turn) -> bool:
+        """Return whether the turn passes the judge's filter. A trace of one of our own model calls never does."""
         first = turn.history[0] if turn.history else None
         is_own_call = first and first.role != "user" and (first.content or "").startswith(OWN_CALL_MARK)
         return not is_own_call and (self.when is None or self.when.matches(turn))
 
     @property
     def per_session(self) -> bool:
+        """Whether it reads whole conversations."""
         return isinstance(self.judge, Judge) and self.judge.scope == "session"
 
     @property
     def judge_and_model(self) -> tuple[Judge, Model]:
+        """The definition and model of a model judge."""
         assert isinstance(self.judge, Judge) and self.model, "a code check asks no model"
         return self.judge, self.model
 
@@ -56,14 +66,21 @@ class ConfiguredJudge:
         judge = self.judge
         if isinstance(judge, Check):
             about = {"check": judge.name, "description": judge.description, "options": judge.options}
+            about |= asdict(judge.grading) if judge.grading else {}
         else:
-            about = {field.name: getattr(judge, field.name) for field in fields(judge)}
+            about = {
+                field.name: getattr(judge, field.name)
+                for field in fields(judge)
+                if field.name in ALWAYS_IN_VERSION or getattr(judge, field.name) != field.default
+            }
             about |= {"description": judge.question, "model": self.judge_and_model[1].model}
         when = {"when": self.when.model_dump(exclude_defaults=True)} if self.when else {}
+        about |= (self.titles._asdict() if self.titles else {}) | ({"rate": self.rate} if self.rate else {})
         return dict(to_jsonable_python(about | when, serialize_unknown=True))
 
 
 def judge_entries(config: Config) -> tuple[JudgeConfig, ...]:
+    """Return the configuration's judges, or the default set if it lists none."""
     if config.judges is not None:
         return config.judges
     rubrics = DEFAULT_RUBRICS if "default" in config.models else ()
@@ -74,11 +91,15 @@ def judge_entries(config: Config) -> tuple[JudgeConfig, ...]:
 
 
 def configured_judges(config: Config, scrub: Scrub) -> dict[str, ConfiguredJudge]:
-    """`scrub` is called only for text that the user wrote, so it may load the scrubber on first use."""
+    """Return every configured judge, by name.
+
+    `scrub` is called only for text that the user wrote, so it may load the scrubber on first use.
+    """
     return {entry.name: configure_judge(entry, config, scrub) for entry in judge_entries(config)}
 
 
 def configured_judge_named(name: str, config: Config, scrub: Scrub) -> ConfiguredJudge:
+    """Return the configured judge of this name. Raises InputError if there is none."""
     entries = {entry.name: entry for entry in judge_entries(config)}
     if name not in entries:
         raise InputError(f"no judge named '{name}' is configured. {suggest(name, list(entries))}")
@@ -86,7 +107,10 @@ def configured_judge_named(name: str, config: Config, scrub: Scrub) -> Configure
 
 
 def configure_judge(entry: JudgeConfig, config: Config, scrub: Scrub) -> ConfiguredJudge:
-    """The version is of the definition as written, so that it does not depend on the hashing key."""
+    """Make one entry ready to run, with its text scrubbed as turns are.
+
+    The version is of the definition as written, so that it does not depend on the hashing key.
+    """
     judge, model = entry.definition(), None
     if isinstance(judge, Check):
         version = judge.version
@@ -103,21 +127,41 @@ def configure_judge(entry: JudgeConfig, config: Config, scrub: Scrub) -> Configu
         examples = tuple(_scrubbed(example, scrub) for example in judge.examples)
         scrubbed = {key: scrub(text) for key, text in (written | {"policy": judge.policy}).items() if text}
         judge = replace(judge, examples=examples, **scrubbed)
+    configured = ConfiguredJudge(entry.name, version, judge, model, rate=entry.rate, titles=entry.titles())
     if not entry.when:
-        return ConfiguredJudge(entry.name, version, judge, model)
+        return configured
     # A filter changes which turns a rate is about, so it starts a new series too.
     when = entry.when.model_dump(exclude_defaults=True)
     texts = {key: scrub(when[key]) for key in ("tag", "metadata") if key in when}
-    return ConfiguredJudge(entry.name, version_of(version, when), judge, model, When.model_validate(when | texts))
+    return replace(configured, version=version_of(version, when), when=When.model_validate(when | texts))
 
 
 def _scrubbed(example: Example, scrub: Scrub) -> Example:
     given = example.model_dump(mode="json", exclude_defaults=True)
-    return Example.model_validate({key: v if key in ("id", "verdict") else scrub(v) for key, v in given.items()})
+    return Example.model_validate({k: v if k in ("id", "verdict", "value") else scrub(v) for k, v in given.items()})
+
+
+def scrub_verdict(verdict: Verdict, scrub: Scrub) -> Verdict:
+    """Return the verdict with its reason and its steps' reasons scrubbed."""
+    steps = tuple(replace(step, reason=scrub(step.reason)) for step in verdict.steps)
+    return replace(verdict, reason=scrub(verdict.reason), steps=steps)
+
+
+def storable_check_verdict(check: Check, verdict: Verdict, scrub: Scrub) -> Verdict:
+    """Return a code check's verdict as it is stored. Nearly all are passes, so those keep no reason."""
+    if verdict and verdict.value is None:
+        return PASSED
+    if check.is_built_in:
+        return verdict
+    # A user's function may have looked something up, or may return a piece of the turn as its choice.
+    value = verdict.value if verdict.status in ("pass", "fail") else None
+    if isinstance(value, str) and not (check.grading and check.grading.choices):
+        value = scrub(value)[:LONGEST_CHOICE]
+    return Verdict(verdict.status, "" if verdict else scrub(verdict.reason), value)
 
 
 def run_judges(tasks: Iterable[tuple[ConfiguredJudge, Turn]]) -> list[Verdict]:
-    """One verdict for each task, with no budget, cache or filter. A model out of reach gives `error` verdicts."""
+    """Return a verdict for each task, with no budget, cache or filter. A model out of reach gives `error` verdicts."""
     return asyncio.run(_run_all(list(tasks)))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from judges import Verdict
 from monitor.core.clock import HOUR, SECOND, moment
 from monitor.evaluation.configured_judges import ConfiguredJudge
 from monitor.runtime.context import Monitor
@@ -28,6 +27,7 @@ def enqueue_scores(
 
 
 def to_langfuse(monitor: Monitor, leases: list[work.Lease]) -> None:
+    """Send the leased verdicts to Langfuse as scores."""
     from exporters.langfuse_scores import send_scores
 
     def send(evaluations: Sequence["Evaluation"]) -> int:
@@ -40,6 +40,7 @@ def to_langfuse(monitor: Monitor, leases: list[work.Lease]) -> None:
 
 
 def to_otlp(monitor: Monitor, leases: list[work.Lease]) -> None:
+    """Send the leased verdicts to the OTLP receiver as events."""
     from exporters.otel_events import send_events
 
     def send(evaluations: Sequence["Evaluation"]) -> int:
@@ -90,8 +91,8 @@ def _evaluations(db: Connection, leases: Sequence[work.Lease]) -> list["Evaluati
         Evaluation(
             judge=known[verdict.series].judge,
             version=known[verdict.series].version,
-            verdict=Verdict(verdict.status, verdict.reason),
-            probability=(loaded[pk].head.probability or 1.0) if known[verdict.series].sampled else 1.0,
+            verdict=verdict.verdict,
+            probability=verdict.probability_on(loaded[pk].head) if known[verdict.series].sampled else 1.0,
             turn_id=loaded[pk].head.id,
             time=moment(loaded[pk].head.time),
             project=loaded[pk].head.project,

@@ -18,17 +18,18 @@ LONGEST_SESSION = 200
 
 
 def tail_of(db: Connection, stream: int, session_id: str) -> list[TurnSummary]:
-    """A session's latest turns, oldest first."""
+    """Return a session's latest turns, oldest first."""
     pks = sampling.session_tail(db, stream, session_id, LONGEST_SESSION)
     return sorted(turns.summaries(db, pks).values(), key=turns.in_order)
 
 
 def is_last(db: Connection, head: TurnSummary) -> bool:
+    """Return whether this is the latest turn of its session."""
     return not head.session_id or tail_of(db, head.stream, head.session_id)[-1].pk == head.pk
 
 
 def as_read_by(db: Connection, configured: ConfiguredJudge, stored: StoredTurn) -> Turn:
-    """The turn as this judge is given it: for a session judge, with the conversation that led to it."""
+    """Return the turn as this judge is given it: for a session judge, with the conversation that led to it."""
     head = stored.head
     if not configured.per_session or not head.session_id:
         return stored.turn
@@ -39,6 +40,7 @@ def as_read_by(db: Connection, configured: ConfiguredJudge, stored: StoredTurn) 
 
 
 def close_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
+    """Queue the leased sessions for the session judges, or put back those that are not quiet yet."""
     registry = register_judges(monitor)
     with monitor.store.write() as db:
         for key in work.finish(db, leases):
@@ -60,7 +62,8 @@ def _close(db: Connection, registry: JudgeRegistry, last: TurnSummary, now: int)
         if configured.per_session and series in chance.offered_to
     ]
     _withdraw_earlier(db, last, offered, now)
-    if not offered or draw_of(last.id) >= chance.probability:
+    offered = sorted(chance.drawn_for(draw_of(last.id)).intersection(offered))
+    if not offered:
         return
     if any(registry.model_judges[series].when for series in offered):
         session = as_read_by(db, registry.model_judges[offered[0]], turns.load(db, [last.pk])[last.pk])
@@ -68,7 +71,7 @@ def _close(db: Connection, registry: JudgeRegistry, last: TurnSummary, now: int)
     judged = {verdict.series for verdict in verdicts.of_turns(db, [last.pk])[last.pk]}
     verdicts.save(db, [StoredVerdict(last.pk, series, "pending") for series in offered if series not in judged])
     # Asked again even if judged: an earlier turn may have changed, and otherwise the cache answers.
-    work.postpone(db, queues.JUDGE, {(last.pk, series): rank(last, chance.probability, now) for series in offered})
+    work.postpone(db, queues.JUDGE, {(last.pk, s): rank(last, chance.of(s).probability, now) for s in offered})
     queues.recount(db, [last], now)
 
 

@@ -8,16 +8,19 @@
 | `signal:<name>`, `outcome:<name>` | turns with that signal or outcome |
 | `score:<name>:n`, `score:<name>:sum` | numeric feedback |
 | `judge:<series>:<sum>` | each field of `Sums`, and `error`, `skipped` and `pending` |
+| `judge:<series>:score:<sum>` | each field of `Sums`, with the score as y |
+| `judge:<series>:choices:<sum>`, `judge:<series>:choice:<name>:<sum>` | those without y, and those with y for each choice |
 | `turns:session_ww`, `signal:<name>:session_wy` and `_yy` | what else `Sums` needs for a signal's rate |
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
+from judges.grading import MOST_CHOICES
 from judges.rates import Sums
 from monitor.metrics.totals import Totals
 from monitor.store import outcomes
@@ -26,6 +29,11 @@ from monitor.store.rollups import Facts
 # A bin's centre is within 5% of every value in it.
 BIN_RATIO = 1.1
 MOST_SCORE_NAMES = 20
+SUMS = tuple(field.name for field in fields(Sums))
+SUMS_WITH_Y = ("wy", "session_wy", "session_yy")
+SUMS_WITHOUT_Y = tuple(name for name in SUMS if name not in SUMS_WITH_Y)
+# A user's check can return any text. Beyond the commonest of a period, its choices are counted together.
+OTHER_CHOICE = "(other)"
 
 
 class _Table:
@@ -86,7 +94,11 @@ def tally(facts: Facts, sampled_series: Collection[int]) -> Totals:
     table.add_bins("latency", latency)
     _count_signals(table, facts, row_of, table.by_session(ones))
     _count_outcomes(table, facts, row_of, [row for row, id_ in enumerate(session_ids) if not id_])
-    _count_verdicts(table, facts, row_of, dict.fromkeys(sampled_series, 1 / np.nan_to_num(probability, nan=1)))
+    weights = {series: 1 / np.nan_to_num(probability, nan=1) for series in sampled_series}
+    for pk, series, own in facts.own_probabilities:
+        weights[series][row_of[pk]] = 1 / own
+    _count_verdicts(table, facts, row_of, weights)
+    _count_values(table, facts, row_of, weights)
     return table.totals()
 
 
@@ -127,18 +139,65 @@ def _count_verdicts(table: _Table, facts: Facts, row_of: Mapping[int, int], weig
         for status, own in by_status.items():
             table.add(f"judge:{series}:{status}", table.on(own))
         if passes or failures:
-            decided = table.on(passes + failures)
-            w = decided * weights.get(series, 1)
-            wy = w * table.on(passes)
-            for name, values in (("n", decided), ("w", w), ("wy", wy), ("ww", w * w)):
-                table.add(f"judge:{series}:{name}", values)
-            w, wy = table.by_session(w), table.by_session(wy)
-            for name, values in (("ww", w * w), ("wy", w * wy), ("yy", wy * wy)):
-                table.add_sessions(f"judge:{series}:session_{name}", values)
+            _add_sums(table, f"judge:{series}", table.on(passes + failures), weights.get(series, 1), table.on(passes))
+
+
+def _count_values(table: _Table, facts: Facts, row_of: Mapping[int, int], weights: Mapping[int, Any]) -> None:
+    scores: dict[int, dict[int, float]] = defaultdict(dict)
+    choices: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for pk, series, value in facts.values:
+        if isinstance(value, str):
+            choices[series][value].append(row_of[pk])
+        else:
+            scores[series][row_of[pk]] = value
+    for series, by_row in scores.items():
+        rows = list(by_row)
+        y = table.on(rows, list(by_row.values()))
+        _add_sums(table, f"judge:{series}:score", table.on(rows), weights.get(series, 1), y)
+    for series, by_choice in choices.items():
+        counted, weight = table.on([row for rows in by_choice.values() for row in rows]), weights.get(series, 1)
+        for rare in sorted(by_choice, key=lambda choice: (-len(by_choice[choice]), choice))[MOST_CHOICES:]:
+            rows = by_choice.pop(rare)
+            by_choice[OTHER_CHOICE] += rows
+        _add_sums(table, f"judge:{series}:choices", counted, weight, counted, SUMS_WITHOUT_Y)
+        for choice, rows in by_choice.items():
+            _add_sums(table, f"judge:{series}:choice:{choice}", counted, weight, table.on(rows), SUMS_WITH_Y)
+
+
+def _add_sums(table: _Table, prefix: str, counted: Any, weight: Any, y: Any, names: Collection[str] = SUMS) -> None:
+    """Add the named fields of `Sums` as columns. `counted` is 1 for the turns that take part, and 0 for the others."""
+    w = counted * weight
+    wy = w * y
+    for name, values in (("n", counted), ("w", w), ("wy", wy), ("ww", w * w)):
+        if name in names:
+            table.add(f"{prefix}:{name}", values)
+    w, wy = table.by_session(w), table.by_session(wy)
+    for name, values in (("session_ww", w * w), ("session_wy", w * wy), ("session_yy", wy * wy)):
+        if name in names:
+            table.add_sessions(f"{prefix}:{name}", values)
 
 
 def sums_of(columns: Mapping[str, float], series: int) -> Sums:
-    return Sums(*(columns.get(f"judge:{series}:{field.name}", 0) for field in fields(Sums)))
+    """Return the sums behind a judge's pass rate, from one segment's totals."""
+    return Sums(*(columns.get(f"judge:{series}:{name}", 0) for name in SUMS))
+
+
+def score_sums_of(columns: Mapping[str, float], series: int) -> Sums:
+    """Return the sums behind a judge's mean score, from one segment's totals."""
+    return Sums(*(columns.get(f"judge:{series}:score:{name}", 0) for name in SUMS))
+
+
+def choice_sums_of(columns: Mapping[str, float], series: int, listed: Sequence[str] = ()) -> dict[str, Sums]:
+    """Return the sums behind the share of each choice that a judge made, and of each `listed` one that it did not."""
+    shared = {name: columns.get(f"judge:{series}:choices:{name}", 0) for name in SUMS_WITHOUT_Y}
+    if not shared["n"]:
+        return {}
+    prefix = f"judge:{series}:choice:"
+    made = [name[len(prefix) : -len(":wy")] for name in columns if name.startswith(prefix) and name.endswith(":wy")]
+    return {
+        choice: Sums(**shared, **{name: columns.get(f"{prefix}{choice}:{name}", 0) for name in SUMS_WITH_Y})
+        for choice in dict.fromkeys([*listed, *made])
+    }
 
 
 def signal_sums_of(columns: Mapping[str, float], name: str) -> Sums:

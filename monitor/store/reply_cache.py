@@ -1,9 +1,9 @@
-"""What models said before, so that the same content is not paid for twice; and calls that keep failing."""
+"""Cached verdicts, so that the same content is not paid for twice; and counts of calls that keep failing."""
 
 from sqlalchemy import BigInteger, Column, Connection, Index, Integer, LargeBinary, Table, Text, delete, select
 
 from judges import Verdict
-from monitor.store.sql import insert_missing, metadata, upsert
+from monitor.store.sql import Json, insert_missing, metadata, upsert
 from monitor.store.text_policy import DELETED_ON_EXPIRY
 from monitor.store.turns import turn_column
 
@@ -15,6 +15,7 @@ replies = Table(
     Column("digest", LargeBinary, primary_key=True),
     Column("status", Text, nullable=False),
     Column("reason", Text, nullable=False),
+    Column("value", Json),
     Index(None, "digest"),
     info=DELETED_ON_EXPIRY,
     sqlite_with_rowid=False,
@@ -34,15 +35,19 @@ strikes = Table(
 
 
 def find(db: Connection, digest: bytes) -> Verdict | None:
-    row = db.execute(select(replies.c.status, replies.c.reason).where(replies.c.digest == digest).limit(1)).first()
+    """Return the cached verdict of the call with this digest, on whichever turn it was made."""
+    query = select(replies.c.status, replies.c.reason, replies.c.value).where(replies.c.digest == digest)
+    row = db.execute(query.limit(1)).first()
     return Verdict(*row) if row else None
 
 
 def save(db: Connection, turn: int, digest: bytes, verdict: Verdict) -> None:
-    insert_missing(db, replies, [{"turn": turn, "digest": digest, "status": verdict.status, "reason": verdict.reason}])
+    """Cache one call's verdict. It is deleted with the turn's text."""
+    given = {"status": verdict.status, "reason": verdict.reason, "value": verdict.value}
+    insert_missing(db, replies, [{"turn": turn, "digest": digest, **given}])
 
 
-def strike(db: Connection, turn: int, series: int, answered: int) -> int:
+def count_failure(db: Connection, turn: int, series: int, answered: int) -> int:
     """Note a failed call, and return how many count against it: only those with other calls answered in between."""
     own = (strikes.c.turn == turn, strikes.c.series == series)
     count, before = db.execute(select(strikes.c["count"], strikes.c.answered).where(*own)).first() or (0, -1)
@@ -51,5 +56,6 @@ def strike(db: Connection, turn: int, series: int, answered: int) -> int:
     return int(count)
 
 
-def forgive(db: Connection, turn: int, series: int) -> None:
+def clear_failures(db: Connection, turn: int, series: int) -> None:
+    """Forget the failed calls of this turn and series."""
     db.execute(delete(strikes).where(strikes.c.turn == turn, strikes.c.series == series))

@@ -11,7 +11,7 @@ from monitor.store.signals import signals
 from monitor.store.sql import metadata, upsert
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import turns
-from monitor.store.verdicts import verdicts
+from monitor.store.verdicts import judge_probabilities, verdict_values, verdicts
 
 rollups = Table(
     "rollups",
@@ -35,6 +35,10 @@ class Facts:
     """(turn, name)"""
     outcomes: list[Any]
     """(turn, name, value)"""
+    values: list[Any]
+    """(turn, series, score or choice)"""
+    own_probabilities: list[Any]
+    """(turn, series, probability), for the judges that have a rate of their own"""
 
 
 COUNTED = ("pk", "session_id", "segments", "probability", "input_tokens", "output_tokens", "cost_usd", "latency_ms")
@@ -47,6 +51,8 @@ def facts(db: Connection, stream: int, since: int, until: int) -> Facts:
         select(verdicts.c.turn, verdicts.c.series, verdicts.c.status).join_from(turns, verdicts),
         select(signals.c.turn, signals.c.name).join_from(turns, signals),
         select(outcomes).join_from(turns, outcomes),
+        select(verdict_values).join_from(turns, verdict_values, verdict_values.c.turn == turns.c.pk),
+        select(*judge_probabilities.c["turn", "series", "probability"]).join_from(turns, judge_probabilities),
     )
     return Facts(*(list(db.execute(query.where(*period)).all()) for query in queries))
 

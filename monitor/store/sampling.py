@@ -1,15 +1,16 @@
 """The probabilities with which turns are picked, and the judges that they were offered to."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, Table, bindparam, func, select, update
 
 from monitor.core.clock import HOUR, SECOND
-from monitor.store.sql import Json, Serial, chunks, metadata
+from monitor.store.sql import Json, Serial, among, chunks, metadata, upsert
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import members, turns
-from monitor.store.verdicts import RARE, verdicts
+from monitor.store.verdicts import RARE, judge_probabilities, verdicts
 from monitor.store.work import work
 
 # Each set of model judges that has been in use. A turn names one, so that a judge added later is not
@@ -23,13 +24,32 @@ panels = Table(
 )
 
 
+class Probabilities(NamedTuple):
+    """A turn's probability of being judged, and what it would be without flags."""
+
+    probability: float
+    unflagged: float
+
+
 @dataclass(frozen=True, slots=True)
 class InclusionProbability:
+    """A turn's probabilities of being judged. All judges share the first two, but for those in `own`."""
+
     probability: float
     unflagged: float
     """What the probability would be without flags."""
     offered_to: frozenset[int]
     """The series that judge the turn if it is drawn."""
+    own: Mapping[int, Probabilities] = field(default_factory=dict)
+    """By series, for the judges that have a rate of their own."""
+
+    def of(self, series: int) -> Probabilities:
+        """Return the probabilities that hold for this series."""
+        return self.own.get(series) or Probabilities(self.probability, self.unflagged)
+
+    def drawn_for(self, draw: float) -> set[int]:
+        """Return the series that judge the turn, given its draw."""
+        return {series for series in self.offered_to if draw < self.of(series).probability}
 
 
 def _panels(db: Connection) -> dict[int, frozenset[int]]:
@@ -37,14 +57,21 @@ def _panels(db: Connection) -> dict[int, frozenset[int]]:
 
 
 def inclusion_probabilities(db: Connection, pks: Collection[int]) -> dict[int, InclusionProbability]:
-    """Of the turns that have been sampled."""
+    """Return the probabilities of those of the turns that have been sampled."""
     known, t = _panels(db), turns.c
     query = select(t.pk, t.probability, t.unflagged_probability, t.panel).where(t.probability.is_not(None))
     rows = (row for chunk in chunks(pks) for row in db.execute(query.where(t.pk.in_(chunk))))
-    return {pk: InclusionProbability(p, unflagged, known.get(panel, frozenset())) for pk, p, unflagged, panel in rows}
+    own: dict[int, dict[int, Probabilities]] = {}
+    for pk, series, *both in db.execute(select(judge_probabilities).where(among(db, judge_probabilities.c.turn, pks))):
+        own.setdefault(pk, {})[series] = Probabilities(*both)
+    return {
+        pk: InclusionProbability(p, unflagged, known.get(panel, frozenset()), own.get(pk, {}))
+        for pk, p, unflagged, panel in rows
+    }
 
 
 def save_inclusion_probabilities(db: Connection, by_turn: Mapping[int, InclusionProbability]) -> None:
+    """Store turns' probabilities, in place of any that they had."""
     if not by_turn:
         return
     known = {series: pk for pk, series in _panels(db).items()}
@@ -55,10 +82,16 @@ def save_inclusion_probabilities(db: Connection, by_turn: Mapping[int, Inclusion
         for pk, c in by_turn.items()
     ]
     db.execute(update(turns).where(turns.c.pk == bindparam("turn")), rows)
+    own = [
+        {"turn": pk, "series": series, "probability": probability, "unflagged_probability": unflagged}
+        for pk, chance in by_turn.items()
+        for series, (probability, unflagged) in chance.own.items()
+    ]
+    upsert(db, judge_probabilities, own)
 
 
 def hourly_sizes(db: Connection, segments: Collection[int], since: int, until: int) -> dict[tuple[int, int], int]:
-    """The number of turns by segment and hour. `since` is a whole hour."""
+    """Return the number of turns by segment and hour. `since` is a whole hour."""
     index = ((members.c.time - since) // HOUR).label("hours")
     period = (members.c.segment.in_(segments), members.c.time >= since, members.c.time < until)
     query = select(members.c.segment, index, func.count()).where(*period).group_by(members.c.segment, "hours")
@@ -66,18 +99,19 @@ def hourly_sizes(db: Connection, segments: Collection[int], since: int, until: i
 
 
 def session_tail(db: Connection, stream: int, session_id: str, limit: int) -> list[int]:
-    """The pks of a session's latest turns."""
+    """Return the pks of a session's latest turns."""
     query = select(turns.c.pk).where(turns.c.session_id == session_id, turns.c.stream == stream)
     return list(db.scalars(query.order_by(turns.c.time.desc(), turns.c.pk.desc()).limit(limit)))
 
 
 def judged_in_session(db: Connection, stream: int, session_id: str, series: Collection[int]) -> set[int]:
+    """Return the pks of the session's turns that have a verdict from these series."""
     own = (turns.c.session_id == session_id, turns.c.stream == stream, verdicts.c.series.in_(series))
     return set(db.scalars(select(turns.c.pk).join_from(turns, verdicts).where(*own)))
 
 
 def latest_judged(db: Connection, series: Collection[int], limit: int) -> list[int]:
-    """The times of the latest turns with a verdict from these series, newest first."""
+    """Return the times of the latest turns with a verdict from these series, newest first."""
     query = select(turns.c.time).join_from(turns, verdicts).where(verdicts.c.series.in_(series))
     return list(db.scalars(query.order_by(turns.c.time.desc()).limit(limit)))
 
@@ -96,4 +130,5 @@ def release(db: Connection, stage: str) -> None:
 
 
 def count_pending(db: Connection, series: int) -> int:
+    """Return how many of the series' verdicts are pending."""
     return db.scalar(select(func.count()).where(RARE, verdicts.c.series == series, verdicts.c.status == "pending")) or 0

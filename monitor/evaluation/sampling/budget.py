@@ -12,7 +12,7 @@ from monitor.config.judges import SamplingConfig
 from monitor.core.clock import DAY, FOREVER, iso
 from monitor.evaluation.configured_judges import ConfiguredJudge
 from monitor.evaluation.sampling.planner import Planner, day_left
-from monitor.store import Connection, queues, spending, state, work
+from monitor.store import Connection, queues, spending, state, verdicts, work
 from monitor.store.spending import Spend
 
 UNPRICED_CALLS_PER_DAY = 10_000
@@ -60,7 +60,7 @@ def cost_per_turn(db: Connection, configured: ConfiguredJudge, turns: Sequence[T
     if (call := usual_call(db, configured.name, model, now)) is None:
         size = sum(judge.prompt(turn, model.max_input_characters).size for turn in asked) // len(asked)
         call = one_call(model, size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
-    return call * (len(asked) / len(turns))
+    return call * (sum(len(judge.calls(turn)) for turn in asked) / len(turns))
 
 
 def reserve(
@@ -93,7 +93,7 @@ def _planner_name(live: bool) -> str:
 
 def budget_today(db: Connection, settings: SamplingConfig, now: int) -> dict[str, Any]:
     """Today's spend against the budget, the rates in force, and the calls that wait."""
-    spent = spent_today(db, now)
+    spent, known = spent_today(db, now), verdicts.all_series(db)
     planners = {"plan": load_planner(db, live=True), "import_plan": load_planner(db, live=False)}
     return {
         **_record(spent),
@@ -101,6 +101,11 @@ def budget_today(db: Connection, settings: SamplingConfig, now: int) -> dict[str
         "max_calls_per_day": settings.max_calls_per_day or (UNPRICED_CALLS_PER_DAY if spent.unpriced_calls else None),
         "used": round(share_of(spent, settings), 4),
         "pending": work.count_due(db, queues.JUDGE, FOREVER),
+        "judge_plans": {
+            known[series].judge: own.plan and asdict(own.plan)
+            for planner in reversed(planners.values())
+            for series, own in planner.own.items()
+        },
         **{name: p.plan and asdict(p.plan) | {"planned_at": iso(p.planned_at)} for name, p in planners.items()},
     }
 

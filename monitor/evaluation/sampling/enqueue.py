@@ -1,4 +1,4 @@
-"""Stores turns' chances, and queues the drawn ones for the judges that they were offered to."""
+"""Stores turns' sampling probabilities, and queues the drawn ones for the judges that they were offered to."""
 
 from collections.abc import Mapping
 
@@ -19,11 +19,13 @@ LATE_RANK = 10**12
 
 
 def rank(head: TurnSummary, probability: float, now: int) -> int:
+    """Return a drawn turn's place in the judges' queue: live turns by time, then the others in a fixed random order."""
     return max(0, head.time // SECOND) if is_live(head.time, now) else LATE_RANK + _shuffled(head, probability)
 
 
-def tomorrow(head: TurnSummary, now: int) -> int:
-    return now - now % DAY + DAY + _shuffled(head, head.probability or 1)
+def tomorrow(head: TurnSummary, probability: float, now: int) -> int:
+    """Return when a drawn turn that waits for the next day's budget is due."""
+    return now - now % DAY + DAY + _shuffled(head, probability)
 
 
 def _shuffled(head: TurnSummary, probability: float) -> int:
@@ -32,8 +34,12 @@ def _shuffled(head: TurnSummary, probability: float) -> int:
 
 
 def may_raise_probability(chance: InclusionProbability, registry: JudgeRegistry) -> bool:
-    """A judge that is gone cannot see the turns that a higher probability would add, so its weights would go wrong."""
-    return chance.offered_to <= registry.model_judges.keys()
+    """Return whether this turn's shared sampling probability may be raised.
+
+    It may not if one of the judges that share it was removed: that judge cannot score the extra turns, so its weighted
+    rate would be biased.
+    """
+    return chance.offered_to - chance.own.keys() <= registry.model_judges.keys()
 
 
 def enqueue_drawn(
@@ -43,19 +49,21 @@ def enqueue_drawn(
     heads: Mapping[int, TurnSummary],
     chances: Mapping[int, InclusionProbability],
 ) -> None:
+    """Store the turns' probabilities, and give each judge a pending verdict and a queued call for its drawn turns."""
     now = monitor.now()
-    sampling.save_inclusion_probabilities(db, chances)
-    drawn = [pk for pk, chance in chances.items() if draw_of(heads[pk].id) < chance.probability]
+    drawn = {pk: series for pk, chance in chances.items() if (series := chance.drawn_for(draw_of(heads[pk].id)))}
     given = verdicts.of_turns(db, drawn)
+    judged = [(pk, v.series) for pk in drawn for v in given[pk] if v.series in registry.model_judges]
+    before = sampling.inclusion_probabilities(db, {pk for pk, _ in judged})
+    sampling.save_inclusion_probabilities(db, chances)
     per_turn = {series for series, configured in registry.model_judges.items() if not configured.per_session}
-    new = [(pk, s) for pk in drawn for s in per_turn & chances[pk].offered_to - {v.series for v in given[pk]}]
+    new = [(pk, s) for pk in drawn for s in per_turn & drawn[pk] - {v.series for v in given[pk]}]
     loaded = turns.load(db, {pk for pk, series in new if registry.model_judges[series].when})
     new = [
         (pk, series) for pk, series in new if pk not in loaded or registry.model_judges[series].wants(loaded[pk].turn)
     ]
     verdicts.save(db, [StoredVerdict(pk, series, "pending") for pk, series in new])
-    ranks = {pk: rank(heads[pk], chances[pk].probability, now) for pk in drawn}
-    work.postpone(db, queues.JUDGE, {(pk, series): ranks[pk] for pk, series in new})
+    work.postpone(db, queues.JUDGE, {(pk, s): rank(heads[pk], chances[pk].of(s).probability, now) for pk, s in new})
 
     if per_turn != registry.model_judges.keys():
         due: dict[work.WorkKey, int] = {}
@@ -64,16 +72,15 @@ def enqueue_drawn(
         work.postpone(db, QUIET_SESSIONS, due)
     queues.recount(db, [heads[pk] for pk in drawn], now)
     # The detector reads the turns that are drawn without their flags.
-    widened = [pk for pk in drawn if chances[pk].unflagged != heads[pk].unflagged_probability]
-    queues.redetect(
-        db, [(heads[pk], v.series) for pk in widened for v in given[pk] if v.series in registry.model_judges], now
-    )
+    widened = [(pk, s) for pk, s in judged if pk not in before or chances[pk].of(s).unflagged != before[pk].of(s).unflagged]
+    queues.redetect(db, [(heads[pk], series) for pk, series in widened], now)
 
 
 def session_key(head: TurnSummary) -> work.WorkKey:
+    """Return the key of this turn's session in the queue of quiet sessions."""
     return (head.stream, head.session_id) if head.session_id else (head.stream, None, head.pk)
 
 
 def quiet_at(monitor: Monitor, head: TurnSummary) -> int:
-    """When this turn's session is quiet, if no other turn follows."""
+    """Return when this turn's session is quiet, if no other turn follows."""
     return head.time + (int(monitor.config.sampling.session_quiet_minutes * MINUTE) if head.session_id else 0)

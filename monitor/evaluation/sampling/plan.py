@@ -6,6 +6,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from monitor.config.judges import SamplingConfig
+from monitor.store.sampling import Probabilities
 
 DEFAULT_FLOOR = 5
 LOWEST_RATE = 1e-5
@@ -23,29 +24,38 @@ class Stratum(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class SamplingPlan:
+    """The base rate, the rate for flagged turns, and the floor in turns an hour for each segment."""
+
     rate: float
     flagged_rate: float
     floor: float
 
     def unflagged(self, thinnest: int) -> float:
+        """Return the probability of an unflagged turn whose smallest segment has `thinnest` turns an hour."""
         return min(1.0, max(self.rate, self.floor / thinnest if thinnest < LARGE_SEGMENT else 0))
 
     def probability(self, kind: Stratum) -> float:
+        """Return the probability of a turn of this kind."""
         return max(self.unflagged(kind.thinnest), self.flagged_rate if kind.flagged else 0)
 
+    def probabilities(self, kind: Stratum) -> Probabilities:
+        """Return the probability of a turn of this kind, and what it would be without flags."""
+        return Probabilities(self.probability(kind), self.unflagged(kind.thinnest))
+
     def drawn(self, traffic: Mapping[Stratum, float]) -> float:
-        """How many of these turns it draws, on average."""
+        """Return how many of these turns it draws, on average."""
         return sum(count * self.probability(kind) for kind, count in traffic.items())
 
 
 def floor_of(settings: SamplingConfig) -> float:
+    """Return how many turns an hour each segment should have judged."""
     if settings.min_per_segment_per_hour is not None:
         return settings.min_per_segment_per_hour
     return 0 if settings.rate else DEFAULT_FLOOR
 
 
 def fit(settings: SamplingConfig, traffic: Mapping[Stratum, float], affordable: float) -> SamplingPlan:
-    """The plan nearest to the settings that draws at most `affordable` turns of this traffic.
+    """Return the plan nearest to the settings that draws at most `affordable` turns of this traffic.
 
     The flagged rate gives way first, then the floor, and last the base rate, on which alerts depend.
     """
@@ -71,5 +81,8 @@ def fit(settings: SamplingConfig, traffic: Mapping[Stratum, float], affordable: 
 
 
 def draw_of(turn_id: str) -> float:
-    """In [0, 1). Personalised, so that it is independent of any upstream sampling on the same id."""
+    """Return the turn's fixed random number in [0, 1). It is judged when that is under its probability.
+
+    The hash is personalised, so that it is independent of any upstream sampling on the same id.
+    """
     return int.from_bytes(blake2b(turn_id.encode(), digest_size=6, person=b"turnwatch.draw").digest()) / 2**48

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from monitor.config.judges import SamplingConfig
 from monitor.core.clock import DAY, HOUR, MINUTE, hour_of
@@ -20,11 +21,22 @@ SLOWEST_PACE = 0.5
 
 
 def is_live(time: int, now: int) -> bool:
+    """Return whether a turn of this time is live traffic, as against an import or a backfill."""
     return time >= now - LIVE_FOR
 
 
 def day_left(now: int) -> float:
+    """Return the share of the UTC day that is still to come."""
     return 1 - now % DAY / DAY
+
+
+@dataclass(slots=True)
+class OwnRate:
+    """The planning of one judge that has a rate of its own."""
+
+    rate: float
+    turn_cost: float = 0
+    plan: SamplingPlan | None = None
 
 
 @dataclass(slots=True)
@@ -40,7 +52,9 @@ class Planner:
     made_for: str = ""
     """The version of the settings and judges."""
     turn_cost: float = 0
-    """Of judging one drawn turn."""
+    """Of putting one drawn turn to the judges that share `plan`."""
+    own: dict[int, OwnRate] = field(default_factory=dict)
+    """By series."""
     daily_need: float = 0
     """What the last day's traffic costs under this plan."""
 
@@ -53,7 +67,14 @@ class Planner:
         self.seen[hour_of(now)] = [(*kind, count) for kind, count in counts.items()]
         self.good_for -= sum(count for count in kinds.values() if count > 0)
 
+    def plan_for(self, series: int) -> SamplingPlan:
+        """Return the plan in force for this judge."""
+        plan = self.own[series].plan if series in self.own else self.plan
+        assert plan, "ask only once a plan has been made"
+        return plan
+
     def is_stale(self, now: int) -> bool:
+        """Return whether the plan must be made again."""
         return self.plan is None or self.good_for < 0 or now // PERIOD != self.planned_at // PERIOD
 
     def plan_live(self, settings: SamplingConfig, now: int, *, waiting: float, used: float) -> None:
@@ -70,15 +91,35 @@ class Planner:
         self._fit(settings, now, waiting + self._since(now - DAY).total(), 1 - live.kept(now))
 
     def kept(self, now: int) -> float:
-        """The share of a day's budget that is kept for these turns."""
+        """Return the share of a day's budget that is kept for these turns."""
         return min(MOST_KEPT_FOR_LIVE, self.daily_need) if self.planned_at > now - DAY else 0
 
     def _fit(self, settings: SamplingConfig, now: int, expected: float, allowance: float) -> None:
         seen = +self._since(now - DAY)
         traffic = {kind: expected * count / seen.total() for kind, count in seen.items()}
-        self.plan = fit(settings, traffic, allowance / self.turn_cost if self.turn_cost else float("inf"))
+        allowance -= self._fit_own_rates(settings, traffic, allowance)
+        self.plan = fit(settings, traffic, allowance / self.turn_cost if self.turn_cost else inf)
         self.planned_at, self.good_for = now, max(50, expected / 20)
-        self.daily_need = self.plan.drawn(seen) * self.turn_cost
+        self.daily_need = self.plan.drawn(seen) * self.turn_cost + self._own_cost(seen)
+
+    def _fit_own_rates(self, settings: SamplingConfig, traffic: Mapping[Stratum, float], allowance: float) -> float:
+        """Plan for the judges with their own rates, and return what that takes of the allowance.
+
+        When not everything fits, they have half of it, or more if the other judges leave more, and shrink alike.
+        """
+        own_settings = {series: settings.model_copy(update={"rate": own.rate}) for series, own in self.own.items()}
+        for series, own in self.own.items():
+            own.plan = fit(own_settings[series], traffic, inf)
+        if not (wanted := self._own_cost(traffic)):
+            return 0
+        granted = max(allowance / 2, allowance - fit(settings, traffic, inf).drawn(traffic) * self.turn_cost)
+        if wanted > granted:
+            for series, own in self.own.items():
+                own.plan = fit(own_settings[series], traffic, self.plan_for(series).drawn(traffic) * granted / wanted)
+        return min(granted, self._own_cost(traffic))
+
+    def _own_cost(self, traffic: Mapping[Stratum, float]) -> float:
+        return sum(self.plan_for(series).drawn(traffic) * own.turn_cost for series, own in self.own.items())
 
     def _since(self, time: int) -> Counter[Stratum]:
         counts: Counter[Stratum] = Counter()

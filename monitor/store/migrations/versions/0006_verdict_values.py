@@ -1,8 +1,38 @@
-"""Schema changes for verdicts' values and batch jobs."""
+"""Verdicts' values and steps, and the probabilities of judges that have a rate of their own."""
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0006"
 down_revision = "0005"
 
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
-    pass
+    op.add_column("reasons", sa.Column("steps", sa.Text))
+    op.add_column("replies", sa.Column("value", sa.Text))
+    op.create_table(
+        "verdict_values",
+        sa.Column("turn", sa.BigInteger, nullable=False),
+        sa.Column("series", sa.BigInteger, nullable=False),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("turn", "series", name="verdict_values_key"),
+        sa.ForeignKeyConstraint(
+            ["turn", "series"],
+            ["verdicts.turn", "verdicts.series"],
+            name="verdict_values_to_verdicts",
+            ondelete="CASCADE",
+        ),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "judge_probabilities",
+        sa.Column("turn", SERIAL, nullable=False, autoincrement=False),
+        sa.Column("series", sa.BigInteger, nullable=False),
+        sa.Column("probability", sa.Double, nullable=False),
+        sa.Column("unflagged_probability", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("turn", "series", name="judge_probabilities_key"),
+        sa.ForeignKeyConstraint(["turn"], ["turns.pk"], name="judge_probabilities_to_turns", ondelete="CASCADE"),
+        sqlite_with_rowid=False,
+    )
