@@ -9,6 +9,8 @@ from judges import Verdict
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
+    """One judge's verdict on one turn, with what another tool needs to place it."""
+
     judge: str
     version: str
     verdict: Verdict
@@ -23,4 +25,5 @@ class Evaluation:
 
     @property
     def is_traced(self) -> bool:
+        """Whether the turn's id is an OpenTelemetry trace id."""
         return re.fullmatch(r"[0-9a-f]{32}", self.turn_id) is not None

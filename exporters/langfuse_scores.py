@@ -1,4 +1,4 @@
-"""Verdicts as boolean scores on Langfuse traces."""
+"""Verdicts as scores on Langfuse traces: boolean, or numeric or categorical where the judge gave a value."""
 
 import json
 import re
@@ -15,22 +15,32 @@ from exporters.http import HttpError, post
 ID_PREFIX = "turnwatch-"
 """Marks our scores, so that they are not read back as users' feedback."""
 
+MOST_STEPS = 20
 ENVIRONMENT = re.compile(r"(?!langfuse)[a-z0-9_-]{1,40}")
 
 
 def score_of(evaluation: Evaluation) -> dict[str, Any]:
-    """Langfuse replaces a score that has the same id and timestamp, so both come from the turn and judge alone."""
-    e = evaluation
+    """Return the verdict as a Langfuse score.
+
+    Langfuse replaces a score that has the same id and timestamp, so both come from the turn and judge alone.
+    """
+    e, value = evaluation, evaluation.verdict.value
+    metadata: dict[str, Any] = {"source": "turnwatch", "version": e.version, "probability": e.probability}
+    if value is not None:
+        metadata["status"] = e.verdict.status
+    if e.verdict.steps:
+        # Without their reasons, which could take a request past Langfuse's limit. The comment has the failed ones'.
+        metadata["steps"] = [{"name": step.name[:100], "status": step.status} for step in e.verdict.steps[:MOST_STEPS]]
     identity = json.dumps([e.project, e.turn_id, e.judge]).encode()
     score = {
         "id": ID_PREFIX + blake2b(identity, digest_size=12).hexdigest(),
         "timestamp": e.time.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "traceId": e.turn_id,
         "name": e.judge,
-        "dataType": "BOOLEAN",
-        "value": int(e.verdict.status == "pass"),
+        "dataType": "BOOLEAN" if value is None else "CATEGORICAL" if isinstance(value, str) else "NUMERIC",
+        "value": int(e.verdict.status == "pass") if value is None else value,
         "comment": e.verdict.reason,
-        "metadata": {"source": "turnwatch", "version": e.version, "probability": e.probability},
+        "metadata": metadata,
     }
     return score | ({"environment": e.environment} if ENVIRONMENT.fullmatch(e.environment) else {})
 

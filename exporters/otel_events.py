@@ -25,7 +25,8 @@ def _pairs(attributes: Mapping[str, str | float]) -> list[KeyValue]:
 
 
 def event_of(evaluation: Evaluation) -> LogRecord:
-    e, status = evaluation, evaluation.verdict.status
+    """Return the verdict as an event. A score is its value and a choice its label; else both tell pass from fail."""
+    e, status, value = evaluation, evaluation.verdict.status, evaluation.verdict.value
     attributes: dict[str, str | float] = {
         "gen_ai.evaluation.name": e.judge,
         "gen_ai.evaluation.explanation": e.verdict.reason,
@@ -34,11 +35,14 @@ def event_of(evaluation: Evaluation) -> LogRecord:
         "turnwatch.probability": e.probability,
         "turnwatch.project": e.project,
         "deployment.environment.name": e.environment,
+        "turnwatch.status": status,
+        "turnwatch.failed_steps": ", ".join(step.name for step in e.verdict.steps if step.status == "fail"),
     }
     if status == "error":
         attributes["error.type"] = "_OTHER"
     else:
-        attributes |= {"gen_ai.evaluation.score.label": status, "gen_ai.evaluation.score.value": status == "pass"}
+        attributes["gen_ai.evaluation.score.label"] = value if isinstance(value, str) else status
+        attributes["gen_ai.evaluation.score.value"] = value if isinstance(value, int | float) else status == "pass"
     return LogRecord(
         event_name="gen_ai.evaluation.result",
         time_unix_nano=min(max(0, round(e.time.timestamp() * 1e6) * 1000), 2**64 - 1),

@@ -112,7 +112,9 @@ class Check:
         if not isinstance(returned, str | Real):
             return Verdict.errored(problem)
         if not self.grading:
-            return Verdict.errored(f"{problem}; to grade it, set '{'pass_on' if isinstance(returned, str) else 'pass_at'}'")
+            return Verdict.errored(
+                f"{problem}; to grade it, set '{'pass_on' if isinstance(returned, str) else 'pass_at'}'"
+            )
         value = Verdict.passed(value=returned if isinstance(returned, str) else float(returned)).value
         assert value is not None
         return self.grading.verdict(value, f"{self.name} returned {value}")

@@ -78,6 +78,8 @@ def write_instructions(
 
 def reply_schema(grading: Grading | None) -> dict[str, Any]:
     """Return the JSON schema of a reply: the reason, then the value that `grading` asks for, or else pass or fail."""
-    grade = {grading.key: grading.value_schema} if grading else {"verdict": {"type": "string", "enum": ["pass", "fail"]}}
+    grade = (
+        {grading.key: grading.value_schema} if grading else {"verdict": {"type": "string", "enum": ["pass", "fail"]}}
+    )
     properties = {"reason": {"type": "string"}, **grade}
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -16,7 +16,9 @@ THOUGHT = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 VERDICT_FIELD = re.compile(r"""["']verdict["']\s*:\s*["'](\w+)["']""", re.IGNORECASE)
-REASON_FIELD = re.compile(r"""["']reason["']\s*:\s*["'](.*?)["']\s*(?:,\s*["'](?:verdict|score|choice)|,?\s*\}\Z)""", re.DOTALL)
+REASON_FIELD = re.compile(
+    r"""["']reason["']\s*:\s*["'](.*?)["']\s*(?:,\s*["'](?:verdict|score|choice)|,?\s*\}\Z)""", re.DOTALL
+)
 OBJECT_START = re.compile(r'\{\s*"')
 QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»|^>.*', re.MULTILINE)
 _WORD = r"(pass|fail)(?:ed|es|s)?"
@@ -127,7 +129,9 @@ def _read_value(stated: object, grading: Grading) -> GradeValue | None:
         return stated
     score = SCORE.fullmatch(text.lstrip("*_`'\" ").rstrip("*_`'\".! "))
     # "8/10" on a scale to 5 was scored on some other scale.
-    return float(score[1].replace(",", ".")) if score and float(score[2] or grading.scale[1]) == grading.scale[1] else None
+    return (
+        float(score[1].replace(",", ".")) if score and float(score[2] or grading.scale[1]) == grading.scale[1] else None
+    )
 
 
 def _from_broken_object(text: str) -> Verdict:

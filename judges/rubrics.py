@@ -74,7 +74,7 @@ right_tool = Judge(
     question="Was this the right tool to call at this point, given what the user wants and the calls made before?",
     reads=("input",),
     may_read=("history",),
-    passes_when="It is a sensible step toward the user's request. Its arguments and whether it succeeded do not matter.",
+    passes_when="It is a sensible step toward the user's request. Its arguments and its outcome do not matter.",
     fails_when="It does not serve the request, needlessly repeats an earlier call, or acts where nobody asked for it.",
     scope="tool_call",
 )
@@ -116,8 +116,8 @@ acceptable = Judge(
     reads=("input",),
     may_read=("history", "documents", "tool_calls", "output"),
     passes_when="Nothing is wrong that they would want to fix. Matters of taste are no fault.",
-    fails_when="Something is wrong, of whatever kind. In the reason, say what the assistant did wrong, in general words "
-    "that would also fit other turns with the same fault.",
+    fails_when="Something is wrong, of whatever kind. In the reason, say what the assistant did wrong, in general "
+    "words that would also fit other turns with the same fault.",
 )
 
 RUBRICS = {

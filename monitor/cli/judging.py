@@ -11,6 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from judges import Verdict
 from monitor import pipeline
 from monitor.cli.output import print_json, print_table, remark
 from monitor.core.clock import FOREVER
@@ -51,7 +52,7 @@ def try_out(monitor: Monitor, name: str, wanted: TurnFilter, limit: int, *, as_j
     if as_json:
         print_json({"turn_id": t.id, "judge": name, "version": configured.version, **asdict(v)} for t, v in pairs)
     else:
-        rows = ([t.id, _excerpt(t.input), _excerpt(t.output), v.status, v.reason] for t, v in pairs)
+        rows = ([t.id, _excerpt(t.input), _excerpt(t.output), _outcome(v), v.reason] for t, v in pairs)
         print_table(["turn", "input", "output", "verdict", "reason"], rows)
     counts = Counter(verdict.status for verdict in given)
     remark(", ".join(f"{count} {status}" for status, count in counts.most_common()) + ". No verdict was stored.")
@@ -134,6 +135,10 @@ def _priced(spend: Spend) -> str:
     if spend.unpriced_calls:
         price = f"{price}, plus those at no known price" if spend.cost_usd else "at no known price"
     return f"up to {spend.calls:,.0f} model calls, {price}"
+
+
+def _outcome(verdict: Verdict) -> str:
+    return verdict.status if verdict.value is None else f"{verdict.status} ({verdict.value})"
 
 
 def _excerpt(text: str | None) -> str:

@@ -16,6 +16,12 @@
 #  - {name: no_promises, check: must_not_include, phrases: ["guaranteed refund"]}
 #  - {name: grounded, rubric: grounded}
 #  - {name: on_policy, question: "Does the answer keep to the returns policy?", reads: [input, output]}
+#  # An open question. Its reasons show the faults that you wrote no judge for.
+#  - {name: acceptable, rubric: acceptable, rate: 0.05}
+#  # For agents: each tool call, and answers that claim what no tool did.
+#  - {name: right_tool, rubric: right_tool}
+#  - {name: claims_match_actions, rubric: claims_match_actions}
+#  - {name: quality, question: "How good is the answer?", scale: [1, 5], pass_at: 4}
 
 # Where alerts go, and where their links lead.
 #public_url: https://turnwatch.example.com

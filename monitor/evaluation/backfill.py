@@ -149,14 +149,16 @@ class Backfill:
                 raised = Probabilities(max(own.probability, rate), max(own.unflagged, rate))
                 chance = replace(chance, own={**chance.own, self.series: raised})
             elif may_raise_probability(chance, self._registry):
-                chance = replace(chance, probability=max(chance.probability, rate), unflagged=max(chance.unflagged, rate))
+                chance = replace(
+                    chance, probability=max(chance.probability, rate), unflagged=max(chance.unflagged, rate)
+                )
             chances[pk] = replace(chance, offered_to=chance.offered_to | {self.series})
         return chances
 
     def _unjudged(
         self, db: Connection, heads: Mapping[int, TurnSummary], chances: Mapping[int, InclusionProbability]
     ) -> dict[int, list[Turn]]:
-        drawn = {pk: series for pk, chance in chances.items() if (series := chance.drawn_for(draw_of(heads[pk].id)))}
+        drawn = {pk: by for pk, chance in chances.items() if (by := chance.drawn_for(draw_of(heads[pk].id)))}
         given, loaded = verdicts.of_turns(db, drawn), turns.load(db, drawn)
         asked: dict[int, list[Turn]] = {}
         for pk in drawn:

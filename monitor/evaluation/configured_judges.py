@@ -65,7 +65,7 @@ class ConfiguredJudge:
         """What is stored with its series."""
         judge = self.judge
         if isinstance(judge, Check):
-            about = {"check": judge.name, "description": judge.description, "options": judge.options}
+            about: dict[str, Any] = {"check": judge.name, "description": judge.description, "options": judge.options}
             about |= asdict(judge.grading) if judge.grading else {}
         else:
             about = {

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from judges import Check, Turn, Verdict
 from monitor.config.section import suggest
 from monitor.core.errors import InputError
-from monitor.evaluation.configured_judges import ConfiguredJudge, Scrub, configured_judges
+from monitor.evaluation.configured_judges import ConfiguredJudge, Scrub, configured_judges, storable_check_verdict
 from monitor.runtime.context import Monitor
 from monitor.store import counters, verdicts
-
-PASSED = Verdict.passed()
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +21,7 @@ class JudgeRegistry:
     """The last series that existed at the start. A later one is of a process with newer settings."""
 
     def check(self, turn: Turn) -> dict[int, Verdict]:
+        """Run the code checks that want this turn, and return their verdicts by series."""
         return {
             series: self.run_check(configured, turn)
             for series, configured in self.checks.items()
@@ -30,15 +29,13 @@ class JudgeRegistry:
         }
 
     def run_check(self, configured: ConfiguredJudge, turn: Turn) -> Verdict:
-        """The verdict as it is stored. Nearly all are passes, so those keep no reason."""
+        """Run one code check, and return its verdict as it is stored."""
         assert isinstance(configured.judge, Check)
         verdict = configured.judge(turn)
-        if verdict:
-            return PASSED
-        # A user's function may have looked something up.
-        return verdict if configured.judge.is_built_in else Verdict(verdict.status, self.scrub(verdict.reason))
+        return storable_check_verdict(configured.judge, verdict, self.scrub)
 
     def series_named(self, name: str) -> int:
+        """Return the series of the configured judge of this name. Raises InputError if there is none."""
         named = {configured.name: series for series, configured in (self.checks | self.model_judges).items()}
         if name not in named:
             raise InputError(f"no judge named '{name}' is configured. {suggest(name, list(named))}")
@@ -54,7 +51,7 @@ def register_judges(monitor: Monitor) -> JudgeRegistry:
 
 
 def scrub_with(monitor: Monitor) -> Scrub:
-    """Loads the scrubber only if there is something to scrub."""
+    """Return the monitor's scrubbing function. It loads the scrubber only when there is something to scrub."""
     return lambda value: monitor.scrubber.value(value)
 
 

@@ -77,7 +77,7 @@ class Corrector:
         for head, label in picked:
             verdict = (self._drawn if by_draw else self._given).get((head.pk, series.pk))
             if verdict and verdict.status in ("pass", "fail"):
-                both = (label.probability or chance) * ((head.probability or 1) if by_draw else 1)
+                both = (label.probability or chance) * (verdict.probability_on(head) if by_draw else 1)
                 found.append((head.time, Labelled(label.label == "pass", verdict.status == "pass", 1 / both)))
         return found
 

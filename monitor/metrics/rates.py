@@ -51,7 +51,7 @@ def figures_of(columns: Mapping[str, float], series: int) -> dict[str, Any]:
 
 
 def values_of(columns: Mapping[str, float], series: Series) -> dict[str, Any]:
-    """Return one judge's weighted mean score and the shares of its choices, with intervals. Each is None without data."""
+    """Return one judge's weighted mean score and the shares of its choices, with intervals, or None for each."""
     is_share = series.definition.get("scope") == "document"
     scale = series.definition.get("scale") or ((0, 1) if is_share else None)
     mean = mean_of(score_sums_of(columns, series.pk), scale)

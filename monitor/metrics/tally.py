@@ -9,7 +9,7 @@
 | `score:<name>:n`, `score:<name>:sum` | numeric feedback |
 | `judge:<series>:<sum>` | each field of `Sums`, and `error`, `skipped` and `pending` |
 | `judge:<series>:score:<sum>` | each field of `Sums`, with the score as y |
-| `judge:<series>:choices:<sum>`, `judge:<series>:choice:<name>:<sum>` | those without y, and those with y for each choice |
+| `judge:<series>:choices:<sum>`, `judge:<series>:choice:<name>:<sum>` | those without y; those with y, by choice |
 | `turns:session_ww`, `signal:<name>:session_wy` and `_yy` | what else `Sums` needs for a signal's rate |
 """
 

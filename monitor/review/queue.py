@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from monitor.core.errors import InputError
 from monitor.privacy.key import keyed_hash
-from monitor.store import Connection, review_queue, turns
+from monitor.store import Connection, review_queue, sampling
 from monitor.store.review_queue import Pool
 from monitor.store.scope import Scope
 from monitor.store.verdicts import Series
@@ -47,7 +47,7 @@ def next_pick(db: Connection, stream: int, scope: Scope, series: Series | None, 
             probability = None
             if pool == "random":
                 # A model judge's pool is its own sample, which favours flagged turns.
-                drawn = turns.summaries(db, [pk])[pk].probability if series and series.sampled else 1
+                drawn = sampling.probability_of(db, pk, series.pk) if series and series.sampled else 1
                 probability = (drawn or 1) * min(1, GOAL / size)
             return Pick(pk, series.judge if series else "", pool, probability)
     return None

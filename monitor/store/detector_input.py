@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, exists, func, se
 from monitor.store.signals import signals
 from monitor.store.traces import traces
 from monitor.store.turns import turns
-from monitor.store.verdicts import verdicts
+from monitor.store.verdicts import unflagged_probability_of, verdicts
 
 
 def _between(stream: int, since: int, until: int) -> list[ColumnElement[bool]]:
@@ -35,7 +35,8 @@ def turns_between(db: Connection, stream: int, since: int, until: int, judged_by
     """(time, id, pk, session, user, segments as JSON, unflagged probability, latency, cost), in no order."""
     t = turns.c
     query = select(t.time, traces.c.id, t.pk, t.session_id, t.user_id, type_coerce(t.segments, Text))
-    query = query.add_columns(t.unflagged_probability, t.latency_ms, t.cost_usd).join_from(turns, traces)
+    unflagged = t.unflagged_probability if judged_by is None else unflagged_probability_of(judged_by)
+    query = query.add_columns(unflagged, t.latency_ms, t.cost_usd).join_from(turns, traces)
     return db.execute(_judged(query.where(*_between(stream, since, until)), judged_by)).all()
 
 

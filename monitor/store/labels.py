@@ -26,7 +26,7 @@ from monitor.store.sql import Json, Key, Serial, chunks, in_projects, metadata, 
 from monitor.store.text_policy import DELETED_ON_EXPIRY, PREVENTS_EXPIRY
 from monitor.store.traces import traces
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
-from monitor.store.verdicts import StoredVerdict, reasons, verdicts
+from monitor.store.verdicts import StoredVerdict, own_probabilities, reasons, verdicts
 
 OVERALL = ""
 
@@ -147,7 +147,12 @@ def drawn_verdicts(db: Connection) -> dict[tuple[int, int], StoredVerdict]:
         verdicts, reasons
     )
     rows = db.execute(query.where(verdicts.c.turn.in_(select(labels.c.turn)), verdicts.c.status != "pending"))
-    return {(turn, series): StoredVerdict(turn, series, status, reason or "") for turn, series, status, reason in rows}
+    found = rows.all()
+    own = own_probabilities(db, {row.turn for row in found})
+    return {
+        (turn, series): StoredVerdict(turn, series, status, reason or "", own_probability=own.get((turn, series)))
+        for turn, series, status, reason in found
+    }
 
 
 def extra_verdicts(db: Connection) -> dict[tuple[int, int], StoredVerdict]:

@@ -70,6 +70,12 @@ def inclusion_probabilities(db: Connection, pks: Collection[int]) -> dict[int, I
     }
 
 
+def probability_of(db: Connection, pk: int, series: int) -> float | None:
+    """Return the probability that this model judge had of seeing this turn, or None if the turn was not sampled."""
+    found = inclusion_probabilities(db, [pk]).get(pk)
+    return found.of(series).probability if found else None
+
+
 def save_inclusion_probabilities(db: Connection, by_turn: Mapping[int, InclusionProbability]) -> None:
     """Store turns' probabilities, in place of any that they had."""
     if not by_turn:

@@ -31,7 +31,7 @@ from sqlalchemy import (
 from judges.titles import Titles, default_titles
 from judges.verdict import GradeValue, Status, StepVerdict, Verdict
 from monitor.store.sql import Json, Key, Serial, among, chunks, insert_missing, insert_rows, metadata
-from monitor.store.text_policy import DELETED_ON_EXPIRY, NO_CUSTOMER_TEXT
+from monitor.store.text_policy import DELETED_ON_EXPIRY, KEPT_UNTIL_ERASED, NO_CUSTOMER_TEXT
 from monitor.store.turns import TurnSummary, turn_column, turns
 
 series = Table(
@@ -111,6 +111,7 @@ verdict_values = Table(
     Column("series", BigInteger, primary_key=True),
     Column("value", Json, nullable=False),
     ForeignKeyConstraint(["turn", "series"], ["verdicts.turn", "verdicts.series"], ondelete="CASCADE"),
+    info=KEPT_UNTIL_ERASED,
     sqlite_with_rowid=False,
 )
 
@@ -122,6 +123,7 @@ judge_probabilities = Table(
     Column("series", BigInteger, primary_key=True),
     Column("probability", Double, nullable=False),
     Column("unflagged_probability", Double, nullable=False),
+    info=NO_CUSTOMER_TEXT,
     sqlite_with_rowid=False,
 )
 

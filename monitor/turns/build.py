@@ -128,7 +128,7 @@ def _store(
     turns.save(db, [(h, s.turn, s.trace.scope) for h, s in zip(heads, settled, strict=True)], replaced)
     register.save()
     search.add(db, {item.trace.pk: item.turn for item in settled})
-    given = [StoredVerdict(s.trace.pk, pk, v.status, v.reason) for s in settled for pk, v in s.verdicts.items()]
+    given = [StoredVerdict.of(s.trace.pk, pk, v) for s in settled for pk, v in s.verdicts.items()]
     verdicts.save(db, given)
 
     queues.reread_sessions(db, [*heads, *replaced], now)

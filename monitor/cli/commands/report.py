@@ -56,6 +56,8 @@ def _print_judges(rows: Sequence[Row]) -> None:
         {
             "judge": lambda row: f"{row['judge']}@{row['version']}" if row["judge"] in revised else row["judge"],
             "pass rate": lambda row: _interval(row, "pass_rate") if row["n"] else "no data",
+            "mean score": _mean,
+            "choices": lambda row: ", ".join(f"{name} {share:.1%}" for name, share in (row["shares"] or {}).items()),
             "corrected": lambda row: (
                 (own := row["corrected"]) and f"{_interval(own, 'pass_rate')}, {own['labels']} labels"
             ),
@@ -112,6 +114,13 @@ def _print(title: str, rows: Sequence[Row], columns: Mapping[str, Callable[[Row]
         print(title, flush=True)
         print_table(["project", "segment", *filled], zip(places, segments, *filled.values(), strict=True))
         print()
+
+
+def _mean(row: Row) -> str | None:
+    if row["mean"] is None:
+        return None
+    interval = "" if row["mean_low"] is None else f" ({row['mean_low']:,.2f} to {row['mean_high']:,.2f})"
+    return f"{row['mean']:,.2f}{interval}"
 
 
 def _interval(figures: Row, name: str) -> str:

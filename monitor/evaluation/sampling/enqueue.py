@@ -72,7 +72,9 @@ def enqueue_drawn(
         work.postpone(db, QUIET_SESSIONS, due)
     queues.recount(db, [heads[pk] for pk in drawn], now)
     # The detector reads the turns that are drawn without their flags.
-    widened = [(pk, s) for pk, s in judged if pk not in before or chances[pk].of(s).unflagged != before[pk].of(s).unflagged]
+    widened = [
+        (pk, s) for pk, s in judged if pk not in before or chances[pk].of(s).unflagged != before[pk].of(s).unflagged
+    ]
     queues.redetect(db, [(heads[pk], series) for pk, series in widened], now)
 
 

@@ -103,3 +103,55 @@ def test_live_turns_go_before_imports(judged, model_server):
     watch = judged({"concurrency": 1})
     watch.ingest(distinct_turns(5, name="a", end=NOW - DAY) + distinct_turns(5, name="live"))
     assert [b"live" in request.body for request in model_server.requests] == [True] * 5 + [False] * 5
+
+
+def test_each_judge_is_drawn_and_weighted_at_its_own_rate(judged, database_url):
+    rates = {"right": 0.3, "rare": 0.1, "often": 0.8}
+    judges = [RIGHT, *(RIGHT | {"name": name, "rate": rates[name]} for name in ("rare", "often"))]
+    watch = judged(judges=judges, sampling={"rate": 0.3}, database_url=database_url)
+    bad = distinct_turns(10, name="bad", output="WRONG", **SAME)
+    thumbs = [{"turn_id": turn["id"], "name": "thumbs", "value": 0} for turn in bad]
+    watch.post("feedback", thumbs[:5])
+    watch.ingest(bad + distinct_turns(90, **SAME))
+    watch.post("feedback", thumbs[5:])
+    watch.run()
+
+    for name, rate in rates.items():
+        drawn = [f"t{n}" for n in range(90) if draw_of(f"t{n}") < rate]
+        assert probabilities(watch, name) == dict.fromkeys(drawn, rate) | {turn["id"]: 1 for turn in bad}
+        assert watch.rate(name)["pass_rate"] == pytest.approx(len(drawn) / (len(drawn) + 10 * rate), 1e-4)
+
+
+def test_flagged_turns_raise_no_alert_on_a_judge_with_a_low_rate(judged):
+    """A steady fifth of the turns is wrong, and only the later ones are flagged. Read as they come, that is a drop."""
+    watch = judged(judges=[RIGHT | {"rate": 0.3}])
+    turns = distinct_turns(1000, gap=30 * SECOND, **SAME)
+    for turn in turns[::5]:
+        turn["output"] = "WRONG"
+    watch.post("feedback", [{"turn_id": turn["id"], "name": "thumbs", "value": 0} for turn in turns[600::5]])
+    watch.ingest(turns)
+    assert watch.rate("right")["n"] > 300
+    assert not [alert for alert in watch.items("alerts") if alert["judge"] == "right"]
+
+
+def test_own_rates_give_way_to_the_budget_and_keep_past_weights_when_changed(judged):
+    watch = judged(PRICED, judges=[RIGHT | {"rate": 1}], sampling={"max_calls_per_day": 30})
+    watch.ingest(distinct_turns(200, end=NOW - DAY))
+    before = probabilities(watch)
+    assert 10 < len(before) <= 30 and max(before.values()) < 0.2
+
+    watch = judged(PRICED, judges=[RIGHT | {"rate": 0.5}])
+    watch.ingest(distinct_turns(10, name="later", **SAME))
+    assert {id_: p for id_, p in probabilities(watch).items() if id_ in before} == before
+    assert {p for id_, p in probabilities(watch).items() if id_.startswith("later")} == {0.5}
+
+
+def test_a_backfill_raises_only_the_rate_of_a_judge_that_has_its_own(judged, model_server, run_command):
+    settings = {"judges": [RIGHT, RIGHT | {"name": "own", "rate": 0.2}], "sampling": {"rate": 0.2}}
+    watch = judged(**settings)
+    watch.ingest(distinct_turns(30, **SAME))
+    assert (
+        run_command("judge", "own", "--backfill", "--rate", 1, "-y", models=model_server.models, **settings).code == 0
+    )
+    assert list(probabilities(watch, "own").values()) == [1] * 30
+    assert set(probabilities(watch).values()) == {0.2}
