@@ -145,7 +145,7 @@ def test_each_kind_is_written_back(judged, webhook):
 
 @pytest.mark.parametrize(("reply", "code"), [(GOOD, 0), (BAD, 1)])
 def test_each_kind_decides_the_gate(run_command, model_server, tmp_path, reply, code):
-    write_cases(tmp_path / "cases.jsonl", [{"id": n, "input": "When?", "judges": [n]} for n in NAMES])
+    write_cases(tmp_path / "cases.jsonl", [{"id": n, "input": "When?", "criteria": [n]} for n in NAMES])
     (tmp_path / "app.py").write_text(f"print({json.dumps(reply)!r})")
     arguments = ["gate", "cases.jsonl", "--split", "all", "--command", f"{sys.executable} -S app.py", "--json"]
     ran = run_command(*arguments, models=model_server.models, judges=KINDS)
