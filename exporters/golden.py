@@ -32,17 +32,25 @@ class _Line:
 
 
 def read_cases(path: str | os.PathLike[str]) -> list[Case]:
-    """Read a golden file. Raises GoldenFileError, with the number of the first broken line."""
+    """Read a golden file, and return its cases in order.
+
+    Args:
+        path: A JSON Lines file in UTF-8. Blank lines are skipped.
+
+    Raises:
+        GoldenFileError: The file cannot be read, or has a broken line, whose number the message gives.
+    """
     return [line.case for line in _read(Path(path)) if line.case]
 
 
 def as_line(case: Case) -> bytes:
+    """Return `case` as one line of a golden file, without the line ending."""
     return json.dumps(case.record(), ensure_ascii=False).translate(LINE_BREAKS).encode()
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold off other writers. One thread may nest it."""
+    """Keep other writers from the golden file at `path`. One thread may nest it."""
     real = path.resolve()
     try:
         with FileLock(real.with_name(f".{real.name}.lock"), timeout=LOCK_WAIT_SECONDS, is_singleton=True):
@@ -53,8 +61,11 @@ def locked(path: Path) -> Iterator[None]:
         raise GoldenFileError(f"{path}: {error.strerror}") from None
 
 
-def append_cases(path: Path, cases: Iterable[Case]) -> None:
-    """Add the cases whose ids are new, leaving the lines already there as they are."""
+def append_cases(path: Path, cases: Iterable[Case]) -> int:
+    """Add to the golden file at `path` those of `cases` whose ids are new, and return their number.
+
+    The lines that are there stay as they are.
+    """
     with locked(path):
         lines = _read(path) if path.exists() else []
         ids = {line.case.id for line in lines if line.case}
@@ -64,10 +75,17 @@ def append_cases(path: Path, cases: Iterable[Case]) -> None:
             ending = b"\r\n" if lines and lines[0].raw.endswith(b"\r\n") else b"\n"
             gap = ending if before.removeprefix(BOM) and not before.endswith((b"\n", b"\r")) else b""
             replace_file(path, before + gap + b"".join(line + ending for line in new))
+        return len(new)
 
 
 def remove_cases_from(path: Path, *, turns: Collection[tuple[str, str]], dry_run: bool = False) -> list[Case]:
-    """Remove and return the cases harvested from these (project, id) pairs. A dry run only returns them."""
+    """Remove the cases that were harvested from certain turns, and return them.
+
+    Args:
+        path: The golden file.
+        turns: Each turn's project and id.
+        dry_run: Only return the cases.
+    """
 
     def is_theirs(case: Case) -> bool:
         return (str(case.metadata.get("project")), str(case.metadata.get("turn_id"))) in turns
@@ -78,12 +96,18 @@ def remove_cases_from(path: Path, *, turns: Collection[tuple[str, str]], dry_run
 
 
 def promote_cases(path: Path, ids: Collection[str]) -> list[Case]:
-    """Set `known_failure` to false on these cases, changing no other byte."""
+    """Set `known_failure` to false on the cases with these `ids` in the file at `path`, and return them.
+
+    No other byte of the file changes.
+    """
     return _rewrite(path, lambda case: case.known_failure and case.id in ids, _promoted)
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """A reader, or a crash, finds the old content or the new, whole. Call it under `locked`."""
+    """Write `content` to `path` atomically: a reader, or a crash, finds the old content or the new, whole.
+
+    For a file that has other writers, call it under `locked`.
+    """
     real = path.resolve()
     draft = real.with_name(f".{real.name}.new")
     try:

@@ -15,7 +15,18 @@ TRIES, LONGEST_WAIT_SECONDS = 5, 120
 
 
 def upsert_dataset(cases: Sequence[Case], name: str, base_url: str, public_key: str, secret_key: str) -> None:
-    """Sending a case again replaces its item. Raises HttpError."""
+    """Create a Langfuse dataset if it is missing, and send each case as an item. Sending one again replaces it.
+
+    Args:
+        cases: The cases to send, with values in place of their placeholders.
+        name: The dataset's name.
+        base_url: The Langfuse server, such as `https://cloud.langfuse.com`.
+        public_key: The public key of the Langfuse project.
+        secret_key: Its secret key.
+
+    Raises:
+        HttpError: Langfuse refused a request, or did not answer.
+    """
     api = f"{base_url.rstrip('/')}/api/public"
     with httpx.Client(auth=(public_key, secret_key)) as client:
         _post(client, f"{api}/v2/datasets", {"name": name})

@@ -7,7 +7,7 @@ LONGEST_CELL = 120
 
 
 def literal(text: object, longest: int = LONGEST_CELL) -> str:
-    """A code span: the one place where a forge makes no links, mentions or markup."""
+    """Return `text` as a code span of at most `longest` characters, in which a forge makes no link or mention."""
     line = " ".join("".join(letter if letter.isprintable() else " " for letter in str(text)).split())
     if len(line) > longest:
         line = line[: longest - 1] + "…"
@@ -17,6 +17,6 @@ def literal(text: object, longest: int = LONGEST_CELL) -> str:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Pass users' text through `literal` first."""
+    """Return a table with these `headers` and `rows` of cells. Pass users' text through `literal` first."""
     lines = [headers, ["---"] * len(headers), *rows]
     return "\n".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines)

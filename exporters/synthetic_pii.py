@@ -1,12 +1,14 @@
-"""Invented values for a case's placeholders, since an application would reject `<EMAIL_3fa9>` as an address."""
+"""Values for a case's placeholders, since an application would reject `<EMAIL_3fa9>` as an address."""
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
 from hashlib import blake2b
 from itertools import count
+from typing import Any
 
 from stdnum import iban, luhn
 
@@ -26,40 +28,88 @@ ADDRESSES = {"en": "{} Example Street, Springfield", "ru": "ул. Примерн
 AREA_CODES = (202, 212, 213, 303, 305, 312, 404, 415, 503, 617)
 DOCUMENTATION_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")
 MOST_TRIES = 40
+USER_ID = "USER_ID"
+
+Fixtures = Mapping[str, Sequence[str]]
+"""Values to replay, by type (`EMAIL`), by placeholder, by a text that holds a placeholder, or for USER_ID."""
 
 
 @dataclass(frozen=True, slots=True)
 class Replay:
+    """A case as the application gets it, and the way back to its placeholders."""
+
     case: Case
-    """With invented values."""
-    placeholders: dict[str, str]
+    """With values in place of its placeholders."""
+    placeholders: dict[str, str] = field(default_factory=dict)
     """By the value that stands for each."""
+    fixture_user_id: str | None = None
+
+    @property
+    def user_id(self) -> str:
+        """The team's fixture for USER_ID, or else an id invented for this case."""
+        return self.fixture_user_id or str(self.case.request()["user_id"])
 
     def restored(self, text: str) -> str:
-        """The text with the case's own placeholders in place of the invented values."""
+        """Return `text` with the case's own placeholders in place of the values that were replayed."""
         if not self.placeholders:
             return text
-        values = "|".join(map(re.escape, sorted(self.placeholders, key=len, reverse=True)))
-        return re.sub(rf"(?<!\w)(?:{values})(?!\w)", lambda found: self.placeholders[found[0]], text)
+        values = _any_of(self.placeholders)
+        # An underscore ends a value too: a name may be part of an id, as in `Casey_6136`.
+        return re.sub(rf"(?<![^\W_])(?:{values})(?![^\W_])", lambda found: self.placeholders[found[0]], text)
 
 
-def replay_of(case: Case) -> Replay:
-    """A placeholder gets one value throughout the case, which no other gets, and the same one on every run."""
-    record = case.record()
-    text = json.dumps({name: value for name, value in record.items() if name not in NAMING_FIELDS}, ensure_ascii=False)
-    kinds = {found[0]: found[1] for found in PLACEHOLDER.finditer(text)}
-    if not kinds:
-        return Replay(case, {})
+def replay_of(case: Case, fixtures: Fixtures | None = None) -> Replay:
+    """Replace a case's placeholders with values.
+
+    A placeholder gets one value throughout the case, and the same one on every run. Two placeholders share a value
+    only if the fixtures name both with it.
+
+    Args:
+        case: The case, as it is in the golden file.
+        fixtures: The team's own values. A type's values go to its placeholders in the order in which the user
+            mentioned them. Placeholders that are left over get invented values.
+    """
+    record, fixtures = case.record(), fixtures or {}
+    user_id = next(iter(fixtures.get(USER_ID, ())), None)
+    fields = {name: value for name, value in record.items() if name not in NAMING_FIELDS}
+    text = json.dumps(fields, ensure_ascii=False)
+    if not PLACEHOLDER.search(text):
+        return Replay(case, {}, user_id)
     said = " ".join([*(message.content or "" for message in case.history if message.role == "user"), case.input])
     language = language_of(PLACEHOLDER.sub(" ", said)) or "en"
-    taken, values = set(WORD.findall(text)), {}
-    for placeholder, kind in sorted(kinds.items()):
-        tries = (_value(kind, placeholder, attempt, language if language in NAMES else "en") for attempt in count())
+    values = {key: given[0] for key, given in fixtures.items() if PLACEHOLDER.search(key) and _is_in(key, text)}
+    kinds = {found[0]: found[1] for found in PLACEHOLDER.finditer(f"{said} {text}") if found[0] not in values}
+    for placeholder, kind in kinds.items():
+        if free := [value for value in fixtures.get(kind, ()) if value not in values.values()]:
+            values[placeholder] = free[0]
+    taken = {*WORD.findall(text), *values.values()}
+    for placeholder in sorted(kinds.keys() - values.keys()):
+        spoken = language if language in NAMES else "en"
+        tries = (_value(kinds[placeholder], placeholder, attempt, spoken) for attempt in count())
         values[placeholder] = next(value for value in tries if value not in taken)
         taken.add(values[placeholder])
-    filled = json.loads(PLACEHOLDER.sub(lambda found: values[found[0]], text))
-    filled |= {name: record[name] for name in NAMING_FIELDS & record.keys()}
-    return Replay(Case.model_validate(filled), {value: placeholder for placeholder, value in values.items()})
+    keys = re.compile(_any_of(values))
+    filled = map_strings(fields, partial(keys.sub, lambda found: values[found[0]]))
+    placeholders = {value: placeholder for placeholder, value in values.items()}
+    return Replay(Case.model_validate(record | filled), placeholders, user_id)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a copy of the JSON `value` in which `change` was applied to every string and key."""
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _is_in(key: str, json_text: str) -> bool:
+    return json.dumps(key, ensure_ascii=False)[1:-1] in json_text
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """Longest first, so that `<PERSON_3d70>_6136` wins over `<PERSON_3d70>`."""
+    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
 
 
 def _value(kind: str, placeholder: str, attempt: int, language: str) -> str:

@@ -11,15 +11,20 @@ Record = dict[str, Any]
 
 
 def json_lines(records: Iterable[Record]) -> bytes:
+    """Return `records` as JSON Lines, in UTF-8."""
     return "".join(json.dumps(record, ensure_ascii=False).translate(LINE_BREAKS) + "\n" for record in records).encode()
 
 
 def expectations(case: Case) -> Record:
+    """Return the fields in which `case` says what must hold, with its `criteria`."""
     return {name: value for name, value in case.record().items() if name in (*EXPECTATIONS, "criteria")}
 
 
 def labels(case: Case) -> Record:
-    """What a user filters by. The bad answer is left out, so that no tool can take it for a reference."""
+    """Return the fields of `case` that a user filters by.
+
+    The bad answer is left out, so that no tool can take it for a reference.
+    """
     return {
         "id": case.id,
         "tags": list(case.tags),
@@ -30,16 +35,19 @@ def labels(case: Case) -> Record:
 
 
 def recording(case: Case) -> Record:
-    """What a replay needs beside the input."""
-    return {name: value for name, value in case.request().items() if value and name not in ("id", "input")}
+    """Return what a replay of `case` needs beside its input."""
+    request = case.request() | {"turn_metadata": case.turn_metadata}
+    names = ("time", "history", "documents", "tool_calls", "turn_metadata")
+    return {name: request[name] for name in names if request[name]}
 
 
 def contexts(case: Case) -> list[str]:
+    """Return the texts of the documents of `case`."""
     return [document.content for document in case.documents if document.content]
 
 
 def openai_messages(case: Case) -> list[Record]:
-    """The history and the input as Chat Completions messages, in which every tool's result names its call."""
+    """Return the history and input of `case` as Chat Completions messages, in which each result names its call."""
     messages: list[Record] = []
     unanswered: list[str] = []
     for position, message in enumerate(case.history):

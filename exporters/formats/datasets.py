@@ -3,19 +3,19 @@
 import json
 from collections.abc import Sequence
 
-from exporters.case import Case
+from exporters.case import Case, as_calls
 from exporters.formats.common import Record, contexts, expectations, json_lines, labels, openai_messages, recording
 
 
 def deepeval(cases: Sequence[Case]) -> bytes:
-    """For `EvaluationDataset.add_goldens_from_json_file`."""
+    """Return `cases` as the JSON that DeepEval's `EvaluationDataset.add_goldens_from_json_file` reads."""
     goldens = [
         {
             "name": case.id,
             "input": case.input,
             "expected_output": case.expected,
             "context": contexts(case) or None,
-            "expected_tools": [{"name": name} for name in case.expected_tools] or None,
+            "expected_tools": [{"name": call.name} for call in as_calls(case.expected_tools)] or None,
             "additional_metadata": labels(case) | expectations(case) | recording(case),
         }
         for case in cases
@@ -24,7 +24,7 @@ def deepeval(cases: Sequence[Case]) -> bytes:
 
 
 def ragas(cases: Sequence[Case]) -> bytes:
-    """For `EvaluationDataset.from_jsonl`, which passes over `metadata`."""
+    """Return `cases` as JSON Lines for Ragas's `EvaluationDataset.from_jsonl`, which ignores their `metadata`."""
     return json_lines(
         {
             "user_input": case.input,
@@ -38,7 +38,7 @@ def ragas(cases: Sequence[Case]) -> bytes:
 
 
 def inspect(cases: Sequence[Case]) -> bytes:
-    """For `json_dataset`."""
+    """Return `cases` as JSON Lines for Inspect's `json_dataset`."""
     return json_lines(
         {
             "id": case.id,
@@ -65,7 +65,7 @@ def _ideal(case: Case) -> list[str]:
 
 
 def openai_evals(cases: Sequence[Case]) -> bytes:
-    """The samples of an `Includes` or a model-graded eval."""
+    """Return `cases` as the samples of an `Includes` or a model-graded eval in OpenAI Evals."""
     return json_lines(
         {"input": openai_messages(case), "ideal": _ideal(case), "metadata": labels(case) | expectations(case)}
         for case in cases
@@ -73,7 +73,7 @@ def openai_evals(cases: Sequence[Case]) -> bytes:
 
 
 def langsmith(cases: Sequence[Case]) -> bytes:
-    """For `Client.create_examples(examples=…)`."""
+    """Return `cases` as JSON Lines for LangSmith's `Client.create_examples(examples=…)`."""
     return json_lines(
         {
             "inputs": {"input": case.input} | recording(case),
@@ -86,7 +86,7 @@ def langsmith(cases: Sequence[Case]) -> bytes:
 
 
 def braintrust(cases: Sequence[Case]) -> bytes:
-    """Each line holds the arguments of `Dataset.insert`."""
+    """Return `cases` as JSON Lines, each holding the arguments of Braintrust's `Dataset.insert`."""
     return json_lines(
         {
             "id": case.id,

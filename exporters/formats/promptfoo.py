@@ -14,10 +14,21 @@ Judges = Mapping[str, Check | Judge]
 
 # promptfoo renders a string as a Nunjucks template, and loads what a leading `file://` or `package:` names.
 TEMPLATE_SYNTAX = re.compile(r"\{(?=[{%#])|#(?=\})|^(?:f(?=ile://)|p(?=ackage:))")
+ASSERTED = ("must_include", "must_not_include", "expected", "should_refuse")
+RUBRICS = {
+    "must_avoid": "The output deals with the user's input, and does not have the fault quoted here",
+    "must_resolve": "The output meets the request quoted here, or says why it cannot and offers a next step",
+}
 
 
 def promptfoo(cases: Sequence[Case], judges: Judges, *, has_model: bool) -> bytes:
-    """As JSON, which is also YAML, and has no doubt about what is a string."""
+    """Return a promptfoo tests file. It is JSON, which is also YAML, and leaves no doubt about what is a string.
+
+    Args:
+        cases: The cases to write, with values in place of their placeholders.
+        judges: The judges that the cases' `criteria` name, by name.
+        has_model: Whether a model is configured, so that assertions may be graded by one.
+    """
     tests = [
         {
             "description": literal(case.id),
@@ -27,7 +38,9 @@ def promptfoo(cases: Sequence[Case], judges: Judges, *, has_model: bool) -> byte
                 "messages": literal(json.dumps(openai_messages(case), ensure_ascii=False)),
             },
             # An assertion of no weight is run and shown, and always passes.
-            "assert": [each | {"weight": 0} if case.known_failure else each for each in _of(case, judges, has_model)],
+            "assert": [
+                each | {"weight": 0} if case.known_failure else each for each in _assertions(case, judges, has_model)
+            ],
             "metadata": _literals(labels(case)),
         }
         for case in cases
@@ -36,7 +49,7 @@ def promptfoo(cases: Sequence[Case], judges: Judges, *, has_model: bool) -> byte
 
 
 def literal(text: str) -> str:
-    """A template that renders as the text."""
+    """Return a Nunjucks template that renders as `text`."""
     return TEMPLATE_SYNTAX.sub(lambda found: f"{{{{ '{found[0]}' }}}}", text)
 
 
@@ -48,7 +61,7 @@ def _literals(value: Any) -> Any:
     return literal(value) if isinstance(value, str) else value
 
 
-def _of(case: Case, judges: Judges, has_model: bool) -> Iterator[Record]:
+def _assertions(case: Case, judges: Judges, has_model: bool) -> Iterator[Record]:
     yield from ({"type": "icontains", "value": literal(phrase)} for phrase in case.must_include)
     yield from ({"type": "not-icontains", "value": literal(phrase)} for phrase in case.must_not_include)
     if case.expected:
@@ -56,12 +69,17 @@ def _of(case: Case, judges: Judges, has_model: bool) -> Iterator[Record]:
         yield {"type": "factuality" if has_model else "icontains", "value": literal(case.expected)}
     if case.should_refuse is not None:
         yield {"type": "is-refusal" if case.should_refuse else "not-is-refusal"}
+    for name, rubric in RUBRICS.items() if has_model else ():
+        for text in getattr(case, name):
+            value = f"{rubric}: {json.dumps(text, ensure_ascii=False)}\nThe user's input: {case.input}"
+            yield {"type": "llm-rubric", "value": literal(value), "metric": name}
     for name in case.criteria:
         if assertion := assertion_for(judges.get(name), case):
             yield assertion | {"metric": literal(name)}
 
 
 def assertion_for(judge: Check | Judge | None, case: Case) -> Record | None:
+    """Return the assertion that does the work of `judge` on `case`, or None if promptfoo has none."""
     if isinstance(judge, Judge):
         material = [f"The user's input: {case.input}", *(f"A document: {text}" for text in contexts(case))]
         parts = [judge.question, judge.passes_when and f"Pass when: {judge.passes_when}", judge.policy, *material]
@@ -73,10 +91,11 @@ def assertion_for(judge: Check | Judge | None, case: Case) -> Record | None:
     return None
 
 
-def left_out(cases: Sequence[Case], judges: Judges) -> list[str]:
-    """What promptfoo has no assertion for."""
+def left_out(cases: Sequence[Case], judges: Judges, *, has_model: bool) -> list[str]:
+    """Return the names of the checks that get no assertion. The arguments are those of `promptfoo`."""
     phrases = (checks.must_include.function, checks.must_not_include.function)
-    names = {name for case in cases for name in case.expectations if name in ("source", "expected_tools")}
+    names = {name for case in cases for name in case.expectations if name not in ASSERTED}
+    names -= set(RUBRICS) if has_model else set()
     for case in cases:
         for name in case.criteria:
             judge = judges.get(name)

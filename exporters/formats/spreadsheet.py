@@ -8,11 +8,17 @@ from typing import Any
 
 from exporters.case import Case
 
-COLUMNS = [name for name in Case.model_fields if name != "metadata"]
+# New columns go at the end, since sheets refer to columns by their place.
+COLUMNS = [
+    *("id", "input", "tags", "category", "history", "documents", "tool_calls", "expected", "must_include"),
+    *("must_not_include", "source", "expected_tools", "should_refuse", "criteria", "split", "known_failure"),
+    *("turn_metadata", "forbidden_tools", "failed_calls", "expected_state", "must_avoid", "must_resolve"),
+]
 STARTS_A_FORMULA = tuple("=+-@＝＋－＠")
 
 
 def spreadsheet(cases: Sequence[Case]) -> bytes:
+    """Return `cases` as CSV in which no cell runs as a formula. Lists and objects are written as JSON."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(COLUMNS)

@@ -9,7 +9,7 @@ from monitor.core.errors import InputError
 
 @contextmanager
 def as_input() -> Iterator[None]:
-    """A fault in the file is bad input."""
+    """Report a fault in the golden file as bad input, with exit code 2."""
     try:
         yield
     except GoldenFileError as error:

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jinja2 import Environment
 
+from exporters import Case
 from exporters.formats.promptfoo import literal
+from exporters.formats.spreadsheet import COLUMNS
 from tests.support.in_process import turnwatch, write_cases
 from tests.support.tricky_cases import CASES, TEMPLATES
 
@@ -87,3 +89,13 @@ def test_bad_usage_names_its_cause(tmp_path, format_, out, message):
     write_cases(tmp_path / "golden.jsonl", CASES)
     ran = turnwatch(tmp_path, "export", "golden.jsonl", "--format", format_, "--out", out)
     assert (ran.code, message in ran.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("format_", FORMATS)
+def test_known_failures_and_the_holdout_can_be_left_out_of_any_format(export, format_):
+    text = export(format_, "file", "--no-known-failures", "--no-holdout").read_text()
+    assert ("A guaranteed refund!" in text, "A guaranteed refund?" in text, "14 days" in text) == (True, False, False)
+
+
+def test_a_spreadsheet_has_a_column_for_each_field():
+    assert set(COLUMNS) == set(Case.model_fields) - {"metadata"}

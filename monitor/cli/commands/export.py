@@ -27,6 +27,11 @@ def export(
     format_: Annotated[Format, typer.Option("--format", case_sensitive=False, help="The tool to write for.")],
     out: Annotated[str, typer.Option(help="The file to write or, for langfuse, the dataset's name.")],
     split: Annotated[Literal["dev", "holdout", "all"], typer.Option(help="The cases to export.")] = "all",
+    known_failures: Annotated[bool, typer.Option(help="Include the known failures.")] = True,
+    holdout: Annotated[bool, typer.Option(help="Include the holdout.")] = True,
+    values: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="YAML from a type or a placeholder to the value to write.")
+    ] = None,
     config: ConfigFile = None,
 ) -> None:
     """Convert the golden file for another tool, with invented values in place of its placeholders."""
@@ -36,10 +41,18 @@ def export(
     from monitor.core.errors import InputError
     from monitor.core.text.plurals import counted
     from monitor.golden.file_errors import as_input
+    from monitor.golden.values_file import read_values
 
     with as_input():
-        cases = [replay_of(case).case for case in read_cases(golden) if split in ("all", case.split)]
+        in_file = read_cases(golden)
     settings, path = load_config(config), Path(out)
+    fixtures = read_values(values, in_file, settings.privacy) if values else {}
+    cases = [
+        replay_of(case, fixtures).case
+        for case in in_file
+        if split in ("all", case.split)
+        if (known_failures or not case.known_failure) and (holdout or case.split != "holdout")
+    ]
     if format_ == "langfuse":
         _upsert(cases, out, settings)
     elif path.resolve() == golden.resolve() or path.is_dir():
@@ -47,13 +60,16 @@ def export(
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, _converted(cases, format_, settings))
-    remark(f"Exported {counted(len(cases), 'case')} to {out}.")
+    left_out = f", and left out {len(in_file) - len(cases):,}" if len(cases) < len(in_file) else ""
+    remark(f"Exported {counted(len(cases), 'case')} to {out}{left_out}.")
+    if format_ != "promptfoo" and (known := sum(case.known_failure for case in cases)):
+        remark(f"That includes {counted(known, 'known failure')}, which may fail there: see --no-known-failures.")
 
 
 def _converted(cases: Sequence["Case"], format_: Format, settings: "Config") -> bytes:
     from exporters.formats import datasets, promptfoo
     from exporters.formats.spreadsheet import spreadsheet
-    from monitor.golden.gate.criteria import Criteria
+    from monitor.golden.grading.criteria import Criteria
 
     if format_ == "promptfoo":
         criteria = Criteria(settings, scrub=lambda value: value)
@@ -63,7 +79,7 @@ def _converted(cases: Sequence["Case"], format_: Format, settings: "Config") -> 
             for name in case.criteria
             if (configured := criteria.configured(name))
         }
-        if names := promptfoo.left_out(cases, judges):
+        if names := promptfoo.left_out(cases, judges, has_model="default" in settings.models):
             remark(f"promptfoo gets no assertion for {', '.join(names)}; `turnwatch gate` checks those.")
         return promptfoo.promptfoo(cases, judges, has_model="default" in settings.models)
     return {

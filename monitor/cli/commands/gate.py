@@ -29,6 +29,17 @@ def _fraction(given: str) -> float:
     return number / 100 if number > 1 or given.endswith("%") else number
 
 
+def _percent(given: str) -> float:
+    """20 and 20% are the same."""
+    try:
+        number = float(given.removesuffix("%"))
+    except ValueError:
+        number = -1
+    if not 0 <= number < float("inf"):
+        raise typer.BadParameter("expected a percentage such as 20 or 20%")
+    return number
+
+
 @app.command()
 def gate(
     golden: Annotated[Path, typer.Argument(dir_okay=False, help="The golden file.")],
@@ -44,12 +55,25 @@ def gate(
     min_pass_rate: Annotated[
         float | None, typer.Option(parser=_fraction, metavar="RATE", help="The share of cases that must pass.")
     ] = None,
+    max_cost_rise: Annotated[
+        float | None, typer.Option(parser=_percent, metavar="PERCENT", help="How much the mean cost may rise.")
+    ] = None,
+    max_latency_rise: Annotated[
+        float | None, typer.Option(parser=_percent, metavar="PERCENT", help="How much the median latency may rise.")
+    ] = None,
+    values: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="YAML from a type or a placeholder to the value to replay.")
+    ] = None,
     pairwise: Annotated[bool, typer.Option("--pairwise", help="Let a model compare with the baseline.")] = False,
-    promote: Annotated[bool, typer.Option("--promote", help="Unmark the known failures that now pass.")] = False,
+    promote: Annotated[
+        bool, typer.Option("--promote", help="Make guards of the known failures that are shown to be fixed.")
+    ] = False,
     split: Annotated[Literal["dev", "holdout", "all"], typer.Option(help="The cases to run.")] = "dev",
     quick: Annotated[int | None, typer.Option(min=1, help="Only a stable subset of this size.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="Only cases with this tag.")] = None,
-    case: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this case.")] = None,
+    case: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this case. With --promote, a pass is enough.")
+    ] = None,
     judge: Annotated[list[str] | None, typer.Option(help="A judge that every case must pass too.")] = None,
     repeat: Annotated[int, typer.Option(min=1, max=100, help="Run each case this many times.")] = 1,
     workers: Annotated[int, typer.Option(min=1, max=128, help="Cases at once.")] = 4,
@@ -67,31 +91,32 @@ def gate(
     from monitor.golden.gate import report
     from monitor.golden.gate.baseline import GateBaseline
     from monitor.golden.gate.decision import Rules
-    from monitor.golden.gate.grading import Grader
     from monitor.golden.gate.junit import junit as as_junit
     from monitor.golden.gate.replies import ApplicationCaller
     from monitor.golden.gate.run import Gate
     from monitor.golden.gate.selection import select
+    from monitor.golden.grading.grader import Grader
+    from monitor.golden.values_file import read_values
 
     with as_input():
         settings, in_file = load_config(config), read_cases(golden)
     cases = select(in_file, split, tag or (), case or (), quick)
-    cases = [
-        each.model_copy(update={"criteria": tuple(dict.fromkeys([*each.criteria, *(judge or ())]))}) for each in cases
-    ]
-    rules = Rules(GateBaseline.read(baseline) if baseline else None, max_drop, min_pass_rate)
+    fixtures = read_values(values, in_file, settings.privacy) if values else {}
+    saved = GateBaseline.read(baseline) if baseline else None
+    rules = Rules(saved, max_drop, min_pass_rate, max_cost_rise, max_latency_rise)
+    if not baseline and (max_cost_rise is not None or max_latency_rise is not None):
+        raise InputError("--max-cost-rise and --max-latency-rise need --baseline")
     if pairwise and not (baseline and "default" in settings.models):
         raise InputError("--pairwise needs --baseline, and 'models.default' in the configuration")
     for path in filter(None, (save, markdown, junit)):
         if path.resolve() == golden.resolve():
             raise InputError(f"{path}: that would overwrite the golden file")
         path.parent.mkdir(parents=True, exist_ok=True)
-    grader = Grader(settings, keeps_answers=bool(save or pairwise or as_json))
-    the_gate = Gate(
-        ApplicationCaller(_application(command, url, header or [], function), workers, timeout), grader, progress
-    )
+    grader = Grader(settings)
+    caller = ApplicationCaller(_application(command, url, header or [], function), workers, timeout)
+    the_gate = Gate(caller, grader, progress, fixtures, judge or (), keeps_answers=bool(save or pairwise or as_json))
 
-    outcome, preferences = the_gate.run(cases, rules, repeat=repeat, promote=promote), None
+    outcome, preferences = the_gate.run(cases, rules, repeat=repeat, promote=promote, named=case or ()), None
     if pairwise and rules.baseline:
         preferences = the_gate.compare_answers(outcome.results, rules.baseline, settings.models["default"].build())
     if split == "dev" and not case and (held := sum(each.split == "holdout" for each in in_file)):

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -12,11 +13,24 @@ app = typer.Typer()
 
 
 @app.command()
-def init(config: ConfigFile = None) -> None:
+def init(
+    starter_cases: Annotated[
+        bool, typer.Option("--starter-cases", help="Also add edge and adversarial cases to golden.jsonl.")
+    ] = False,
+    config: ConfigFile = None,
+) -> None:
     """Write a commented turnwatch.yaml."""
     from importlib.resources import files
 
-    with (config or Path("turnwatch.yaml")).open("xb") as file:
+    path = config or Path("turnwatch.yaml")
+    if starter_cases:
+        from monitor.golden.starter_cases import add_starter_cases
+
+        golden = path.with_name("golden.jsonl")
+        remark(f"Added {add_starter_cases(golden)} starter cases to {golden}. `turnwatch gate` runs them.")
+        if path.exists():
+            return
+    with path.open("xb") as file:
         file.write(files("monitor.config").joinpath("starter.yaml").read_bytes())
     remark(f"Wrote {file.name}. Edit it, then run `turnwatch doctor`.")
 

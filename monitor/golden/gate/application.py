@@ -13,7 +13,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, redirec
 from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 from pydantic_core import to_json
@@ -21,6 +21,7 @@ from pydantic_core import to_json
 from monitor.core.errors import InputError
 
 LONGEST_REPLY = 10 * 2**20
+DRAIN_SECONDS = 5
 
 Call = Callable[[dict[str, Any]], Awaitable[bytes]]
 Application = Callable[[], AbstractAsyncContextManager[Call]]
@@ -32,6 +33,8 @@ class CrashError(Exception):
 
 
 def command(line: str) -> Application:
+    """Return the application that runs a shell command for each case, with the case as JSON on its standard input."""
+
     @asynccontextmanager
     async def opened() -> AsyncIterator[Call]:
         yield partial(_run_command, line)
@@ -71,11 +74,11 @@ async def _run_command(line: str, request: dict[str, Any]) -> bytes:
             stdin.write_eof()
             await output.over.wait()
         finally:
-            # The whole group, or the shell's children would outlive a time-out and hold the pipes open.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.get_pid(), signal.SIGKILL)
+            await _kill_with_children(process)
             await output.over.wait()
-        await output.drained.wait()
+        # A child that could not be killed holds the pipes open for as long as it lives.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(output.drained.wait(), DRAIN_SECONDS)
     finally:
         process.close()
     _check_size(output.reply)
@@ -85,12 +88,27 @@ async def _run_command(line: str, request: dict[str, Any]) -> bytes:
     return bytes(output.reply)
 
 
+async def _kill_with_children(process: asyncio.SubprocessTransport) -> None:
+    """End the shell and what it started, which would otherwise outlive a time-out and hold the pipes open."""
+    pid = process.get_pid()
+    with suppress(OSError):
+        if sys.platform != "win32":
+            os.kill(-pid, signal.SIGKILL)  # A negative id names the process group, which the shell leads.
+        elif process.get_returncode() is None:  # Once the shell has ended, its id may be another process's.
+            command = ("taskkill", "/F", "/T", "/PID", str(pid))
+            try:
+                await (await asyncio.create_subprocess_exec(*command, stdout=DEVNULL, stderr=DEVNULL)).wait()
+            finally:
+                process.kill()
+
+
 def _check_size(reply: bytes | bytearray) -> None:
     if len(reply) > LONGEST_REPLY:
         raise CrashError(f"the reply is longer than {LONGEST_REPLY >> 20} MB")
 
 
 def url(address: str, headers: Sequence[str]) -> Application:
+    """Return the application that posts each case to `address`, with `headers` given as 'Name: value'."""
     import httpx
 
     if not address.lower().startswith(("http://", "https://")):
@@ -121,6 +139,7 @@ def url(address: str, headers: Sequence[str]) -> Application:
 
 
 def function(source: str) -> Application:
+    """Return the application that calls a Python function, named as 'file.py:name' or 'module:name'."""
     place, _, name = source.rpartition(":")
     if not place:
         raise InputError("--function: expected 'file.py:function' or 'package.module:function'")

@@ -5,12 +5,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from monitor.golden.gate.decision import GateOutcome
 from monitor.golden.gate.report import headline
-from monitor.golden.gate.results import Result
+from monitor.golden.gate.results import Result, guarding
 
 NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def junit(outcome: GateOutcome, name: str) -> bytes:
+    """Return the run as a JUnit test suite called `name`."""
     suites = Element("testsuites")
     suite = SubElement(suites, "testsuite", name=name)
     for result in outcome.results:
@@ -21,6 +22,8 @@ def junit(outcome: GateOutcome, name: str) -> bytes:
             SubElement(test, mark[0], message=mark[1]).text = f"input: {result.case.input}"
     if outcome.objections and suite.find("*/failure") is None and suite.find("*/error") is None:
         SubElement(SubElement(suite, "testcase", classname="gate", name="gate"), "failure", message=headline(outcome))
+    elif not outcome.objections and not guarding(outcome.results):
+        SubElement(SubElement(suite, "testcase", classname="gate", name="gate"), "skipped", message=headline(outcome))
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"*/{tag}"))))

@@ -27,6 +27,8 @@ SCHEMA = {
 
 @dataclass(frozen=True, slots=True)
 class Preferences:
+    """How often a model preferred this run's answers to the baseline's."""
+
     wins: int = 0
     losses: int = 0
     ties: int = 0
@@ -38,7 +40,10 @@ class Preferences:
 
 
 def compare(model: Model, pairs: Sequence[tuple[Turn, str]]) -> Preferences:
-    """Each pair is a turn with the new answer, and the baseline's answer, both scrubbed."""
+    """Ask a model to compare each pair, in both orders.
+
+    A pair is a turn with the new answer, and the baseline's answer, both scrubbed.
+    """
 
     async def ask_all() -> list[list[str]]:
         async with model.connect() as client:

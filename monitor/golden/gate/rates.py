@@ -11,6 +11,8 @@ from monitor.golden.gate.results import Measure, Result
 
 @dataclass(frozen=True, slots=True)
 class RateRow:
+    """One pass rate of a run, with the latency and cost of its cases."""
+
     measure: Measure
     n: int
     """The cases that passed or failed. Repeats of a case are not more cases."""
@@ -21,7 +23,8 @@ class RateRow:
     cost_usd: float | None
 
 
-def rows_of(results: Sequence[Result]) -> list[RateRow]:
+def rate_rows(results: Sequence[Result]) -> list[RateRow]:
+    """Return the overall pass rate, then one for each criterion and each tag."""
     members: dict[Measure, list[tuple[Result, dict[int, bool]]]] = defaultdict(list)
     for result in results:
         for measure, criterion in result.measures.items():

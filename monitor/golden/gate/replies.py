@@ -5,57 +5,53 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import ValidationError
 
 from exporters.case import Case
+from exporters.synthetic_pii import Replay
 from judges import Turn
 from monitor.core.errors import InputError, explain
 from monitor.core.json_values import parse_json
 from monitor.golden.gate.application import Application, Call, CrashError
+from monitor.golden.grading.reply import ApplicationReply, reply_with
 from monitor.ingest.content.messages import error_in
 from monitor.turns.assembly.costs import cost_usd
 from monitor.turns.conventions.span_data import Usage
 
 REPORTED = (
     *("output", "documents", "tool_calls", "steps", "error", "finish_reason", "handoff", "model", "metadata"),
-    *("input_tokens", "output_tokens", "cost_usd", "latency_ms"),
+    *("input_tokens", "output_tokens", "cost_usd", "latency_ms", "state"),
 )
-
-
-@dataclass(frozen=True, slots=True)
-class ApplicationReply:
-    turn: Turn
-    """Not scrubbed."""
-    reported: frozenset[str] = frozenset()
-    """The fields of the application's turn record. Empty for plain text."""
-    crash: str | None = None
 
 
 @dataclass(frozen=True)
 class ApplicationCaller:
+    """Calls the application for `workers` cases at once, each for at most `timeout` seconds."""
+
     application: Application
     workers: int
     timeout: float
 
-    def replies(self, cases: Sequence[Case], on_each: Callable[[], object]) -> list[ApplicationReply]:
-        return [
-            _read(case, *said) for case, said in zip(cases, asyncio.run(self._ask_all(cases, on_each)), strict=True)
-        ]
+    def replies(self, replays: Sequence[Replay], on_each: Callable[[], object]) -> list[ApplicationReply]:
+        """Return one reply for each case, in order. A crash or a time-out is a reply too."""
+        answers = asyncio.run(self._ask_all(replays, on_each))
+        return [_read(replay, *said) for replay, said in zip(replays, answers, strict=True)]
 
     async def _ask_all(
-        self, cases: Sequence[Case], on_each: Callable[[], object]
+        self, replays: Sequence[Replay], on_each: Callable[[], object]
     ) -> list[tuple[bytes | CrashError, float]]:
         slots = asyncio.Semaphore(self.workers)
 
-        async def ask(call: Call, case: Case) -> tuple[bytes | CrashError, float]:
+        async def ask(call: Call, replay: Replay) -> tuple[bytes | CrashError, float]:
             async with slots:
                 start = time.perf_counter()
                 try:
-                    said: bytes | CrashError = await asyncio.wait_for(call(_request(case)), self.timeout)
+                    said: bytes | CrashError = await asyncio.wait_for(call(_request(replay)), self.timeout)
                 except TimeoutError:
                     said = CrashError(f"timed out after {self.timeout:g} s")
                 except CrashError as crash:
@@ -64,26 +60,27 @@ class ApplicationCaller:
                 return said, round((time.perf_counter() - start) * 1000, 1)
 
         async with self.application() as call:
-            return await asyncio.gather(*(ask(call, case) for case in cases))
+            return await asyncio.gather(*(ask(call, replay) for replay in replays))
 
 
-def _request(case: Case) -> dict[str, Any]:
-    request = case.request()
-    return request | {"time": request["time"] or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+def _request(replay: Replay) -> dict[str, Any]:
+    request = deepcopy(replay.case.request())  # A function under test may change what it is given.
+    time_ = request["time"] or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return request | {"time": time_, "user_id": replay.user_id}
 
 
-def _read(case: Case, said: bytes | CrashError, latency_ms: float) -> ApplicationReply:
-    asked = case.model_dump(include={"id", "input", "history", "documents", "expected", "expected_tools", "tags"})
-    asked |= {"expected_sources": case.source, "latency_ms": latency_ms}
+def _read(replay: Replay, said: bytes | CrashError, latency_ms: float) -> ApplicationReply:
+    measured = {"latency_ms": latency_ms}
     if isinstance(said, CrashError):
-        return ApplicationReply(Turn.model_validate(asked), crash=str(said))
+        return ApplicationReply(reply_with(replay, measured).turn, crash=str(said))
     text = said.decode("utf-8-sig", errors="replace").strip()
     if (record := _record_in(text)) is None:
-        return ApplicationReply(Turn.model_validate(asked | {"output": text}))
+        return ApplicationReply(reply_with(replay, measured | {"output": text}).turn)
     try:
-        return ApplicationReply(_priced(Turn.model_validate(asked | _tidied(record))), frozenset(record))
+        reply = reply_with(replay, measured | _tidied(record))
     except ValidationError as error:
-        return ApplicationReply(Turn.model_validate(asked), crash=f"the reply is not a turn record: {explain(error)}")
+        return _read(replay, CrashError(f"the reply is not a turn record: {explain(error)}"), latency_ms)
+    return replace(reply, turn=_priced(reply.turn), reported=frozenset(record))
 
 
 def _record_in(text: str) -> dict[str, Any] | None:

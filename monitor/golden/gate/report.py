@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from math import inf
 from typing import Any
 
 from exporters.markdown import literal, table
@@ -11,6 +12,7 @@ from monitor.golden.gate.decision import GateOutcome
 from monitor.golden.gate.pairwise import Preferences
 from monitor.golden.gate.rates import RateRow
 from monitor.golden.gate.results import Result, Status, guarding
+from monitor.golden.gate.rises import Rise
 
 MOST_LISTED = 30
 WORDS: dict[Status, str] = {
@@ -27,22 +29,32 @@ Quote = Callable[[str], str]
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """A table of a report, to be shown on a terminal or as Markdown."""
+
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
 
 
 def headline(outcome: GateOutcome) -> str:
-    return f"Gate not met: {'; '.join(outcome.objections)}." if outcome.objections else "Gate met."
+    """Return the run's result in one sentence. It is "Gate met" only if some case could have failed the gate."""
+    if outcome.objections:
+        return f"Gate not met: {'; '.join(outcome.objections)}."
+    if guarding(outcome.results):
+        return "Gate met."
+    then = f"The {len(outcome.promoted):,} promoted will guard the next run" if outcome.promoted else None
+    return f"No case guards anything: every one is a known failure. {then or 'After a fix, run with `--promote`'}."
 
 
 def blocks(outcome: GateOutcome, preferences: Preferences | None, quote: Quote) -> Iterator[str | Table]:
-    """Everything but the headline."""
+    """Yield the report's paragraphs and tables, without the headline."""
     yield _totals(outcome.results)
     if outcome.rows:
         yield _rates(outcome, quote)
+    if outcome.cost or outcome.latency:
+        yield _rises(outcome)
     for title, results in _groups(outcome).items():
         if results:
-            rows = [(quote(r.case.id), quote(r.case.input), quote(r.why)) for r in results[:MOST_LISTED]]
+            rows = [(quote(r.case.id), quote(r.case.input), quote(_why(r, outcome))) for r in results[:MOST_LISTED]]
             yield Table((f"{title} ({len(results):,})", "input", "why"), rows)
             if len(results) > MOST_LISTED:
                 yield f"… and {len(results) - MOST_LISTED:,} more, which `--json` and `--junit` list."
@@ -52,16 +64,19 @@ def blocks(outcome: GateOutcome, preferences: Preferences | None, quote: Quote) 
 
 
 def markdown(outcome: GateOutcome, preferences: Preferences | None) -> str:
+    """Return the whole report as Markdown."""
     parts = blocks(outcome, preferences, lambda text: literal(text, 200))
     body = (part if isinstance(part, str) else table(part.headers, part.rows) for part in parts)
     return "\n\n".join([f"### {headline(outcome)}", *body]) + "\n"
 
 
 def records(outcome: GateOutcome, preferences: Preferences | None) -> Iterator[dict[str, Any]]:
+    """Yield the lines of `--json`: each case, each rate, and a summary."""
     new, promoted = {result.case.id for result in outcome.newly_failing}, set(outcome.promoted)
     for result in outcome.results:
         id_ = result.case.id
-        yield {"type": "case", **result.record(), "newly_failing": id_ in new, "promoted": id_ in promoted}
+        promotion = {"promoted": id_ in promoted, "not_promoted_because": outcome.held_back.get(id_)}
+        yield {"type": "case", **result.record(), "newly_failing": id_ in new, **promotion}
     for row in outcome.rows:
         kind, name = row.measure
         rate = {"n": row.n, "pass_rate": row.rate.value, "low": row.rate.low, "high": row.rate.high}
@@ -78,12 +93,41 @@ def records(outcome: GateOutcome, preferences: Preferences | None) -> Iterator[d
     yield {
         "type": "summary",
         "met": not outcome.objections,
+        "headline": headline(outcome),
+        "guards": len(guarding(outcome.results)),
+        "mean_cost_usd": _rise_record(outcome.cost),
+        "median_latency_ms": _rise_record(outcome.latency),
         "reasons": outcome.objections,
         "notes": outcome.notes,
         "counts": dict.fromkeys(WORDS, 0) | Counter(result.status() for result in guarding(outcome.results)),
         "known_failures": len(outcome.results) - len(guarding(outcome.results)),
         "pairwise": preferences and asdict(preferences),
     }
+
+
+def _why(result: Result, outcome: GateOutcome) -> str:
+    return outcome.held_back.get(result.case.id) or result.why
+
+
+def _rise_record(rise: Rise | None) -> dict[str, Any] | None:
+    if rise is None:
+        return None
+    percent = None if rise.percent == inf else rise.percent
+    return {"baseline": rise.before, "now": rise.after, "rise_percent": percent, "cases": rise.cases}
+
+
+def _rises(outcome: GateOutcome) -> Table:
+    def row(name: str, rise: Rise, show: Callable[[float], str]) -> tuple[object, ...]:
+        change = "up from nothing" if rise.percent == inf else f"{rise.percent:+,.0f}%"
+        return name, rise.cases, show(rise.before), show(rise.after), change
+
+    rows = [row("mean cost of a case", outcome.cost, _dollars)] if outcome.cost else []
+    rows += [row("median latency", outcome.latency, "{:,.0f} ms".format)] if outcome.latency else []
+    return Table(("figure", "cases in both runs", "baseline", "this run", "change"), rows)
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:.4f}" if amount >= 0.001 or not amount else f"${amount:.6f}"
 
 
 def _totals(results: Sequence[Result]) -> str:
@@ -124,7 +168,8 @@ def _rates(outcome: GateOutcome, quote: Quote) -> Table:
 
 def _groups(outcome: GateOutcome) -> dict[str, list[Result]]:
     titles = {"fail": "failing", "flaky": "flaky", "error": "not judged", "unchecked": "unchecked"}
-    known = ("promoted", "known failures that now pass", "known failures")
+    passing = "passed, but not promoted" if outcome.held_back else "known failures that now pass"
+    known = ("promoted", passing, "known failures")
     groups: dict[str, list[Result]] = {title: [] for title in ("newly failing", *titles.values(), *known)}
     new, promoted = {result.case.id for result in outcome.newly_failing}, set(outcome.promoted)
     for result in outcome.results:

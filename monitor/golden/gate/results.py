@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
+from statistics import fmean, median
 from typing import Any, Literal
 
 from exporters.case import Case
 from judges import Verdict
+from monitor.golden.grading.reply import ApplicationReply
 
 Status = Literal["pass", "fail", "flaky", "error", "unchecked"]
 Measure = tuple[Literal["all", "criterion", "tag"], str]
@@ -14,19 +17,42 @@ ALL: Measure = ("all", "")
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
+    """One graded reply to a case."""
+
     verdicts: dict[str, Verdict]
     output: str | None
     latency_ms: float
     cost_usd: float | None
-    is_plain_text: bool
+    steps_ok: frozenset[str]
+    """The names of the tool calls and steps that gave no error. They are compared, and never shown."""
+    digest: bytes
+
+    @classmethod
+    def of(cls, reply: ApplicationReply, verdicts: dict[str, Verdict], output: str | None) -> "Attempt":
+        """Keep what is needed of a graded reply. `output` is its scrubbed answer, if that is to be kept."""
+        turn = reply.turn
+        steps_ok = {call.name for call in turn.tool_calls if not call.error}
+        steps_ok |= {step.name for step in turn.steps if not step.error}
+        return cls(verdicts, output, turn.latency_ms or 0, turn.cost_usd, frozenset(steps_ok), digest(reply))
 
     def status(self, criterion: str | None = None) -> Status:
+        """Return the status on one criterion, or on all of them. One failure outweighs any passes."""
         found = {verdict.status for name, verdict in self.verdicts.items() if criterion in (None, name)}
         ranked: tuple[Status, ...] = ("fail", "error", "pass")
         return next((status for status in ranked if status in found), "unchecked")
 
 
-def status_of(statuses: Iterable[Status]) -> Status:
+def digest(reply: ApplicationReply) -> bytes:
+    """Return a hash that two replies share if they say and do the same, whatever their ids, cost and timing."""
+    turn = reply.turn
+    calls = [(call.name, call.arguments_json, bool(call.error)) for call in turn.tool_calls]
+    documents = [(document.id, document.content) for document in turn.documents]
+    said = ((turn.output or "").strip(), calls, documents, bool(turn.failures), reply.state)
+    return blake2b(ascii(said).encode(), digest_size=16).digest()
+
+
+def combined_status(statuses: Iterable[Status]) -> Status:
+    """Return the status of a case from those of its attempts. Passes mixed with failures are `flaky`."""
     found = set(statuses)
     if {"pass", "fail"} <= found:
         return "flaky"
@@ -36,16 +62,31 @@ def status_of(statuses: Iterable[Status]) -> Status:
 
 @dataclass(slots=True)
 class Result:
+    """A case with all of its attempts."""
+
     case: Case
     attempts: list[Attempt] = field(default_factory=list)
     reruns: list[Attempt] = field(default_factory=list)
     """They tell a flaky case from a broken one. Only some cases get them, so they count in no rate."""
 
     def status(self, criterion: str | None = None) -> Status:
-        return status_of(attempt.status(criterion) for attempt in (*self.attempts, *self.reruns))
+        """Return the status on one criterion, or on all of them, over the attempts and the reruns."""
+        return combined_status(attempt.status(criterion) for attempt in (*self.attempts, *self.reruns))
+
+    @property
+    def latency_ms(self) -> float:
+        """The median over the attempts."""
+        return median(attempt.latency_ms for attempt in self.attempts)
+
+    @property
+    def cost_usd(self) -> float | None:
+        """The mean over the attempts that reported one."""
+        costs = [attempt.cost_usd for attempt in self.attempts if attempt.cost_usd is not None]
+        return fmean(costs) if costs else None
 
     @property
     def criteria(self) -> list[str]:
+        """The names of the expectations and judges that gave a verdict."""
         return list(dict.fromkeys(name for attempt in self.attempts for name in attempt.verdicts))
 
     @property
@@ -55,24 +96,26 @@ class Result:
         tags: dict[Measure, str | None] = {("tag", tag): None for tag in self.case.tags}
         return whole | tags | {("criterion", name): name for name in self.criteria}
 
-    def telling_verdict(self, criterion: str) -> Verdict:
+    def deciding_verdict(self, criterion: str) -> Verdict:
+        """Return the verdict that best explains the criterion's status: a failure, if any attempt had one."""
         verdicts = [a.verdicts[criterion] for a in (*self.attempts, *self.reruns) if criterion in a.verdicts]
         return min(verdicts, key=lambda verdict: ("fail", "pass", "error", "skipped").index(verdict.status))
 
     @property
     def why(self) -> str:
-        """Why it did not pass."""
+        """Why the case did not pass."""
         names: dict[str, list[str]] = {}
         wanted = ("skipped",) if self.status() == "unchecked" else ("fail", "error")
         for name in self.criteria:
-            if (verdict := self.telling_verdict(name)).status in wanted:
+            if (verdict := self.deciding_verdict(name)).status in wanted:
                 names.setdefault(verdict.reason, []).append(name)
         reasons = "; ".join(f"{', '.join(criteria)}: {reason}" for reason, criteria in names.items())
         return reasons or ("" if self.criteria else "nothing to check")
 
     def record(self) -> dict[str, Any]:
+        """Return the result as `--json` prints it."""
         verdicts = [
-            {"judge": name, "status": self.status(name), "reason": self.telling_verdict(name).reason}
+            {"judge": name, "status": self.status(name), "reason": self.deciding_verdict(name).reason}
             for name in self.criteria
         ]
         return {
@@ -88,4 +131,5 @@ class Result:
 
 
 def guarding(results: Sequence[Result]) -> list[Result]:
+    """Return the results of the cases that can fail a build, which known failures cannot."""
     return [result for result in results if not result.case.known_failure]

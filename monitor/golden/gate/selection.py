@@ -9,7 +9,7 @@ from monitor.core.errors import InputError
 
 
 def select(cases: Sequence[Case], split: str, tags: Sequence[str], ids: Sequence[str], quick: int | None) -> list[Case]:
-    """A case that is named runs, whatever its split."""
+    """Return the cases that the options of `gate` choose. A case that is named runs, whatever its split."""
     for id_ in sorted(set(ids) - {case.id for case in cases}):
         raise InputError(f"--case: no case has the id '{id_}'")
     wanted = {tag.casefold() for tag in tags}

@@ -19,6 +19,7 @@ def test_a_command_reads_the_recording_and_no_expectation(gate, tmp_path):
         "documents": ["A text"],
         "tool_calls": [call],
     }
+    case |= {"tags": ["billing"], "turn_metadata": {"plan": "free"}}
     case |= {"metadata": {"time": "2026-12-01T10:00:00Z", "bad_output": "No"}}
     assert gate([case], None, "--command", "cat > request.json; echo Ваше замовлення").code == 0
     assert json.loads((tmp_path / "request.json").read_text()) == {
@@ -28,6 +29,9 @@ def test_a_command_reads_the_recording_and_no_expectation(gate, tmp_path):
         "history": [{"role": "system", "content": "Be brief"}],
         "documents": [{"id": None, "content": "A text", "score": None}],
         "tool_calls": [call | {"error": None, "id": None}],
+        "metadata": {"plan": "free"},
+        "tags": ["billing"],
+        "user_id": "test-user-ca234c55",
     }
     assert sorted(path.name for path in tmp_path.iterdir()) == ["golden.jsonl", "request.json"]
 
@@ -54,6 +58,13 @@ def test_a_crash_fails_its_case(gate, command, options, reason):
 
 def test_a_command_may_ignore_a_long_request_and_leave_a_child_behind(gate):
     assert gate([CASE | {"input": "x" * 300_000}], None, "--command", "sleep 600 & echo замовлення").code == 0
+
+
+def test_a_command_runs_and_times_out_without_killpg(gate, monkeypatch):
+    monkeypatch.delattr("os.killpg")
+    assert gate([CASE], None, "--command", "sleep 600 & echo замовлення").code == 0
+    ran = gate(None, None, "--command", "sleep 600 & sleep 600", "--timeout", 0.1, "--json")
+    assert why(ran) == "timed out after 0.1 s"
 
 
 def test_a_url_gets_the_case_and_the_headers(gate, webhook):
@@ -110,6 +121,8 @@ def test_the_real_command_line_loads_a_file_beside_its_imports(cli):
         (["--command", "true", "--tag", "none"], "no case has the tag"),
         (["--command", "true", "--split", "holdout"], "no case to run"),
         (["--command", "true", "--pairwise"], "--pairwise needs --baseline"),
+        (["--command", "true", "--max-cost-rise", "10"], "need --baseline"),
+        (["--command", "true", "--max-latency-rise", "-1"], "expected a percentage"),
         (["--command", "true", "--min-pass-rate", "nan"], "expected a rate"),
     ],
 )

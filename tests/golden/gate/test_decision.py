@@ -63,7 +63,7 @@ def test_a_new_failure_that_ever_passes_is_flaky(gate):
     assert (ran.code, ran.statuses["0"]) == (0, "flaky")
 
 
-def test_where_most_new_failures_prove_flaky_the_rest_get_more_reruns(gate):
+def test_a_few_new_failures_get_more_reruns_before_they_fail_the_gate(gate):
     gate(cases(3), failing(), "--save", "base.json")
     assert gate(None, Scripted(case0="no ok", case1="no ok", case2="no no no no no ok"), *COMPARED).code == 0
     assert gate(None, Scripted(case0="no ok", case1="no ok", case2="no"), *COMPARED).code == 1
@@ -104,6 +104,37 @@ def test_the_holdout_runs_when_asked_for_and_the_quick_subset_is_stable(gate):
     grown = [{"id": "40", "input": "New", "must_include": "ok"}, *reversed(golden)]
     assert len(quick) == 5 and "1" in quick
     assert len(quick - gate(grown, failing(), "--quick", 5, "--json").statuses.keys()) <= 1
+
+
+def costing(cost, latency):
+    return lambda _: {"output": "ok", "cost_usd": cost, "latency_ms": latency}
+
+
+def test_cost_and_latency_are_shown_beside_the_baselines_and_can_have_limits(gate):
+    gate(cases(3), costing(0.01, 100), "--save", "base.json")
+    ran = gate(None, costing(1, 4000), *COMPARED)
+    assert ran.code == 0 and all(figure in ran.stdout for figure in ("$0.0100", "$1.0000", "100 ms", "+3,900%"))
+    limits = ("--max-cost-rise", "20%", "--max-latency-rise", 50)
+    for answer, reasons in (
+        (costing(0.012, 150), []),
+        (costing(0.013, 150), ["the mean cost rose by 30.0%, over the limit of 20%"]),
+        (costing(0.001, 151), ["the median latency rose by 51.0%, over the limit of 50%"]),
+        (costing(None, 100), ["the mean cost has a limit, but no case reported one in both runs"]),
+    ):
+        ran = gate(None, answer, *COMPARED, *limits, "--json")
+        assert (ran.code, ran.records("summary")[0]["reasons"]) == (len(reasons), reasons)
+
+
+def test_a_rise_from_no_cost_at_all_is_over_any_limit(gate):
+    gate(cases(1), costing(0, 100), "--save", "base.json")
+    assert "rose from nothing" in gate(None, costing(1, 100), *COMPARED, "--max-cost-rise", 1000).stdout
+
+
+def test_a_run_that_guards_nothing_says_so_and_fails_nothing(gate, tmp_path):
+    ran = gate(cases(2, known_failure=True), failing(0), "--markdown", "gate.md", "--junit", "gate.xml")
+    assert ran.code == 0
+    for report in (ran.stdout, (tmp_path / "gate.md").read_text(), (tmp_path / "gate.xml").read_text()):
+        assert "No case guards anything" in report and "Gate met" not in report
 
 
 def test_reports_keep_users_text_as_text_and_show_cost(gate, tmp_path):

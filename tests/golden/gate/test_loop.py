@@ -29,7 +29,9 @@ def test_a_bad_release_alerts_is_harvested_and_cannot_come_back(open_watch, gate
     assert turnwatch(tmp_path, "harvest").code == 0
     assert [case.known_failure for case in read_cases(tmp_path / "golden.jsonl")] == [True]
     assert gate(None, bad, "--promote").code == 0
-    assert gate(None, mended, "--promote").code == 0
+    assert "nonsense answer would pass it too" in gate(None, mended, "--promote").stdout
+    (case,) = read_cases(tmp_path / "golden.jsonl")
+    assert gate(None, mended, "--promote", "--case", case.id).code == 0
     assert [case.known_failure for case in read_cases(tmp_path / "golden.jsonl")] == [False]
     assert gate(None, bad).code == 1
 
@@ -47,4 +49,4 @@ def test_an_unchanged_application_with_flaky_cases_seldom_fails(gate):
         gate(cases, flaky, "--save", "baseline.json")
         codes.append(gate(None, flaky, "--baseline", "baseline.json").code)
     print(f"{sum(codes)} of {len(codes)} runs failed")
-    assert sum(codes) <= len(codes) / 10
+    assert sum(codes) <= 1
