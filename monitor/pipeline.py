@@ -16,6 +16,7 @@ from monitor.evaluation.sampling.sample import sample
 from monitor.evaluation.session_judges import close_sessions
 from monitor.golden.harvest.scheduled import harvest_period, run_scheduled_harvest
 from monitor.ingest.langfuse_pull import job as langfuse
+from monitor.maintenance.forget import erase_late_traces
 from monitor.maintenance.retention import expire_text, expiry_period
 from monitor.metrics.rollups import roll_up
 from monitor.runtime import runner
@@ -31,6 +32,8 @@ from monitor.turns.topics.update import topics_period, update_topics
 PIPELINE: tuple[Job, ...] = (
     # Pull new traces and scores from Langfuse.
     PeriodicJob("pull_langfuse", langfuse.pull, langfuse.period),
+    # Erase traces whose late span showed them to be an erased person's.
+    Stage(queues.ERASE, erase_late_traces, gathers_for=0),
     # Build turns from quiet traces, and run the code checks on them.
     Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER),
     # Learn topics for the turns that have no tags.

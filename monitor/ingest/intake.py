@@ -2,14 +2,17 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cache, partial
 
 from monitor.core.clock import SECOND
-from monitor.core.part import Batch, Part
+from monitor.core.part import Batch, Part, Score
 from monitor.ingest.preprocessing.prepare import prepare
-from monitor.ingest.tombstones import without_erased
+from monitor.ingest.stored_ids import keep_stored_forms, stored_project
+from monitor.ingest.tombstones import drop_erased
 from monitor.privacy.batches import scrub_batch
+from monitor.privacy.key import session_lookup
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, counters, feedback, people, queues, traces, work
+from monitor.store import Connection, counters, feedback, owners, people, queues, traces, work
 from monitor.store.feedback import Subject
 
 PROBLEM_DETAILS = {
@@ -20,6 +23,8 @@ PROBLEM_DETAILS = {
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
+    """What became of a batch."""
+
     new_parts: int
     refused: list[str]
     turn_ids: list[str]
@@ -34,17 +39,15 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
         for score in batch.scores:
             score.project = project
     counts = prepare(batch, monitor.config.ingest)
-    batch, scrubbing = scrub_batch(monitor.scrubber, batch)
+    sent = batch
+    batch, scrubbing = scrub_batch(monitor.scrubber, sent, cache(partial(stored_project, monitor)))
     with monitor.store.write_intake() as db:
-        kept, now = without_erased(db, monitor.key, batch), monitor.now()
+        keep_stored_forms(db, monitor.scrubber, sent, batch)
+        kept, now = drop_erased(monitor, db, sent, batch), monitor.now()
         added = _add_parts(monitor, db, kept.parts, now)
         feedback.save(db, kept.scores, now)
         work.add(db, queues.SIGNALS, map(feedback.subject_of, kept.scores), now)
-        people.add_lookups(
-            db,
-            {(lookup, _subject(part)) for part in added.parts for lookup in part.lookups}
-            | {(lookup, feedback.subject_of(score)) for score in kept.scores for lookup in score.lookups},
-        )
+        _index_for_erasure(db, monitor.key, added, kept.scores)
         refused = batch.refused + added.refused
         counts += scrubbing + Counter(f"{part.kind}s" for part in added.parts)
         counts["problem.erased_items"] = len(batch.parts) + len(batch.scores) - len(kept.parts) - len(kept.scores)
@@ -68,6 +71,16 @@ def _add_parts(monitor: Monitor, db: Connection, parts: list[Part], now: int) ->
     }
     work.postpone(db, queues.SETTLE, due)
     return added
+
+
+def _index_for_erasure(db: Connection, key: bytes, added: traces.Added, scores: list[Score]) -> None:
+    owners.add(db, ((added.pks[part.project, part.trace_id], part) for part in added.parts))
+    lookups = {(lookup, _subject(part)) for part in added.parts for lookup in part.lookups}
+    for score in scores:
+        lookups.update((lookup, feedback.subject_of(score)) for lookup in score.lookups)
+        if score.turn_id and score.session_id:
+            lookups.add((session_lookup(key, score.session_id), feedback.subject_of(score)))
+    people.add_lookups(db, lookups)
 
 
 def _subject(part: Part) -> Subject:

@@ -1,6 +1,7 @@
 """Scrubs everything in a batch, before any of it is stored."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item", Part, Score)
 
 
-def scrub_batch(scrubber: "Scrubber", batch: Batch) -> tuple[Batch, Counter[str]]:
+def scrub_batch(scrubber: "Scrubber", batch: Batch, stored_project: Callable[[str], str]) -> tuple[Batch, Counter[str]]:
     """Return the batch as it may be stored, with the same parts and scores in the same order, and counts to add."""
     items: list[Any] = [*batch.parts, *batch.scores]
     by_trace = defaultdict(list)
@@ -26,6 +27,7 @@ def scrub_batch(scrubber: "Scrubber", batch: Batch) -> tuple[Batch, Counter[str]
             withheld |= {text.source for text in found if text.is_withheld}
             lookups = tuple(sorted({lookup for text in found for lookup in text.lookups}))
             items[place] = _rebuilt(scrubber, items[place], result.value, lookups)
+            items[place].project = stored_project(items[place].project)
     scrubbed = Batch(items[: len(batch.parts)], items[len(batch.parts) :], list(map(scrubber.text, batch.refused)))
     return scrubbed, +Counter({"problem.withheld_texts": len(withheld)})
 
@@ -44,7 +46,7 @@ def _rebuilt(scrubber: "Scrubber", item: Item, content: list[Any], lookups: tupl
 
     (labels,) = content[0].values()
     if isinstance(item, Score):
-        ids = pseudonyms("project", "turn_id", "session_id", "id")
+        ids = pseudonyms("turn_id", "session_id", "id")
         return replace(item, name=labels[0], value=content[1], comment=content[2], lookups=lookups, **ids)
     _, error, attributes, resource, events = content
     return replace(
@@ -56,5 +58,5 @@ def _rebuilt(scrubber: "Scrubber", item: Item, content: list[Any], lookups: tupl
         resource=resource,
         events=events,
         lookups=lookups,
-        **pseudonyms("project", "trace_id", "id", "parent_id", "session_id", "user_id"),
+        **pseudonyms("trace_id", "id", "parent_id", "session_id", "user_id"),
     )

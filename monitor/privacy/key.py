@@ -11,11 +11,17 @@ from monitor.store import Store, state
 
 KEY_FILE = "key"
 FINGERPRINT = "key_fingerprint"
+PSEUDONYM_PREFIX = "anon-"
 
 
 def keyed_hash(key: bytes, purpose: str, text: str, size: int = 16) -> str:
     data = f"{purpose}\0{text}".encode(errors="surrogatepass")
     return blake2b(data, key=key, digest_size=size).hexdigest()
+
+
+def session_lookup(key: bytes, session_id: str) -> str:
+    """Return the hash by which feedback on a turn is found from the session that it also named."""
+    return keyed_hash(key, "session lookup", session_id)
 
 
 def load_key(config: Config, store: Store) -> bytes:

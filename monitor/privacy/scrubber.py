@@ -11,7 +11,7 @@ from monitor.privacy.cache import MEGABYTE, Memo, word_memo
 from monitor.privacy.detector import PiiDetector
 from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEAM_NAME, TEXT, field_of
 from monitor.privacy.findings import NOTHING, NOTHING_KNOWN, Detection, KnownValues, PiiMatch
-from monitor.privacy.key import keyed_hash
+from monitor.privacy.key import PSEUDONYM_PREFIX, keyed_hash
 from monitor.privacy.normalization import normalise
 from monitor.privacy.recurrence import Aliases, Recurring, recurring_values
 from monitor.privacy.tokens import WITHHELD
@@ -106,7 +106,7 @@ class Scrubber:
         return self._texts[name, TEAM_NAME].text
 
     def _hashed(self, id_: str) -> str:
-        return f"anon-{keyed_hash(self._key, 'id', id_)}"
+        return PSEUDONYM_PREFIX + keyed_hash(self._key, "id", id_)
 
     def lookup(self, value: str) -> str | None:
         """The hash by which an e-mail address or a phone is found again, or None if the value is neither."""

@@ -115,7 +115,7 @@ def _find_turns(monitor: Monitor, ids: Sequence[str]) -> dict[str, dict[str, int
     with monitor.store.read() as db:
         found = labels.find_turns(db, set(ids), ALL_PROJECTS)
     # An id that holds personal data was stored under a pseudonym.
-    if aliases := {id_: monitor.scrubber.pseudonym(id_) for id_ in ids if not found[id_]}:
+    if aliases := {id_: monitor.scrubber.stored_forms(id_)[1] for id_ in ids if not found[id_]}:
         with monitor.store.read() as db:
             by_alias = labels.find_turns(db, set(aliases.values()), ALL_PROJECTS)
         found.update({id_: by_alias[alias] for id_, alias in aliases.items()})

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import BigInteger, Boolean, Column, Connection, Table, Text, select
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Table, Text, case, select, text
 
 from judges.turn import Feedback
 from monitor.core.part import Score
 from monitor.store.sql import Json, Key, chunks, insert, metadata
 from monitor.store.text_policy import BUILT_IN
+
+_HAS_TEXT = text("text_arrived IS NOT NULL")
 
 feedback = Table(
     "feedback",
@@ -25,6 +27,9 @@ feedback = Table(
     Column("comment", Text),
     Column("time", BigInteger, nullable=False),
     Column("dated", Boolean, nullable=False),
+    # When its comment or text value arrived. Null if it has neither, or they have expired.
+    Column("text_arrived", BigInteger),
+    Index(None, "text_arrived", sqlite_where=_HAS_TEXT, postgresql_where=_HAS_TEXT),
     info=BUILT_IN,
 )
 
@@ -55,13 +60,18 @@ def save(db: Connection, scores: Sequence[Score], now: int) -> None:
         project, about, about_id = subject_of(score)
         key = {"about": about, "about_id": about_id, "project": project, "key": score.id or score.name}
         values = {"name": score.name, "value": score.value, "comment": score.comment, "time": score.time or now}
+        values["text_arrived"] = now if score.comment is not None or isinstance(score.value, str) else None
         rows[tuple(key.values())] = key | values | {"dated": score.time is not None}
     if rows:
         statement = insert(db, feedback)
         new = statement.excluded
+        # A resend does not make the text any younger.
+        is_resend = (new.value == feedback.c.value) & new.comment.is_not_distinct_from(feedback.c.comment)
+        arrived = case((is_resend, feedback.c.text_arrived), else_=new.text_arrived)
         statement = statement.on_conflict_do_update(
             index_elements=list(feedback.primary_key),
-            set_={name: new[name] for name in ("name", "value", "comment", "time", "dated")},
+            set_={name: new[name] for name in ("name", "value", "comment", "time", "dated")}
+            | {"text_arrived": arrived},
             where=new.time >= feedback.c.time,
         )
         db.execute(statement, [rows[key] for key in sorted(rows)])

@@ -6,6 +6,7 @@ from monitor.core.clock import SECOND, hour_of
 from monitor.store import Connection, work
 from monitor.store.turns import TurnSummary
 
+ERASE = "erase"  # (trace pk,)
 SETTLE = "settle"  # (trace pk,)
 SIGNALS = "signals"  # (project, "turn" or "session", id)
 SAMPLE = "sample"  # (turn pk,)

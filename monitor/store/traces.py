@@ -80,11 +80,12 @@ class Added:
     """The traces that gained a part."""
     parts: list[Part]
     refused: list[str]
+    pks: dict[TraceKey, int]
 
 
 def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int) -> Added:
     """Store the parts that are new."""
-    added, deliveries, changes = Added({}, [], []), [], []
+    added, deliveries, changes = Added({}, [], [], {}), [], []
     for trace in _lock(db, by_trace, now):
         known = {trace.part_keys[at : at + KEY_BYTES] for at in range(0, len(trace.part_keys), KEY_BYTES)}
         new = {key: part for part in by_trace[trace.project, trace.id] if (key := _key(part)) not in known}
@@ -100,6 +101,7 @@ def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: 
         keys = trace.part_keys + b"".join(new)
         changes.append({"trace": trace.pk, "revision": trace.revision + 1, "part_keys": keys, "has_root": has_root})
         added.has_root[trace.pk] = has_root
+        added.pks[trace.project, trace.id] = trace.pk
         added.parts += new.values()
     if changes:
         db.execute(update(traces).where(traces.c.pk == bindparam("trace")), changes)
@@ -132,8 +134,13 @@ def _scope(delivery: Sequence[Part], now: int) -> int:
     return texts.scope_of(first.project, "session", session, str(now // DAY))
 
 
+def part_key(kind: str, id_: str, version: str) -> bytes:
+    """Return the digest by which a resent part is recognised."""
+    return blake2b(f"{kind}\0{id_}\0{version}".encode(), digest_size=KEY_BYTES).digest()
+
+
 def _key(part: Part) -> bytes:
-    return blake2b(f"{part.kind}\0{part.id}\0{part.version}".encode(), digest_size=KEY_BYTES).digest()
+    return part_key(part.kind, part.id, part.version)
 
 
 def _fields(part: Part) -> dict[str, Any]:

@@ -112,7 +112,7 @@ def filter_of(monitor: Monitor, scope: Scope, query: TurnQuery) -> TurnFilter:
 
 def stored_forms(monitor: Monitor, id_: str | None) -> set[str]:
     """Return the forms in which an id may be stored: as it is or, if it holds personal data, as a pseudonym."""
-    return {id_, monitor.scrubber.pseudonym(id_)} if id_ else set()
+    return set(monitor.scrubber.stored_forms(id_)) if id_ else set()
 
 
 def cursor_of(head: TurnSummary) -> str:

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from monitor.core.clock import HOUR, iso
 from tests.support.stored import file_bytes, stored_text
-from tests.support.traffic import model_span, otlp, root_span
+from tests.support.traffic import model_span, otlp, root_span, span, trace_id
 from tests.support.watch import NOW
 
 LONG = "the zebrafinch feeder arrived dented, and the seed tray underneath it was missing altogether"
@@ -73,3 +75,62 @@ def test_their_cases_are_listed_and_can_be_removed_afterwards(watch, cli):
     (removed,) = cli.json("forget", "--user", "ann@example.com", "--yes", "--golden", golden)
     assert removed["cases_removed"] == listed["cases_left"]
     assert "zebrafinch" not in golden.read_text() and "parcel" in golden.read_text()
+
+
+def test_other_peoples_unfinished_traces_are_left_to_finish(watch):
+    fill(watch)
+    watch.send_otlp(otlp(model_span(7, 2, "Where is my parcel?")))
+    watch.post("forget", {"session": "sess-a"})
+    assert [turn["id"] for turn in watch.items("turns")] == ["b1"]
+    watch.send_otlp(otlp(root_span(7, "Where is my parcel?", "On its way.", session="sess-c")))
+    watch.run()
+    assert not watch.turn(trace_id(7))["partial"]
+
+
+def test_spans_that_came_before_the_one_that_names_the_person_are_erased(watch_on_each):
+    watch = watch_on_each
+    watch.send_otlp(otlp(model_span(1, 2, LONG)))
+    watch.post("forget", {"session": "sess-a"})
+    watch.send_otlp(otlp(root_span(1, LONG, "Sorry", session="sess-a")))
+    watch.run()
+    assert "zebrafinch" not in stored_text(watch)
+    assert (watch.status()["spans"], watch.items("turns")) == (0, [])
+
+
+def test_a_session_that_everybodys_inner_spans_name_does_not_take_everybody(watch):
+    for trace, session in ((1, "sess-a"), (2, "sess-b")):
+        inner = span(trace, 2, {"session.id": "tool-server"}, parent=1)
+        watch.send_otlp(otlp(root_span(trace, "Hi", "Hello", session=session), inner))
+    assert watch.post("forget", {"session": "sess-a"})["turns"] == 1
+
+
+def test_a_session_known_only_from_feedback_on_a_missing_turn_is_erased(watch):
+    watch.post("feedback", COMMENT | {"turn_id": "never-came"})
+    assert watch.post("forget", {"session": "sess-a"})["feedback"] == 1
+    assert "axolotlish" not in stored_text(watch)
+
+
+@pytest.mark.parametrize("odd", ["u\0", "u\ud800"], ids=["nul", "surrogate"])
+def test_an_id_that_the_database_cannot_hold_is_erased_as_it_was_stored(watch_on_each, odd):
+    def post(route, body):
+        headers = {"content-type": "application/json"}
+        return watch_on_each.http.post(f"/api/v1/{route}", content=json.dumps(body), headers=headers).raise_for_status()
+
+    post("turns", {"user_id": odd, "project": odd, "input": "Hi"})
+    assert post("forget", {"user": odd, "project": odd}).json()["turns"] == 1
+
+
+def test_a_change_of_settings_neither_doubles_spans_nor_hides_a_person(open_watch):
+    def send(watch):
+        bodies = {
+            "trace-create": {"id": "ann@example.com/1", "userId": "ann@example.com", "input": "Hi", "output": "Hello"},
+            "span-create": {"id": "ann@example.com/2", "traceId": "ann@example.com/1", "name": "step"},
+        }
+        events = [{"id": kind, "type": kind, "timestamp": iso(NOW), "body": body} for kind, body in bodies.items()]
+        watch.http.post("/api/public/ingestion", json={"batch": events}).raise_for_status()
+        watch.run()
+        return watch.status()["spans"], watch.status()["turns"]
+
+    assert send(open_watch(privacy={"enabled": False})) == send(watch := open_watch())
+    assert watch.post("forget", {"user": "ann@example.com"})["turns"] == 1
+    assert send(open_watch(privacy={"enabled": False})) == (0, 0)

@@ -7,6 +7,7 @@ from monitor.store.schema import whole_schema
 
 TABLES = whole_schema().tables
 NAMED_IN_CODE = {"alerts", "bodies", "feedback", "lookups", "parts", "text_keys", "texts", "traces", "turns", "work"}
+NAMED_IN_CODE |= {"trace_owners"}
 
 
 def goes_with_its_trace(table):

@@ -9,6 +9,7 @@ from monitor.cli.options import AsJson, ConfigFile, Project, opened
 from monitor.cli.output import print_json
 
 app = typer.Typer()
+COUNTS = "{turns:,} turns in {sessions:,} sessions, {other_traces:,} other traces, and {feedback:,} pieces of feedback"
 
 
 @app.command()
@@ -25,23 +26,24 @@ def forget(
     config: ConfigFile = None,
 ) -> None:
     """Erase one person's whole sessions, for good."""
-    from monitor import pipeline
+    from monitor.core.actor import command_actor
     from monitor.maintenance import forget as erasure
     from monitor.maintenance.erased_cases import erased_cases, usual_golden_file
+    from monitor.maintenance.person import identify_person
 
     with opened(config) as monitor:
-        person = erasure.person_of(monitor, user, session, value, project)
+        actor = command_actor()
+        person = identify_person(monitor, actor.projects.narrowed_to(project), user, session, value)
         if not yes:
-            found = erasure.find(monitor, person, pipeline.settle_all)
-            typer.confirm(f"Erase {len(found.heads):,} turns in {found.sessions:,} sessions?", abort=True, err=True)
-        receipt = erasure.forget(monitor, person, pipeline.settle_all)
+            typer.confirm(f"Erase {COUNTS.format(**erasure.preview(monitor, person))}?", abort=True, err=True)
+        receipt = erasure.forget(monitor, person, actor).model_dump()
         file = golden or usual_golden_file(monitor.config)
         cases = [case.id for case in erased_cases(monitor, file, remove=bool(golden))] if file else []
     receipt |= {"cases_removed": cases if golden else [], "cases_left": [] if golden else cases}
     if as_json:
         print_json([receipt])
         return
-    print("Erased {turns:,} turns in {sessions:,} sessions, and {feedback:,} pieces of feedback.".format(**receipt))
+    print(f"Erased {COUNTS.format(**receipt)}.")
     if golden:
         print(f"Removed {len(cases):,} cases from {golden}.", *cases, sep="\n  - ")
     elif cases:

@@ -9,6 +9,7 @@ from judges.turn import Time, Value
 from monitor.core.clock import micros
 from monitor.core.errors import InputError, explain
 from monitor.core.json_values import parse_json
+from monitor.ingest.stored_ids import stored_project
 from monitor.store import changes
 from monitor.web.access.rules import needs
 from monitor.web.bodies import Body
@@ -36,8 +37,8 @@ def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) 
     change = changes.Change(
         micros(given.time) if given.time else monitor.now(),
         scrubber.text(given.name),
-        scrubber.pseudonym(project) if project else "",
-        scrubber.text(given.environment or ""),
+        stored_project(monitor, project) if project else "",
+        scrubber.team_name(given.environment or ""),
     )
     with monitor.store.write_intake() as db:
         changes.add(db, [change])

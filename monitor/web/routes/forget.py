@@ -1,15 +1,13 @@
 """Erasing a person."""
 
-from typing import Any
-
 from fastapi import APIRouter
 from pydantic import ConfigDict
 
 from judges.turn import Value
 from monitor.maintenance import forget as erasure
-from monitor.pipeline import settle_all
+from monitor.maintenance.person import identify_person
 from monitor.web.access.rules import needs
-from monitor.web.dependencies import TheMonitor
+from monitor.web.dependencies import TheActor, TheMonitor
 
 router = APIRouter(prefix="/api/v1", tags=["privacy"])
 
@@ -27,6 +25,7 @@ class Who(Value):
 
 @router.post("/forget")
 @needs("admin")
-def forget(monitor: TheMonitor, who: Who) -> dict[str, Any]:
+def forget(monitor: TheMonitor, actor: TheActor, who: Who) -> erasure.ErasureReceipt:
     """Erase one person's whole sessions, and return a receipt."""
-    return erasure.forget(monitor, erasure.person_of(monitor, **who.model_dump()), settle_all)
+    person = identify_person(monitor, actor.projects.narrowed_to(who.project), who.user, who.session, who.value)
+    return erasure.forget(monitor, person, actor)
