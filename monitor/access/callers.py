@@ -1,6 +1,7 @@
 """The person or program behind a request, with its roles."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from monitor.core.actor import Actor, ActorKind
 from monitor.core.projects import ALL_PROJECTS, Projects
@@ -16,10 +17,19 @@ class Caller:
     kind: ActorKind
     name: str
     grants: tuple[Grant, ...]
+    pseudonyms: Mapping[str, str] = field(default_factory=dict)
+    """Of the projects that the grants name. A project whose name looks like personal data is stored under one."""
+
+    @property
+    def can_log_out(self) -> bool:
+        """Whether the caller has a login that Turnwatch can end."""
+        return self.kind in ("account", "sso", "shared_password")
 
     def projects(self, role: Role) -> Projects:
         """Return the projects in which the caller has this role or a higher one."""
-        return projects_with_role(self.grants, role)
+        if (names := projects_with_role(self.grants, role).names) is None:
+            return ALL_PROJECTS
+        return Projects.named(*names, *(self.pseudonyms.get(name, name) for name in names))
 
     def actor(self, role: Role = "viewer") -> Actor:
         """Return the caller as the actor of something that needs this role."""

@@ -1,12 +1,15 @@
 """Who may send and who may read."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, IPvAnyNetwork, SecretStr, model_validator
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, field_validator, model_validator
 
 from monitor.config.section import Section
+from monitor.core.roles import Role
 
 Secret = Annotated[SecretStr, Field(min_length=1)]
+NonEmpty = Annotated[str, Field(min_length=1)]
+ProjectNames = Annotated[tuple[NonEmpty, ...], Field(min_length=1)]
 
 
 class IngestToken(Section):
@@ -16,7 +19,7 @@ class IngestToken(Section):
     """With `secret_key`, the pair that a Langfuse SDK sends."""
     secret_key: Secret | None = None
     """See `public_key`."""
-    project: Annotated[str, Field(min_length=1)] = "default"
+    project: NonEmpty = "default"
     """The only project that it writes to."""
 
     @model_validator(mode="after")
@@ -26,28 +29,101 @@ class IngestToken(Section):
         return self
 
 
+class ApiTokenConfig(Section):
+    token: Secret
+    """Sent as `Authorization: Bearer`. A token for all projects may be written alone, without this key."""
+    projects: ProjectNames | None = None
+    """The only projects that it reaches. Left out, it reaches all."""
+    name: NonEmpty | None = None
+    """What the audit trail calls it. By default its place in the list, such as `admin_tokens[0]`."""
+
+
+def _as_mapping(given: Any) -> Any:
+    return given if isinstance(given, dict | ApiTokenConfig) else {"token": given}
+
+
+ApiToken = Annotated[ApiTokenConfig, BeforeValidator(_as_mapping, json_schema_input_type=ApiTokenConfig | str)]
+
+
+class RoleMapping(Section):
+    group: NonEmpty | None = None
+    """Everybody in this group gets the role. Give either this or `user`."""
+    user: NonEmpty | None = None
+    """This one person gets the role. Capital letters make no difference."""
+    role: Role
+    """A viewer reads. A reviewer also labels, decides cases and handles alerts. An admin also erases and manages."""
+    projects: ProjectNames | None = None
+    """The projects in which they get it. Left out, all."""
+
+    @model_validator(mode="after")
+    def _names_a_group_or_a_user(self) -> Self:
+        if bool(self.group) == bool(self.user):
+            raise ValueError("give either 'group' or 'user'")
+        return self
+
+
 class ProxyConfig(Section):
     header: str
     """The header in which the proxy names the reader, such as `X-Forwarded-User`."""
     addresses: Annotated[tuple[IPvAnyNetwork, ...], Field(min_length=1)]
     """The proxy's own addresses or networks. From anywhere else the header is ignored."""
+    groups_header: str | None = None
+    """The header in which the proxy lists the reader's groups, separated by commas, such as `X-Forwarded-Groups`."""
+    roles: tuple[RoleMapping, ...] | None = None
+    """Who gets which role. Left out, everybody who has no account is an admin of all projects."""
+
+    @model_validator(mode="after")
+    def _can_learn_groups(self) -> Self:
+        if not self.groups_header and any(mapping.group for mapping in self.roles or ()):
+            raise ValueError("'roles' names a group, so set 'groups_header' to the header that lists groups")
+        return self
+
+
+class OidcConfig(Section):
+    issuer: str
+    """The provider's address, under which it serves `/.well-known/openid-configuration`."""
+    client_id: NonEmpty
+    """From registering Turnwatch with the provider. Its redirect URI is `PUBLIC_URL/login/sso/callback`."""
+    client_secret: Secret | None = None
+    """From the same registration. Leave it out for a public client."""
+    roles: tuple[RoleMapping, ...] = ()
+    """Who gets which role. A person who matches no entry cannot log in."""
+    scopes: tuple[NonEmpty, ...] = ("email", "profile")
+    """What to ask for besides `openid`. Some providers send groups only when `groups` is among these."""
+    groups_claim: NonEmpty = "groups"
+    """The claim that lists a person's groups. Dots reach into it, as in `realm_access.roles`."""
+    name_claim: NonEmpty | None = None
+    """The claim that names a person. By default the first of `email`, `preferred_username` and `sub`."""
+    login_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 12
+    """How long a login lasts. Groups are read only at login, so a change at the provider takes up to this long."""
+
+    @field_validator("issuer")
+    @classmethod
+    def _is_a_url(cls, issuer: str) -> str:
+        if not issuer.startswith(("https://", "http://")):
+            raise ValueError("expected an address such as https://login.example.com")
+        return issuer.removesuffix("/.well-known/openid-configuration")
 
 
 class AccessConfig(Section):
     password: Secret | None = None
-    """The dashboard's login. `TURNWATCH_PASSWORD` overrides it."""
+    """A password that the team shares, with an admin's rights. `TURNWATCH_PASSWORD` overrides it."""
     ingest_tokens: tuple[IngestToken, ...] = ()
     """They can only send. `TURNWATCH_INGEST_TOKEN` adds one for the project `default`."""
-    read_tokens: tuple[Secret, ...] = ()
-    """They can only read."""
-    admin_tokens: tuple[Secret, ...] = ()
-    """They can do what a login can: read, label, handle alerts and erase."""
+    read_tokens: tuple[ApiToken, ...] = ()
+    """They have the role `viewer`, so they can only read."""
+    admin_tokens: tuple[ApiToken, ...] = ()
+    """They have the role `admin`: they read, label, handle alerts and erase."""
+    oidc: OidcConfig | None = None
+    """Single sign-on through an OpenID Connect provider."""
     proxy: ProxyConfig | None = None
     """A proxy that logs people in."""
+    trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
+    """Proxies whose `X-Forwarded-For` is believed, so that wrong passwords are counted for each client behind them."""
     hosts: tuple[str, ...] = ()
     """Names under which the dashboard is opened, besides loopback and `public_url`."""
 
     @property
     def is_required(self) -> bool:
-        """With any credential set, every route needs one."""
-        return any((self.password, self.ingest_tokens, self.read_tokens, self.admin_tokens, self.proxy))
+        """Whether the settings hold any credential. Accounts and created tokens are in the store instead."""
+        return any((self.password, self.ingest_tokens, self.read_tokens, self.admin_tokens, self.proxy, self.oidc))

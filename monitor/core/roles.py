@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from monitor.core.projects import ALL_PROJECTS, Projects
 
@@ -18,6 +18,16 @@ class Grant:
     role: Role
     projects: Projects = ALL_PROJECTS
 
+    @classmethod
+    def of(cls, role: Role, projects: Iterable[str] | None) -> "Grant":
+        """Return the role in the named projects, or in all for None."""
+        return cls(role, ALL_PROJECTS if projects is None else Projects.named(*projects))
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The grant as JSON values."""
+        return {"role": self.role, "projects": None if self.projects.names is None else sorted(self.projects.names)}
+
 
 def projects_with_role(grants: Iterable[Grant], role: Role) -> Projects:
     """Return the projects in which the grants give `role` or a higher one."""
@@ -28,3 +38,13 @@ def projects_with_role(grants: Iterable[Grant], role: Role) -> Projects:
                 return ALL_PROJECTS
             names |= grant.projects.names
     return Projects.named(*names)
+
+
+def describe_role(role: str, projects: Iterable[str] | None) -> str:
+    """Return words such as "viewer in shop, support" or "admin in all projects"."""
+    return f"{role} in {'all projects' if projects is None else ', '.join(sorted(projects))}"
+
+
+def describe_grants(grants: Iterable[Grant]) -> str:
+    """Return all of somebody's roles in words."""
+    return "; ".join(describe_role(grant.role, grant.projects.names) for grant in grants) or "no role"

@@ -12,10 +12,10 @@ def receiving_grpc(monitor: Monitor, host: str) -> Iterator[None]:
     if (port := monitor.config.ingest.grpc_port) is None:
         yield
         return
+    from monitor.access.tokens import ingest_project
     from monitor.ingest.receiving.grpc_server import receiving
-    from monitor.web.access.credentials import ingest_project
 
-    with receiving(monitor, host, port, partial(ingest_project, monitor.config.access)) as bound:
+    with receiving(monitor, host, port, partial(ingest_project, monitor)) as bound:
         print(f"OTLP over gRPC on port {bound}", flush=True)
         yield
 

@@ -7,6 +7,7 @@ from sqlalchemy import BigInteger, Column, Connection, Index, Table, Text, selec
 from monitor.core.actor import Actor
 from monitor.store.scope import Scope
 from monitor.store.sql import Key, Serial, in_projects, metadata
+from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 audit = Table(
     "audit",
@@ -19,7 +20,9 @@ audit = Table(
     # Null for what concerns every project. Only an admin of all projects reads those entries.
     Column("project", Key),
     Column("target", Text),
+    Column("detail", Text),
     Index(None, "time", "pk"),
+    info=NO_CUSTOMER_TEXT,
 )
 
 
@@ -34,18 +37,27 @@ class AuditEntry:
     action: str
     project: str | None
     target: str | None
+    detail: str | None
 
 
 def record(
-    db: Connection, actor: Actor, action: str, now: int, *, project: str | None = None, target: str | None = None
+    db: Connection,
+    actor: Actor,
+    action: str,
+    now: int,
+    *,
+    project: str | None = None,
+    target: str | None = None,
+    detail: str | None = None,
 ) -> None:
     """Add an entry. Call it in the transaction that makes the change, so that both commit or neither does.
 
     `action` is `noun.verb`, such as `alert.silence`. `target` is the id or name of what was acted on. It must
     never be a note or a message, and a customer is named by `monitor.privacy.audit_target.customer_target`.
+    `detail` is a few words of our own, such as a role or a count.
     """
     entry = {"time": now, "who": actor.who, "via": actor.kind, "action": action}
-    db.execute(audit.insert(), entry | {"project": project or None, "target": target})
+    db.execute(audit.insert(), entry | {"project": project or None, "target": target, "detail": detail})
 
 
 def page(

@@ -4,23 +4,27 @@ import pkgutil
 from importlib import import_module
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.routing import iter_route_contexts
+from starlette.exceptions import HTTPException
 
+from monitor.access.names import UnknownNameError
 from monitor.core.errors import InputError, TooLargeError, UnavailableError, key_path
 from monitor.ingest.refusals import note_refusal
 from monitor.runtime.context import Monitor
 from monitor.web import routes
 from monitor.web.access.admission import Admission
 from monitor.web.access.guard import Guard
-from monitor.web.access.refusal import refusal
+from monitor.web.access.refusal import is_for_a_page, refusal
 from monitor.web.access.rules import document_rules, needs
 
 ROUTERS = [import_module(f"{routes.__name__}.{module.name}").router for module in pkgutil.iter_modules(routes.__path__)]
 
 
 def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
+    """Build the application from every module in `routes`, behind the guard."""
     app = FastAPI(title="Turnwatch", docs_url=None, redoc_url=None, openapi_url="/api/v1/openapi.json")
     needs("viewer")(next(iter_route_contexts(app.routes)).endpoint)  # The OpenAPI document is the only route so far.
     app.state.monitor, app.state.demo = monitor, demo
@@ -32,7 +36,16 @@ def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
 
     @app.exception_handler(InputError)
     def bad_input(_request: Request, error: InputError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 413 if isinstance(error, TooLargeError) else 400)
+        status = 413 if isinstance(error, TooLargeError) else 404 if isinstance(error, UnknownNameError) else 400
+        return JSONResponse({"detail": str(error)}, status)
+
+    @app.exception_handler(HTTPException)
+    async def http_error(request: Request, error: HTTPException) -> Response:
+        if not is_for_a_page(request):
+            return await http_exception_handler(request, error)
+        # 405 is a browser that opens the address of a button, such as /logout.
+        is_unknown = error.status_code == 405 or error.detail == "Not Found"
+        return refusal(request, error.status_code, "there is no page at this address" if is_unknown else error.detail)
 
     @app.exception_handler(RequestValidationError)
     def bad_parameter(_request: Request, error: RequestValidationError) -> JSONResponse:

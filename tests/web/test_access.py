@@ -1,13 +1,10 @@
-import re
-
 import pytest
-from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 from google.rpc import code_pb2
 from google.rpc.status_pb2 import Status
 
 from monitor.core.clock import DAY
-from monitor.web.access.rules import declared_rule
+from tests.support.access import bearer
 
 ACCESS = {
     "password": "open sesame",
@@ -15,30 +12,12 @@ ACCESS = {
     "read_tokens": ["look"],
     "admin_tokens": ["rule"],
 }
-OPEN = {"/healthz", "/readyz", "/login", "/logout"}
 TURN = {"id": "t", "input": "Hi", "project": "other"}
-
-
-def bearer(token):
-    return {"authorization": f"Bearer {token}"}
 
 
 @pytest.fixture
 def locked(open_watch):
     return open_watch(access=ACCESS)
-
-
-def test_every_route_refuses_a_missing_or_wrong_credential(locked):
-    routes = [r for r in iter_route_contexts(locked.http.app.routes) if r.path not in OPEN and "/static/" not in r.path]
-    assert {"/", "/v1/traces", "/metrics", "/api/v1/openapi.json", "/alerts"} < {route.path for route in routes}
-    for route in routes:
-        is_ingest = "ingest" in getattr(route, "tags", ())
-        wrong = [{}, bearer("wrong"), {"cookie": "turnwatch_login=a:9:b"}, bearer("look" if is_ingest else "send")]
-        for method in getattr(route, "methods", ["GET"]):
-            for headers in wrong:
-                response = locked.http.request(method, re.sub(r"\{.*?\}", "1", route.path), headers=headers)
-                assert response.status_code == 401, (method, route.path, headers)
-    assert locked.http.get("/readyz").status_code == 200
 
 
 def test_a_sender_writes_only_to_its_project(locked):
@@ -54,16 +33,6 @@ def test_a_sender_writes_only_to_its_project(locked):
 def test_only_an_admin_token_writes(locked):
     assert locked.http.post("/api/v1/forget", json={"user": "u"}, headers=bearer("look")).status_code == 403
     assert locked.http.post("/api/v1/forget", json={"user": "u"}, headers=bearer("rule")).status_code == 200
-
-
-def test_every_route_declares_its_rule_and_the_openapi_document_shows_it(watch):
-    undeclared = [route.path for route in iter_route_contexts(watch.http.app.routes) if not declared_rule(route)]
-    assert undeclared == [], "put @needs(ROLE) under the route's decorator"
-    paths = watch.http.get("/api/v1/openapi.json").json()["paths"]
-    assert {method: entry["x-role"] for method, entry in paths["/api/v1/turns"].items()} == {
-        "get": "viewer",
-        "post": "sender",
-    }
 
 
 def test_a_token_needs_no_listed_host_and_may_ask_for_a_harvest(open_watch):

@@ -18,6 +18,7 @@ SECURITY_HEADERS = {
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether a name or address can be reached only from this machine."""
     try:
         return host == "localhost" or ip_address(host).is_loopback
     except ValueError:
@@ -31,17 +32,20 @@ def _name_in(address: str) -> str:
         return ""
 
 
-def is_known_host(config: Config, request: Request) -> bool:
-    """A foreign name that resolves to this machine would let that site's scripts read an open dashboard."""
+def is_known_host(config: Config, request: Request, needs_credentials: bool) -> bool:
+    """Return whether the request's Host is one of ours.
+
+    A foreign name that resolves to this machine would let that site's scripts read an open dashboard.
+    """
     named = [_name_in(host) for host in (*config.access.hosts, config.public_url) if host]
-    if config.access.is_required and not named:
+    if needs_credentials and not named:
         return True  # Browsers keep logins and tokens from other names.
     host = _name_in(request.headers.get("host", ""))
     return host in named or is_loopback(host)
 
 
 def is_cross_site(config: Config, request: Request) -> bool:
-    """Only browsers send these headers, so other clients pass."""
+    """Return whether another site's page made the request. Only browsers send these headers, so other clients pass."""
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     own = (request.headers.get("host"), urlsplit(config.public_url or "").netloc or None)

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from monitor.web.access.rules import needs
-from monitor.web.pages import alerts, api, cases, compare, failures, judges, overview, review, status, turns
+from monitor.web.pages import access, alerts, api, cases, compare, failures, judges, overview, review, status, turns
 
 router = APIRouter(include_in_schema=False)
-for page in (overview, alerts, turns, compare, review, judges, failures, cases, status, api):
+for page in (overview, alerts, turns, compare, review, judges, failures, cases, status, api, access):
     router.include_router(page.router)
-for page in (alerts, review, cases):
+for page in (alerts, review, cases, access):
     router.include_router(page.commands, prefix="/actions")
 
 _static = StaticFiles(directory=Path(__file__).parent.parent / "static")

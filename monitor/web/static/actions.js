@@ -1,4 +1,5 @@
 // Forms and buttons. A form with `data-post` is sent as JSON, and the page then catches up.
+import { logInAgain, restoreDrafts } from "./drafts.js";
 import { show } from "./navigation.js";
 
 let fading;
@@ -21,12 +22,16 @@ async function send(form, button) {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(Object.fromEntries(fields)),
+      redirect: "manual", // A proxy that logs people in redirects to its own page.
     });
+    if (response.status === 401 || response.type === "opaqueredirect") return logInAgain();
     const answer = await response.json();
     if (!response.ok) return toast(answer.detail);
     form.closest("details")?.removeAttribute("open");
+    if ("reset" in settings) form.reset();
     await show(answer.next ?? location.href, { push: Boolean(answer.next) });
     if (answer.next) document.querySelector(".judged")?.scrollIntoView({ block: "nearest" });
+    if (answer.secret) reveal(answer.secret);
     toast(answer.message);
   } catch {
     toast("Turnwatch did not answer. Reload the page to see whether this was saved.");
@@ -34,6 +39,15 @@ async function send(form, button) {
     sending = false;
   }
 }
+
+function reveal(secret) {
+  const card = document.getElementById("secret");
+  card.querySelector("pre").textContent = secret;
+  card.hidden = false;
+  card.focus();
+}
+
+restoreDrafts();
 
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.post) return;

@@ -1,4 +1,5 @@
 // Loads pages into the one that is shown: live updates, and links marked `data-swap`.
+import { logInAgain } from "./drafts.js";
 import { morph } from "./morph.js";
 import { localise } from "./times.js";
 
@@ -15,7 +16,7 @@ export async function show(url = location.href, { push = false, live = false } =
     if (ticket !== newest) return;
     if (live && response.status >= 500) throw new Error("The server is unavailable.");
     const fresh = page.getElementById("app");
-    if (!fresh) return location.assign(url); // The login has lapsed.
+    if (!fresh) return logInAgain(url); // The login has expired, or the page is gone.
     localise(page);
     morph(document.getElementById("app"), fresh);
     document.title = page.title;
