@@ -119,7 +119,16 @@ class IngestConfig(Section):
     """Traces that match any of these are no user's turn."""
     only: Filters = ()
     """If given, traces that match none of these are no user's turn."""
+    json_answers: bool | Words = False
+    """The answers really are JSON, in every project or in those listed: keep them whole, and do not report them."""
+    json_questions: bool | Words = False
+    """The users' messages really are JSON, in every project or in those listed: do not report them."""
     tags: TagsConfig = TagsConfig()
     """Tags from metadata and from keywords."""
     prompt_fingerprints: bool = True
     """Name a turn's prompt by a hash of its system prompt, where the client names none and the prompt recurs."""
+
+    def expects_json(self, field: str, project: str) -> bool:
+        """Return whether a project's `input` or `output` is declared to be JSON."""
+        declared = self.json_questions if field == "input" else self.json_answers
+        return declared if isinstance(declared, bool) else project in declared

@@ -17,6 +17,7 @@ def storable(text: str) -> str:
 
 
 def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
+    """Parse JSON into values that both databases can store. Raises InputError."""
     try:
         return _storable_value(json.loads(data), max_depth)
     except json.JSONDecodeError as error:
@@ -28,7 +29,7 @@ def parse_json(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
 
 
 def parse_nested_json(value: Any) -> Any:
-    """The object, array or string that a string spells in JSON. Anything else is returned as it is."""
+    """Return the object, array or string that a string holds as JSON. Anything else is returned as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
         try:
             return parse_json(value)
@@ -38,7 +39,7 @@ def parse_nested_json(value: Any) -> Any:
 
 
 def number_of(value: Any) -> float | None:
-    """A finite number, also from a string that spells one."""
+    """Return a value as a finite number, also from a string, or None."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     try:
@@ -49,7 +50,7 @@ def number_of(value: Any) -> float | None:
 
 
 def id_of(value: Any) -> str | None:
-    """An id, which applications give as a string or a number."""
+    """Return an id as text, or None. Applications give ids as strings or numbers."""
     return str(value) if type(value) in (str, int, float) and value != "" else None
 
 

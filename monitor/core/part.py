@@ -7,6 +7,8 @@ from typing import Any
 MAX_ID_LENGTH = 500
 # The id of the part that speaks for a whole trace, where the source has such a record beside its spans.
 WHOLE_TRACE = "trace"
+# The kind of a span that was copied out of a trace with several exchanges, into the trace of one of them.
+DERIVED = "derived"
 
 
 @dataclass(slots=True)
@@ -16,7 +18,7 @@ class Part:
     project: str
     trace_id: str
     kind: str
-    """`span`, an `update` to one, a `log` of its parent span, or a `record`: a turn whose fields are the attributes."""
+    """`span`, an `update` to one, a `log` of its parent span, `derived`, or a `record` of a whole turn."""
     id: str = ""
     version: str = ""
     """Set where the source can update a part, so that each update is a part of its own."""
@@ -68,6 +70,7 @@ class Batch:
     """How many items of no use to a monitor were accepted and not kept, by the name of their counter."""
 
     def extend(self, other: "Batch") -> None:
+        """Append another batch's items and counts."""
         self.parts += other.parts
         self.scores += other.scores
         self.refused += other.refused

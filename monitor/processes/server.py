@@ -20,7 +20,7 @@ from monitor.processes.worker_processes import STOP_WITHIN_SECONDS, Role, Worker
 from monitor.runtime.context import Monitor
 from monitor.signals.rules import SignalInput, left_open, rephrase_chance
 from monitor.turns.assembly.costs import cost_usd
-from monitor.turns.conventions.span_data import Usage
+from monitor.turns.conventions.usage import Usage
 from monitor.web.access.origins import is_loopback
 from monitor.web.app import create_app
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Table, Text, case, select, text
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Table, Text, case, false, select, text
 
 from judges.turn import Feedback
 from monitor.core.part import Score
@@ -30,6 +30,8 @@ feedback = Table(
     # When its comment or text value arrived. Null if it has neither, or they have expired.
     Column("text_arrived", BigInteger),
     Index(None, "text_arrived", sqlite_where=_HAS_TEXT, postgresql_where=_HAS_TEXT),
+    # The sender named no project, and may write to any. The row moves to the project that has its turn or session.
+    Column("any_project", Boolean, nullable=False, server_default=false()),
     info=BUILT_IN,
 )
 

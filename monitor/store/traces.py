@@ -68,6 +68,8 @@ TraceKey = tuple[str, str]
 
 @dataclass(frozen=True, slots=True)
 class Trace:
+    """A stored trace, with its parts in order of arrival."""
+
     pk: int
     revision: int
     scope: int
@@ -76,6 +78,8 @@ class Trace:
 
 @dataclass(slots=True)
 class Added:
+    """What storing a batch's parts did."""
+
     has_root: dict[int, bool]
     """The traces that gained a part."""
     parts: list[Part]
@@ -97,7 +101,7 @@ def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: 
         if not new:
             continue
         has_root = trace.has_root or any(part.is_root for part in new.values())
-        deliveries.append((trace.scope, [_fields(part) for part in new.values()]))
+        deliveries.append((trace.scope, [stored_fields(part) for part in new.values()]))
         keys = trace.part_keys + b"".join(new)
         changes.append({"trace": trace.pk, "revision": trace.revision + 1, "part_keys": keys, "has_root": has_root})
         added.has_root[trace.pk] = has_root
@@ -123,7 +127,7 @@ def _lock(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int)
 
 
 def _scope(delivery: Sequence[Part], now: int) -> int:
-    """A trace shares text with its session if its first delivery names one. The scope never changes.
+    """Return a new trace's text scope: its session's, if its first delivery names one. It never changes.
 
     A session has one scope a day, so that expiring part of a session that never ends reads only that day's rows.
     """
@@ -143,12 +147,13 @@ def _key(part: Part) -> bytes:
     return part_key(part.kind, part.id, part.version)
 
 
-def _fields(part: Part) -> dict[str, Any]:
+def stored_fields(part: Part) -> dict[str, Any]:
+    """Return a part as it is stored: without its trace's key, and without empty fields."""
     return {name: value for name in _STORED_FIELDS if (value := getattr(part, name))}
 
 
 def load(db: Connection, pks: Collection[int]) -> list[Trace]:
-    """The traces that still have their parts, each with them in order of arrival."""
+    """Return those of these traces that still have their parts."""
     found: dict[int, Trace] = {}
     query = select(traces.c.pk, traces.c.revision, traces.c.scope, traces.c.project, traces.c.id, parts.c.body)
     rows = db.execute(query.join(parts).where(among(db, traces.c.pk, pks)).order_by(*parts.primary_key)).all()
@@ -160,7 +165,7 @@ def load(db: Connection, pks: Collection[int]) -> list[Trace]:
 
 
 def revisions(db: Connection, pks: Collection[int]) -> dict[int, int]:
-    """The current revision of each trace that still takes parts."""
+    """Return the current revision of each trace that still takes parts."""
     query = select(traces.c.pk, traces.c.revision).where(among(db, traces.c.pk, pks), ~traces.c.expired)
     return dict(db.execute(query).all())
 

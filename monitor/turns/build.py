@@ -9,21 +9,26 @@ from typing import Protocol
 
 from judges import Turn, Verdict
 from monitor.core.clock import micros
+from monitor.core.part import Part
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, counters, queues, search, segments, traces, turns, verdicts, work
+from monitor.store import Connection, counters, derived_traces, queues, search, segments, traces, turns, verdicts, work
 from monitor.store.turns import TurnSummary
 from monitor.store.verdicts import StoredVerdict
 from monitor.turns.assembly.assemble import NoTurn, assemble
+from monitor.turns.assembly.provenance import mapping_advice
 from monitor.turns.conventions.content_switches import content_switch
 from monitor.turns.prompt_fingerprints import Fingerprints
 from monitor.turns.tag_rules import SessionTags
 from monitor.turns.topics.stored import with_topics
+from monitor.turns.upgrade import restart_baselines_once
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Settled:
+    """A trace's turn, with the verdicts of the code checks."""
+
     trace: traces.Trace
     turn: Turn
     verdicts: dict[int, Verdict]
@@ -38,8 +43,11 @@ class Assembly:
     no_turns: set[int] = field(default_factory=set)
     counters: dict[int, str] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
+    later_exchanges: dict[int, dict[str, list[Part]]] = field(default_factory=dict)
+    """For a trace with several exchanges, the spans of each after the first, by the id of its anchor span."""
 
     def note_problem(self, pk: int, name: str, detail: str) -> None:
+        """Count a problem for this trace, if its turn comes to be stored."""
         self.counters[pk] = counters.PROBLEM + name
         self.details[counters.PROBLEM + name] = detail
 
@@ -71,6 +79,8 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         now, revisions = monitor.now(), traces.revisions(db, [pk for (pk,) in work.finish(db, leases)])
         current = {pk for pk, trace in loaded.items() if revisions.get(pk) == trace.revision}
         counts = Counter(name for pk, name in assembly.counters.items() if pk in current)
+        restart_baselines_once(db, now)
+        _derive_traces(db, assembly, [loaded[pk] for pk in sorted(current)])
         placed = with_topics(db, finished) if monitor.config.alerts.topics else finished
         settled = [replace(item, turn=placed[item.trace.pk]) for item in settled if item.trace.pk in current]
         heads, earlier = _store(db, settled, assembly.no_turns & current, monitor.config.segments.metadata, now)
@@ -102,7 +112,22 @@ def _assemble(monitor: Monitor, loaded: Sequence[traces.Trace]) -> Assembly:
         assembly.turns[trace.pk] = result.turn
         if result.lacks_content:
             assembly.note_problem(trace.pk, "no_content", f"traces have no content: {content_switch(trace.parts)}")
+        for name in result.unread:
+            advice = mapping_advice(result.sources.get(name), name, getattr(result.turn, name))
+            assembly.note_problem(trace.pk, "unread_structures", advice)
+        if result.later:
+            assembly.later_exchanges[trace.pk] = {group.anchor: group.spans for group in result.later}
     return assembly
+
+
+def _derive_traces(db: Connection, assembly: Assembly, built: Sequence[traces.Trace]) -> None:
+    """Store each later exchange as a trace of its own, and queue those that changed to be built."""
+    was_split = derived_traces.sources_among(db, [trace.pk for trace in built if trace.revision > 1])
+    for trace in built:
+        is_read = trace.pk in assembly.turns or trace.pk in assembly.no_turns
+        if trace.pk in assembly.later_exchanges or (trace.pk in was_split and is_read):
+            changed = derived_traces.save(db, trace.pk, assembly.later_exchanges.get(trace.pk, {}))
+            work.add(db, queues.SETTLE, [(pk,) for pk in changed], work.AT_ONCE)
 
 
 def _with_segments(turn: Turn, tags: list[str] | None, prompt: str | None) -> Turn:

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from typing import Annotated
 
+import zstandard
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
@@ -13,15 +14,16 @@ from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
 from monitor.ingest.refusals import note_refusal
 
 PIECE_BYTES = 2**16
+ZSTD_SLICE_BYTES = 256
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 TOO_LARGE = f"a body may be {MAX_BODY_BYTES >> 20} MiB at most, once unpacked; send smaller batches"
 
 
 async def read_body(request: Request) -> bytes:
-    """The unpacked body. Raises InputError."""
+    """Return the request's body, decompressed. Raises InputError."""
     encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
-    if encoding != "identity" and encoding not in WINDOW_BITS:
-        raise InputError("Content-Encoding must be gzip or deflate, or be left out")
+    if encoding != "identity" and encoding not in (*WINDOW_BITS, "zstd"):
+        raise InputError("Content-Encoding must be gzip, deflate or zstd, or be left out")
     chunks, size = [], 0
     try:
         async for chunk in request.stream():
@@ -36,11 +38,12 @@ async def read_body(request: Request) -> bytes:
 
 def _unpacked(body: bytes, encoding: str) -> bytes:
     # Measuring first costs a second pass, and spares the memory that a refused body would take.
+    pieces = _zstd_pieces if encoding == "zstd" else _pieces
     size = 0
-    for piece in _pieces(body, encoding):
+    for piece in pieces(body, encoding):
         if (size := size + len(piece)) > MAX_BODY_BYTES:
             raise TooLargeError(TOO_LARGE)
-    return b"".join(_pieces(body, encoding))
+    return b"".join(pieces(body, encoding))
 
 
 def _pieces(body: bytes, encoding: str) -> Iterator[bytes]:
@@ -55,6 +58,24 @@ def _pieces(body: bytes, encoding: str) -> Iterator[bytes]:
                 data = stream.unused_data if stream.eof else stream.unconsumed_tail
         yield stream.flush()
     except zlib.error:
+        raise InputError(f"the body is not valid {encoding}") from None
+    if body and not stream.eof:
+        raise InputError(f"the {encoding} body is cut short")
+
+
+def _zstd_pieces(body: bytes, encoding: str) -> Iterator[bytes]:
+    """The library cannot bound a call's output, so the input goes in by slices that expand to 8 MiB at most."""
+    decompressor = zstandard.ZstdDecompressor(max_window_size=MAX_BODY_BYTES)
+    stream = decompressor.decompressobj()
+    try:
+        for start in range(0, len(body), ZSTD_SLICE_BYTES):
+            data = body[start : start + ZSTD_SLICE_BYTES]
+            while data:
+                if stream.eof:  # Frames may be joined end to end.
+                    stream = decompressor.decompressobj()
+                yield stream.decompress(data)
+                data = stream.unused_data if stream.eof else b""
+    except zstandard.ZstdError:
         raise InputError(f"the body is not valid {encoding}") from None
     if body and not stream.eof:
         raise InputError(f"the {encoding} body is cut short")

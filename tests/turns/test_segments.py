@@ -9,7 +9,7 @@ from judges import Turn
 from monitor.config.ingest import TagsConfig
 from monitor.core.clock import DAY, MINUTE, iso
 from monitor.turns.assembly.costs import cost_usd
-from monitor.turns.conventions.span_data import Usage
+from monitor.turns.conventions.usage import Usage
 from monitor.turns.prompt_fingerprints import fingerprint_of
 from monitor.turns.tag_rules import own_tags
 from tests.support.exports import turn_from

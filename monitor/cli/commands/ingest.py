@@ -107,6 +107,8 @@ def _summarise(path: Path, outcome: "ImportResult") -> None:
     if outcome.unused_columns:
         names = ", ".join(outcome.unused_columns)
         remark(f"{path}: columns left out: {names}. To keep one, add --map FIELD=COLUMN or --map metadata.KEY=COLUMN")
+    if outcome.lacks_answers:
+        remark(f"{path}: no column holds answers, so they are not checked. If one does, add --map output=COLUMN")
     names_of = {"turns": "turns", "spans": "spans", "feedback": "pieces of feedback"}
     read = " and ".join(f"{outcome.read[kind]:,} {name}" for kind, name in names_of.items() if outcome.read[kind])
     new = f", {outcome.new:,} new" if outcome.read["turns"] or outcome.read["spans"] else ""

@@ -19,9 +19,9 @@ from monitor.core.errors import InputError, explain
 from monitor.core.json_values import parse_json
 from monitor.golden.gate.application import Application, Call, CrashError
 from monitor.golden.grading.reply import ApplicationReply, reply_with
-from monitor.ingest.content.messages import error_in
+from monitor.ingest.content.tool_results import error_in
 from monitor.turns.assembly.costs import cost_usd
-from monitor.turns.conventions.span_data import Usage
+from monitor.turns.conventions.usage import Usage
 
 REPORTED = (
     *("output", "documents", "tool_calls", "steps", "error", "finish_reason", "handoff", "model", "metadata"),

@@ -8,15 +8,20 @@ from judges import Document, ToolCall
 from monitor.config.ingest import DocumentsSource, MappingConfig, Source, ToolCallsSource
 from monitor.core.json_values import id_of, number_of, parse_nested_json
 from monitor.core.part import Part
-from monitor.ingest.content.messages import error_in, text_of
+from monitor.ingest.content.encoded import decode
+from monitor.ingest.content.messages import text_of
+from monitor.ingest.content.reasoning import without_reasoning
 from monitor.ingest.content.shapes import answer_in, indexed, names_in, question_in
+from monitor.ingest.content.tool_results import error_in
 
 
 def matches(value: Any, pattern: Any) -> bool:
+    """Return whether a value matches a pattern with `*` and `?`, ignoring case."""
     return value is not None and fnmatchcase(str(value).lower(), str(pattern).lower())
 
 
 def value_in(part: Part, source: Source) -> Any:
+    """Return the value that a mapping's source names in a span or its resource, or None."""
     if source.span != "*" and not matches(part.name, source.span):
         return None
     found = follow(part.attributes, source.attribute)
@@ -24,10 +29,10 @@ def value_in(part: Part, source: Source) -> Any:
 
 
 def follow(value: Any, path: str) -> Any:
-    """The value at a dotted path. Keys may hold dots themselves, and JSON in a string is entered."""
+    """Return the value at a dotted path. Keys may hold dots themselves, and JSON or a repr in a string is entered."""
     if not path:
         return value
-    value = parse_nested_json(value)
+    value = decode(value)
     if isinstance(value, list):
         index, _, rest = path.partition(".")
         is_index = index.removeprefix("-").isdecimal() and -len(value) <= int(index) < len(value)
@@ -40,13 +45,14 @@ def follow(value: Any, path: str) -> Any:
     return follow(value[key], path[len(key) + 1 :]) if key else None
 
 
-def mapped_fields(spans: Sequence[Part], mapping: MappingConfig) -> dict[str, Any]:
-    """The turn's fields that the mapping finds. `spans` has the outermost first."""
+def mapped_fields(spans: Sequence[Part], mapping: MappingConfig, *, keeps_json: bool = False) -> dict[str, Any]:
+    """Return the turn's fields that the mapping finds. `spans` has the outermost first."""
     fields: dict[str, Any] = {}
     if mapping.input and (found := _values(spans, mapping.input)):
         fields["input"] = question_in(found[0]) or text_of(found[0])
     if mapping.output and (found := _values([*spans[:1], *spans[:0:-1]], mapping.output)):
-        fields["output"] = text_of(found[0]) if (answer := answer_in(found[0])) is None else answer
+        answer = text_of(found[0]) if keeps_json or (answer := answer_in(found[0])) is None else answer
+        fields["output"] = without_reasoning(answer or "")
     if mapping.tags and (found := _values(spans, mapping.tags)):
         fields["tags"] = list(dict.fromkeys(tag for value in found for tag in names_in(value)))
     if mapping.documents and (found := _items(spans, mapping.documents)):

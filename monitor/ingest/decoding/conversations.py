@@ -10,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 from judges import Message, ToolCall, Turn
 from judges.turn import Time
 from monitor.core.errors import InputError, TooLargeError, explain
-from monitor.ingest.content.messages import error_in, messages_of, with_results
+from monitor.ingest.content.messages import messages_of
+from monitor.ingest.content.tool_results import error_of_message, with_results
 
 MAX_MESSAGES = 10_000
 # With the whole history on every turn, a conversation would cost the square of its length.
@@ -20,7 +21,7 @@ _TIMES = TypeAdapter(dict[str, Time | None])
 
 
 def turns_of(conversation: dict[str, Any], session_id: str) -> list[Turn]:
-    """A turn starts where the user speaks, and holds everything up to the next time that they do."""
+    """Return a conversation's turns. A turn starts where the user speaks, and ends where they next do."""
     raw = conversation["messages"]
     if not isinstance(raw, list) or not all(isinstance(message, dict) for message in raw):
         raise InputError("messages: must be a list of objects with a role and content")
@@ -80,7 +81,7 @@ def _gathered(raw: list[dict[str, Any]], key: str) -> list[Any]:
 def _exchange(messages: list[Message], *, is_last: bool) -> dict[str, Any]:
     answers = [m.content for m in messages if m.role == "assistant" and m.content]
     results = [
-        ToolCall(name=m.name or "", id=m.tool_call_id, result=m.content, error=error_in(m.content))
+        ToolCall(name=m.name or "", id=m.tool_call_id, result=m.content, error=error_of_message(m))
         for m in messages
         if m.role == "tool"
     ]

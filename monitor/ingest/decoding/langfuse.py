@@ -13,7 +13,7 @@ from monitor.core.clock import micros
 from monitor.core.errors import InputError
 from monitor.core.json_values import id_of, number_of, parse_nested_json
 from monitor.core.part import MAX_ID_LENGTH, WHOLE_TRACE, Batch, Part, Score
-from monitor.ingest.content.messages import pick, text_of
+from monitor.ingest.content.messages import first_value, text_of
 
 SOURCE_URL = "turnwatch.source_url"
 _TIME: TypeAdapter[Any] = TypeAdapter(Time)
@@ -31,11 +31,27 @@ _OF_OBSERVATION = _SHARED | {
     "promptVersion": "langfuse.observation.prompt.version",
 }
 _OF_RESOURCE = {"release": "langfuse.release", "environment": "langfuse.environment"}
+# The API of version 4 cuts metadata values at 200 characters, and may add an ellipsis.
+TRUNCATED_LENGTHS = range(200, 204)
+_COPIES = {
+    "input": (
+        "input.value",
+        "llm.input_messages.",
+        "gen_ai.prompt",
+        "gen_ai.input.",
+        "traceloop.entity.input",
+        "ai.prompt",
+    ),
+    "output": (
+        *("output.value", "llm.output_messages.", "gen_ai.completion", "gen_ai.output.", "traceloop.entity.output"),
+        *("ai.response.text", "retrieval.documents.", "gen_ai.tool.call.result", "tool_response", "final_result"),
+    ),
+}
 Row = dict[str, Any]
 
 
 def read_trace(row: Row, *, version: str = "", source_url: str | None = None, project: str = "default") -> Batch:
-    """A whole trace, with any `observations` and `scores` that it holds as objects. Raises InputError."""
+    """Read a whole trace, with any `observations` and `scores` that it holds as objects. Raises InputError."""
     part = _trace(_in_camel_case(row), version, source_url, project)
     part.is_root = True
     batch = Batch([part])
@@ -48,7 +64,7 @@ def read_trace(row: Row, *, version: str = "", source_url: str | None = None, pr
 
 
 def read_observation(row: Row, *, version: str = "", source_url: str | None = None, project: str = "default") -> Batch:
-    """`version` tells an updated row from a resent one; `updatedAt` does so too. Raises InputError."""
+    """Read one observation. `version` and `updatedAt` tell an updated row from a resent one. Raises InputError."""
     row = _in_camel_case(row)
     part = _observation(row, version, source_url, project)
     part.is_root = row.get("isRootObservation") is True or not part.parent_id
@@ -56,13 +72,13 @@ def read_observation(row: Row, *, version: str = "", source_url: str | None = No
 
 
 def read_score(row: Any, *, project: str = "default") -> Batch:
-    """Raises InputError."""
+    """Read one score, as feedback. Raises InputError."""
     if not isinstance(row, dict):
         raise InputError("a score must be an object")
     row = _in_camel_case(row)
     if isinstance(subject := row.get("subject"), dict):
         key = {"trace": "traceId", "session": "sessionId"}.get(str(subject.get("kind")))
-        row |= {key: subject.get("id")} if key else {"traceId": pick(subject, "traceId", "trace_id")}
+        row |= {key: subject.get("id")} if key else {"traceId": first_value(subject, "traceId", "trace_id")}
     turn_id, session_id = _id(row, "traceId"), _id(row, "sessionId")
     if not (turn_id or session_id):
         raise InputError("a score needs a traceId or a sessionId")
@@ -72,7 +88,7 @@ def read_score(row: Any, *, project: str = "default") -> Batch:
 
 
 def read_event(event: Any) -> Batch:
-    """One event of the ingestion API. Each holds only the fields that changed. Raises InputError."""
+    """Read one event of the ingestion API. Each holds only the fields that changed. Raises InputError."""
     if not isinstance(event, dict) or not isinstance(body := event.get("body"), dict):
         raise InputError("an event needs an id, a type and a body")
     subject, _, action = str(event.get("type")).partition("-")
@@ -113,7 +129,7 @@ def _observation(row: Row, version: str, source_url: str | None, project: str) -
             part.attributes["langfuse.observation.usage_details"] = usage
         row = {"totalCost": usage.get("totalCost")} | row
     # The server writes zero for a model whose price it does not know.
-    total = number_of(pick(row, "totalCost", "calculatedTotalCost"))
+    total = number_of(first_value(row, "totalCost", "calculatedTotalCost"))
     if cost := parse_nested_json(row.get("costDetails")) or (total and {"total": total}):
         part.attributes["langfuse.observation.cost_details"] = cost
     return _filled(part, row, _OF_OBSERVATION, "langfuse.observation.metadata", version, source_url)
@@ -124,15 +140,38 @@ def _filled(part: Part, row: Row, names: dict[str, str], metadata_key: str, vers
     part.version = f"{version}@{part.updated or ''}"
     part.attributes |= {name: row[key] for key, name in names.items() if row.get(key) is not None}
     if isinstance(metadata := parse_nested_json(row.get("metadata")), dict):
-        # The server files a span's own attributes here, history and all.
-        own = {key: value for key, value in metadata.items() if key not in ("resourceAttributes", "scope")}
-        if isinstance(attributes := parse_nested_json(own.pop("attributes", None)), dict):
-            part.attributes = attributes | part.attributes
+        attributes, own = _split_metadata(metadata)
+        part.attributes = _without_copies(attributes, row) | part.attributes
         part.attributes |= {f"{metadata_key}.{key}": value for key, value in own.items()}
     part.resource = {name: row[key] for key, name in _OF_RESOURCE.items() if row.get(key)}
     if url:
         part.resource[SOURCE_URL] = url
     return part
+
+
+def _split_metadata(metadata: Row) -> tuple[Row, Row]:
+    """Return the span's attributes, which the server files under metadata, and the application's own metadata.
+
+    Version 3 nests them under `attributes`, and version 4 flattens them to `attributes.NAME`.
+    """
+    nested = parse_nested_json(metadata.get("attributes"))
+    attributes, own = dict(nested) if isinstance(nested, dict) else {}, {}
+    for key, value in metadata.items():
+        group, dot, name = key.partition(".")
+        if group == "attributes" and dot:
+            attributes[name] = value
+        elif group not in ("attributes", "resourceAttributes", "scope"):
+            own[key] = value
+    return attributes, own
+
+
+def _without_copies(attributes: Row, row: Row) -> Row:
+    """Drop the attributes that repeat the row's input or output, if the API may have cut any of them short."""
+    for field, prefixes in _COPIES.items():
+        copies = [key for key in attributes if key.startswith(prefixes)]
+        if row.get(field) and any(len(str(attributes[key])) in TRUNCATED_LENGTHS for key in copies):
+            attributes = {key: value for key, value in attributes.items() if not key.startswith(prefixes)}
+    return attributes
 
 
 def _value(score: Row) -> bool | float | str:

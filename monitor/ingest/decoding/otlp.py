@@ -11,6 +11,7 @@ from monitor.core.json_values import id_of, number_of
 from monitor.core.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.content.messages import text_of
 from monitor.ingest.decoding import otlp_json, otlp_protobuf
+from monitor.ingest.preprocessing.streams import is_chunk_event
 
 # As much as OpenTelemetry's Python exporter will send.
 MAX_BODY_BYTES = 64 * 2**20
@@ -25,10 +26,11 @@ MARKS_ROOT = ("langfuse.internal.is_app_root", "langfuse.internal.as_root")
 
 
 def read_traces(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
+    """Decode a trace request. A span with a bad id is refused alone. Raises InputError."""
     batch = Batch()
-    for span in _placed(otlp_json.spans(body) if json or isinstance(body, dict) else otlp_protobuf.spans(body)):
+    for span in _with_project(otlp_json.spans(body) if json or isinstance(body, dict) else otlp_protobuf.spans(body)):
         if not (TRACE_ID.fullmatch(span.trace_id) and SPAN_ID.fullmatch(span.id)):
-            batch.refused.append("a span needs a trace id of 16 bytes and a span id of 8, in hex if sent as JSON")
+            batch.refused.append("a span needs a trace id of 16 bytes and a span id of 8, in hex or base64 as JSON")
             continue
         if not span.parent_id.strip("0"):
             span.parent_id = ""
@@ -43,12 +45,13 @@ def read_traces(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
 
 
 def read_logs(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
-    """Keep the GenAI events. An application's other logs are counted and dropped."""
+    """Decode a logs request. GenAI events are kept, and an application's other logs are counted and dropped."""
     batch = Batch()
     alike: Counter[str] = Counter()
-    for log in _placed(otlp_json.logs(body) if json or isinstance(body, dict) else otlp_protobuf.logs(body)):
+    for log in _with_project(otlp_json.logs(body) if json or isinstance(body, dict) else otlp_protobuf.logs(body)):
         log.name = log.name or str(log.attributes.get("event.name"))
-        if not log.name.startswith("gen_ai.") or log.library == OWN_LIBRARY:
+        # Chunks of a stream arrive apart, so they cannot be joined for the scrubber.
+        if not log.name.startswith("gen_ai.") or log.library == OWN_LIBRARY or is_chunk_event(log.name):
             batch.dropped["dropped_logs"] += 1
         elif not TRACE_ID.fullmatch(log.trace_id):
             batch.refused.append("a GenAI event needs the id of its trace")
@@ -65,7 +68,7 @@ def read_logs(body: bytes | dict[str, Any], *, json: bool = False) -> Batch:
     return batch
 
 
-def _placed(parts: Iterable[Part]) -> Iterator[Part]:
+def _with_project(parts: Iterable[Part]) -> Iterator[Part]:
     for count, part in enumerate(parts, 1):
         if count > MAX_ITEMS:
             raise TooLargeError(f"a request may have {MAX_ITEMS:,} spans or log records at most")

@@ -18,6 +18,7 @@ M = TypeVar("M", bound=Message)
 
 
 def spans(body: bytes) -> Iterator[Part]:
+    """Yield the spans of a trace request. Raises InputError."""
     for by_resource in _parse(ExportTraceServiceRequest, body).resource_spans:
         resource = _attributes(by_resource.resource.attributes)
         for by_scope in by_resource.scope_spans:
@@ -42,6 +43,7 @@ def spans(body: bytes) -> Iterator[Part]:
 
 
 def logs(body: bytes) -> Iterator[Part]:
+    """Yield the records of a logs request. Raises InputError."""
     for by_resource in _parse(ExportLogsServiceRequest, body).resource_logs:
         resource = _attributes(by_resource.resource.attributes)
         for by_scope in by_resource.scope_logs:

@@ -16,6 +16,7 @@ from monitor.core.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.content.messages import messages_of
 from monitor.ingest.decoding import otlp
 from monitor.ingest.decoding.conversations import turns_of
+from monitor.ingest.decoding.otlp_json import tempo_batches
 from monitor.privacy.key import keyed_hash
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
@@ -24,6 +25,8 @@ _ON_THE_PART = {"id", "time", "project", "session_id", "user_id", "feedback"}
 
 
 class FeedbackRecord(Feedback):
+    """Feedback as it is posted or imported."""
+
     name: Id
     id: Id | None = None
     turn_id: Id | None = None
@@ -39,10 +42,10 @@ class FeedbackRecord(Feedback):
 
 
 def read_record(record: Any, key: bytes, new_id: Callable[[], str]) -> Batch:
-    """One of ours, or OTLP JSON. `new_id` is called for a turn or a conversation that has no id."""
+    """Read a turn, a conversation, feedback or OTLP JSON. `new_id` is called for a record that has no id."""
     if not isinstance(record, dict):
         raise InputError("a record must be a JSON object")
-    if "resourceSpans" in record:
+    if "resourceSpans" in record or tempo_batches(record):
         return otlp.read_traces(record)
     if "resourceLogs" in record:
         return otlp.read_logs(record)
@@ -81,6 +84,7 @@ def _feedback_in(record: dict[str, Any], subject: dict[str, Any]) -> Batch:
 
 
 def read_feedback(record: Any) -> Batch:
+    """Read one piece of feedback. Raises InputError."""
     if not isinstance(record, dict):
         raise InputError("feedback must be a JSON object")
     try:
@@ -91,6 +95,7 @@ def read_feedback(record: Any) -> Batch:
 
 
 def read_turn(record: Any, key: bytes, new_id: Callable[[], str]) -> Batch:
+    """Read one turn record. Raises InputError."""
     if not isinstance(record, dict):
         raise InputError("a turn must be a JSON object")
     fields = {name: value for name, value in record.items() if value is not None}
@@ -107,7 +112,7 @@ def read_turn(record: Any, key: bytes, new_id: Callable[[], str]) -> Batch:
 
 
 def batch_of(turn: Turn, key: bytes) -> Batch:
-    """A turn as one part. Its version is its content, so a changed record revises the turn and a resend does not."""
+    """Return a turn as one part. Its version is its content, so a change revises the turn and a resend does not."""
     for name in ("id", "project", "environment", "session_id", "user_id"):
         if len(getattr(turn, name) or "") > MAX_ID_LENGTH:
             raise InputError(f"{name}: may have {MAX_ID_LENGTH} characters at most")

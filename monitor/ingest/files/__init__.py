@@ -20,6 +20,8 @@ CHARACTERS_PER_COMMIT = 4 * 2**20
 
 @dataclass(frozen=True, slots=True)
 class Options:
+    """How to read a file, from the command's flags."""
+
     columns: Columns = field(default_factory=lambda: columns_for(()))
     times: Times = field(default_factory=Times)
     encoding: str | None = None
@@ -28,6 +30,8 @@ class Options:
 
 @dataclass(slots=True)
 class ImportResult:
+    """What importing one file did."""
+
     read: Counter[str] = field(default_factory=Counter)
     """By kind: `turns`, `spans` and `feedback`."""
     new: int = 0
@@ -38,12 +42,14 @@ class ImportResult:
     stopped: str | None = None
     """Why the rest of the file could not be read."""
     unused_columns: list[str] = field(default_factory=list)
+    lacks_answers: bool = False
+    """A table had questions, and no column for answers."""
 
 
 def import_file(
     monitor: Monitor, file: BinaryIO, name: str, options: Options, complain: Callable[[int, str], None]
 ) -> ImportResult:
-    """`complain` gets each bad line's number and cause."""
+    """Store a file's records, committing as it goes. `complain` gets each bad line's number and cause."""
     outcome, reader = ImportResult(), RowConverter(monitor.key, options.columns, options.times)
     batch, size = Batch(), 0
     try:
@@ -62,6 +68,7 @@ def import_file(
         outcome.stopped = str(error)
     _commit(monitor, batch, options.project, outcome)
     outcome.unused_columns = reader.unused_columns or []
+    outcome.lacks_answers = reader.lacks_answers
     return outcome
 
 

@@ -18,17 +18,18 @@ MAX_PYTHON_LITERAL = 2**20
 
 
 def is_nothing(value: Any) -> bool:
+    """Return whether a cell is blank, or holds a word for that such as `N/A`."""
     return isinstance(value, str) and value.strip().lower() in NOTHING
 
 
 def count(field: str, text: str) -> str:
-    """A whole number, so `1,234` and `1.234` can only be thousands."""
+    """Normalise a whole number, in which `1,234` and `1.234` can only be thousands."""
     digits = SPACES.sub("", text)
     return re.sub("[.,]", "", digits) if GROUPED.fullmatch(digits) else amount(field, text)
 
 
 def amount(field: str, text: str, decimal: str = ".") -> str:
-    """`decimal` is the file's usual mark. The other one, before three digits, could mean either."""
+    """Normalise a number. `decimal` is the file's usual mark; the other one, before three digits, is refused."""
     digits = SPACES.sub("", text).strip("$")
     marks = re.findall("[.,]", digits)
     if len(set(marks)) == 2:
@@ -42,13 +43,14 @@ def amount(field: str, text: str, decimal: str = ".") -> str:
 
 
 def names(field: str, text: str) -> Any:
+    """Read a list of names, from JSON or from text with separators."""
     if text.lstrip().startswith("["):
         return structure(field, text)
     return [name.strip() for name in BETWEEN_NAMES.split(text) if name.strip()]
 
 
 def structure(field: str, text: str) -> Any:
-    """JSON, or a list or dictionary as pandas prints one into a cell. Other text stays as it is."""
+    """Read JSON, or a list or dictionary as pandas prints one into a cell. Other text stays as it is."""
     if text.lstrip()[:1] not in ("[", "{"):
         return text
     try:
@@ -61,7 +63,7 @@ def structure(field: str, text: str) -> Any:
 
 
 def passages(field: str, text: str) -> Any:
-    """A list of documents, or the text of one, which may well start with `[1]`."""
+    """Read a list of documents, or the text of one, which may well start with `[1]`."""
     try:
         return structure(field, text)
     except InputError:
@@ -69,6 +71,7 @@ def passages(field: str, text: str) -> Any:
 
 
 def score(value: Any) -> Any:
+    """Read a feedback value as a number or a truth value where it spells one."""
     if not isinstance(value, str):
         return value
     return float(value.replace(",", ".")) if DECIMAL.fullmatch(value) else TRUTH.get(value.lower(), value)

@@ -65,7 +65,7 @@ FREE_TEXT = {"input", "output", "expected", "comment", "prompt"}
 
 
 def columns_for(pairs: Sequence[str]) -> Columns:
-    """`pairs` are the values of `--map`."""
+    """Return the columns of turn files, with the user's own choices. `pairs` are the values of `--map`."""
     mapped = {}
     for pair in pairs:
         field, _, column = (side.strip() for side in pair.partition("="))
@@ -84,6 +84,7 @@ def _is_field(name: str) -> bool:
 
 
 def fields_of(row: Row, columns: Columns, times: Times) -> dict[str, Any]:
+    """Return a row's fields under their own names and in their own types. Raises InputError."""
     readers = WITH_DECIMAL_COMMAS if row.has_decimal_commas else FROM_TEXT
     fields = {
         field: readers[field](field, value) if field in readers and isinstance(value, str) else value

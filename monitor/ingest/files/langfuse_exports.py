@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from monitor.core.errors import InputError
 from monitor.core.json_values import parse_nested_json
 from monitor.core.part import Batch
 from monitor.ingest.decoding.langfuse import read_observation, read_score, read_trace
@@ -17,7 +18,7 @@ CELL_WORDS = {"null": None, "true": True, "false": False}
 
 
 def read_export(row: Row) -> Batch | None:
-    """None if the row is not Langfuse's."""
+    """Read a row of any Langfuse export, or return None if it is not one. Raises InputError."""
     if not (read := _reader_for(tuple(row.record))):
         return None
     record = row.record
@@ -39,13 +40,27 @@ def _reader_for(keys: tuple[str, ...]) -> Reader | None:
         return _trace_row
     if {"id", "timestamp", "name", "tags"} <= names and {"userId", "sessionId"} <= set(keys):
         return _trace_row
-    return _download if {"trace", "observations"} <= names else None
+    if {"trace", "observations"} <= names:
+        return _download
+    return _observations if "observations" in names and not names & {"input", "messages", "question"} else None
 
 
 def _download(record: dict[str, Any]) -> Batch:
     trace = record.get("trace")
     beside = {key: record[key] for key in ("observations", "scores") if record.get(key)}
     return read_trace((trace if isinstance(trace, dict) else {}) | beside)
+
+
+def _observations(record: dict[str, Any]) -> Batch:
+    """The newer download has no trace. Each observation carries the trace's name, session and tags."""
+    observations, scores, batch = record.get("observations"), record.get("scores") or [], Batch()
+    if not (isinstance(observations, list) and isinstance(scores, list) and all(type(o) is dict for o in observations)):
+        raise InputError("observations and scores: must be lists of objects")
+    for observation in observations:
+        batch.extend(read_observation(observation))
+    for score in scores:
+        batch.extend(read_score(score))
+    return batch
 
 
 def _trace_row(record: dict[str, Any]) -> Batch:

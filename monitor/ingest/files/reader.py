@@ -11,9 +11,12 @@ import orjson
 from monitor.core.errors import InputError
 from monitor.core.part import Batch
 from monitor.ingest.decoding.conversations import MAX_MESSAGES
+from monitor.ingest.decoding.otlp_json import tempo_batches
 from monitor.ingest.decoding.records import OTLP_KEYS, read_record
+from monitor.ingest.files.date_order import with_date_order
 from monitor.ingest.files.fields import fields_of
 from monitor.ingest.files.langfuse_exports import read_export
+from monitor.ingest.files.phoenix_exports import read_phoenix_span
 from monitor.ingest.files.times import Times
 from monitor.ingest.rows import Columns, Row
 from monitor.privacy.key import keyed_hash
@@ -26,6 +29,8 @@ NO_INPUT = "input: is missing or empty; if its column has another name, add --ma
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """What one line or conversation of a file gave."""
+
     line: int
     size: int
     batch: Batch
@@ -43,18 +48,24 @@ class _Conversation:
 
 
 class RowConverter:
+    """Tells each row's kind from its fields, and converts it. One serves one file."""
+
     def __init__(self, key: bytes, columns: Columns, times: Times) -> None:
         self._key, self._columns, self._times = key, columns, times
         self._copies = OccurrenceCounter()
         self._open: _Conversation | None = None
         self.unused_columns: list[str] | None = None
         """Those of a table that were left out."""
+        self.lacks_answers = False
+        """A table had questions, and no column for answers."""
 
     def items(self, rows: Iterable[Row]) -> Iterator[Item]:
+        """Yield what each row gives. A bad row gives an item with only the reason."""
+        records = (inner for outer in rows for inner in self._unwrapped(outer))
         with closing(self._copies):
-            for row in (inner for outer in rows for inner in self._unwrapped(outer)):
+            for row, times in with_date_order(records, self._columns, self._times):
                 try:
-                    yield from self._read(row)
+                    yield from self._read(row, times)
                 except InputError as error:
                     yield Item(row.line, 0, Batch(refused=[str(error)]))
             yield from self._end_conversation()
@@ -67,20 +78,25 @@ class RowConverter:
             return [row]
         return [replace(row, record=record, size=row.size // len(inner)) for record in inner]
 
-    def _read(self, row: Row) -> Iterator[Item]:
+    def _read(self, row: Row, times: Times) -> Iterator[Item]:
         if row.error:
             raise InputError(row.error)
-        if OTLP_KEYS.intersection(row.record):
+        if OTLP_KEYS.intersection(row.record) or tempo_batches(row.record):
             yield Item(row.line, row.size, self._batch(row.record))
             return
-        if not self._columns.is_mapped and (batch := read_export(row)):
+        if not self._columns.is_mapped and (batch := read_phoenix_span(row, times) or read_export(row)):
             yield Item(row.line, row.size, batch)
             return
         if row.from_table and self.unused_columns is None:
             self.unused_columns = self._columns.unused(row.record)
-        fields = fields_of(row, self._columns, self._times)
+        fields = fields_of(row, self._columns, times)
         if "role" in fields and "output" not in fields:
             yield from self._add_message(row, fields)
+        elif row.from_table and "input" in fields and not fields.keys() & {"output", "messages"}:
+            self.lacks_answers = True
+            # The id comes from the fields as the file has them, so that it is the same in every release.
+            batch = read_record({"partial": True} | fields, self._key, partial(self._new_id, fields))
+            yield Item(row.line, row.size, batch)
         elif fields.keys() & {"input", "messages"} or _is_feedback(fields):
             yield Item(row.line, row.size, self._batch(fields))
         else:

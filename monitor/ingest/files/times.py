@@ -25,11 +25,14 @@ UNREADABLE = "time: expected a date and time such as 2026-12-01T10:00:00Z"
 
 @dataclass(frozen=True, slots=True)
 class Times:
+    """How to read the times of one file."""
+
     zone: tzinfo = UTC
     """Of a time that names none."""
     day_first: bool | None = None
 
     def read(self, value: Any) -> datetime:
+        """Return a cell's time in UTC. Raises InputError if it is unreadable or ambiguous."""
         text = str(value).strip()
         try:
             if len(text) > MAX_LENGTH:

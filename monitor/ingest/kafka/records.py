@@ -20,12 +20,14 @@ from monitor.privacy.key import keyed_hash
 from monitor.runtime.context import Monitor
 
 BYTES_PER_COMMIT = 2 * 2**20
+# Confluent's Schema Registry puts a zero and a schema's four-byte id before each value.
+REGISTRY_HEADER_BYTES = 5
 # OTLP protobuf starts with a line feed, and its second byte may be a brace.
 JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?[ \t]*[{\[]")
 
 
 def store_records(monitor: Monitor, records: Sequence[ConsumerRecord]) -> None:
-    """Raises UnavailableError, and is then safe to call again."""
+    """Store a poll's records, and note those that cannot be read. After UnavailableError, it is safe to call again."""
     group, size = [], 0
     for record in records:
         group.append(record)
@@ -65,6 +67,10 @@ def _unreadable(record: ConsumerRecord, cause: str) -> Unreadable:
 def _read(record: ConsumerRecord, key: bytes) -> Batch:
     body = record.value or b""
     try:
+        if body[:1] == b"\0":  # Neither JSON nor protobuf starts so.
+            if not JSON_START.match(body[REGISTRY_HEADER_BYTES:].lstrip()):
+                raise InputError("it has Schema Registry's framing around Avro or protobuf; only JSON is read in it")
+            return _read_json(record._replace(value=body[REGISTRY_HEADER_BYTES:]), key)
         if JSON_START.match(body):
             return _read_json(record, key)
         with suppress(InputError):

@@ -9,6 +9,7 @@ from monitor.config.ingest import IngestConfig
 from monitor.core.json_values import parse_nested_json, storable
 from monitor.core.part import Batch
 from monitor.ingest.preprocessing.session_and_user import identify
+from monitor.ingest.preprocessing.streams import join_chunk_events, join_streams
 from monitor.ingest.preprocessing.strip_media import strip_media
 
 # As one string, each of these differs in every call. As a structure, its messages are scrubbed and stored once.
@@ -18,6 +19,7 @@ HOLDS_MESSAGES = frozenset(
         *("input.value", "output.value", "metadata"),
         *("langfuse.observation.input", "langfuse.observation.output", "langfuse.trace.input", "langfuse.trace.output"),
         *("traceloop.entity.input", "traceloop.entity.output"),
+        *("mlflow.spanInputs", "mlflow.spanOutputs", "gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response"),
         *("ai.prompt", "ai.prompt.messages", "pydantic_ai.all_messages"),
     }
 )
@@ -26,20 +28,39 @@ ESCAPES = re.compile(r"(?:\\{1,8}(?:u[0-9a-fA-F]{4}|[nrt]))+")
 
 
 def prepare(batch: Batch, config: IngestConfig) -> Counter[str]:
-    """Decode messages, remove bulk, and note sessions and users, all in place. Returns counts to add."""
+    """Decode messages, join streams, remove bulk, and note sessions and users, all in place. Returns counts to add."""
     counts = Counter(batch.dropped)
     for part in batch.parts:
         attributes = part.attributes
         if part.kind != "record":
             for key in HOLDS_MESSAGES.intersection(attributes):
-                attributes[key] = _decoded(attributes[key], quoted=key.startswith("traceloop."))
+                attributes[key] = _decoded(attributes[key], quoted=key.startswith(("traceloop.", "mlflow.")))
             identify(part, config.mapping)
+            join_streams(attributes)
+            if part.events:
+                part.events = join_chunk_events(part.events)
+                for event in part.events:
+                    join_streams(event["attributes"])
+        else:
+            _join_record(attributes)
         strip_media(attributes, counts)
         if part.events or part.error:
             part.events, part.error = strip_media([part.events, part.error], counts)
     for score in batch.scores:
         score.value, score.comment = strip_media([score.value, score.comment], counts)
     return counts
+
+
+def _join_record(fields: dict[str, Any]) -> None:
+    """Join the streams in a turn record, whose text fields must stay text."""
+    holders = [fields, *fields.get("history", ()), *fields.get("documents", ()), *fields.get("tool_calls", ())]
+    for holder in holders:
+        for key in ("input", "output", "expected", "content", "result"):
+            if (text := holder.get(key)) and (joined := join_streams(text)) is not text:
+                holder[key] = joined if isinstance(joined, str) or key == "result" else joined["content"]
+                if holder is fields and key == "output" and isinstance(joined, dict) and "finish_reason" in joined:
+                    fields.setdefault("finish_reason", joined["finish_reason"])
+    join_streams(fields.get("metadata"))
 
 
 def _decoded(value: Any, *, quoted: bool) -> Any:
@@ -50,6 +71,8 @@ def _decoded(value: Any, *, quoted: bool) -> Any:
     if decoded is value:
         # JSON that an attribute limit cut off stays text. Escapes would hide its names from the scrubber.
         return ESCAPES.sub(_unescaped, value) if STARTS_AS_JSON.match(value) or (quoted and value[:1] == '"') else value
+    if isinstance(decoded, str) and STARTS_AS_JSON.match(decoded) and not quoted:  # It was encoded twice.
+        return _decoded(decoded, quoted=False)
     if isinstance(decoded, dict) and isinstance(decoded.get("tools"), list):
         # Tool schemas are the opposite case: many short strings, which repeat as a whole.
         decoded["tools"] = json.dumps(decoded["tools"], ensure_ascii=False)

@@ -13,12 +13,16 @@ _SIGNATURES = {"iVBORw0": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gi
 
 
 def note(media_type: str | None, size: int) -> str:
+    """Return the text that stands in for removed media."""
     amount = f"{size} B" if size < 1000 else f"{size / 1e3:.0f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
     return f"[{media_type or 'binary data'}, {amount}, removed]"
 
 
 def strip_media(value: Any, counts: Counter[str]) -> Any:
-    """Containers are changed in place. `counts` gains `removed_media` and `shortened_texts`."""
+    """Replace inline media and shorten overlong texts.
+
+    Containers are changed in place. `counts` gains `removed_media` and `shortened_texts`.
+    """
     if type(value) is str:
         return _text(value, counts)
     if type(value) is dict or type(value) is list:

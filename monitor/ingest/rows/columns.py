@@ -12,11 +12,13 @@ NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def plain(name: str) -> str:
-    """One spelling for `Session ID`, `sessionId` and `session_id`."""
+    """Return one spelling for `Session ID`, `sessionId` and `session_id`."""
     return NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 class Columns:
+    """Matches a file's column names to fields."""
+
     def __init__(self, other_names: Mapping[str, Sequence[str]], mapped: Mapping[str, str] | None = None) -> None:
         """`other_names` has each field and what else it is called, best first. `mapped` is the user's own choice.
 
@@ -33,22 +35,31 @@ class Columns:
         self._plan = lru_cache(maxsize=256)(self._make_plan)
 
     def pick(self, record: Mapping[str, Any]) -> dict[str, Any]:
-        """The record under the fields' own names, without nulls and unknown columns."""
+        """Return the record under the fields' own names, without nulls and unknown columns."""
         found = {field: _at(record, path) for field, path in self._plan(tuple(record)).items()}
         return {field: value for field, value in found.items() if value is not None}
 
+    def values_of(self, record: Mapping[str, Any], fields: Iterable[str]) -> list[Any]:
+        """Return the values of those of these fields that the record has a column for."""
+        plan = self._plan(tuple(record))
+        return [_at(record, plan[field]) for field in fields if field in plan]
+
     def fields_in(self, names: Iterable[str]) -> set[str]:
+        """Return the fields that these columns give."""
         return set(self._plan(tuple(names)))
 
     def unused(self, names: Iterable[str]) -> list[str]:
+        """Return the columns that give no field."""
         names = tuple(names)
         used = {path[0] for path in self._plan(names).values()}
         return [name for name in names if name not in used]
 
     def count_known(self, names: Iterable[str]) -> int:
+        """Count the names that stand for a field."""
         return len(self._known.intersection(map(plain, names)))
 
     def check_header(self, names: Sequence[str]) -> None:
+        """Raise InputError if a header has no known column, lacks a mapped one, or has one twice."""
         plan = self._plan(tuple(names))
         for field, column in self._mapped.items():
             if field not in plan:

@@ -12,15 +12,16 @@ from monitor.ingest.rows.row import Row, check_decoded, check_size
 
 CHUNK_CHARACTERS = 2**18
 BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
-OTLP_START = re.compile(r'\s*\{\s*"resource(?:Spans|Logs)"')
+OTLP_START = re.compile(r'\s*\{\s*(?:"resource(?:Spans|Logs)"|"batches")')
 
 
 def parse_record(text: str) -> Any:
-    """OTLP's JSON takes four levels for each level of a value, so it may nest deeper."""
+    """Parse one record. OTLP's JSON takes four levels for each level of a value, so it may nest deeper."""
     return parse_json(text, otlp_json.MAX_DEPTH if OTLP_START.match(text) else MAX_DEPTH)
 
 
 def json_lines(lines: Iterable[str]) -> Iterator[Row]:
+    """Yield a row for each line that is not blank."""
     for number, line in enumerate(lines, 1):
         check_size(line, number)
         # A byte-order mark turns up mid-file where files were joined.
@@ -29,7 +30,7 @@ def json_lines(lines: Iterable[str]) -> Iterator[Row]:
 
 
 def json_values(buffer: str, rest: TextIO) -> Iterator[Row]:
-    """Objects in an array, or one after another. Memory holds one of them, however long the array is."""
+    """Yield the objects of an array, or those that follow each other. Memory holds only one at a time."""
     decoder, at, line, open_arrays = json.JSONDecoder(parse_int=str), 0, 1, 0
     while True:
         gap = BETWEEN_RECORDS.match(buffer, at)

@@ -20,13 +20,15 @@ RULE = re.compile(r"(?:[-=_]{3,})?")
 
 @dataclass(frozen=True, slots=True)
 class Header:
+    """A table's header row, and the separator that it was read with."""
+
     names: list[str]
     separator: str
     last_line: int
 
 
 def table_rows(head: str, lines: Iterable[str], columns: Columns) -> Iterator[Row]:
-    """`head` is the start of the text, and `lines` are all of it."""
+    """Yield the rows below a table's header. `head` is the start of the text, and `lines` are all of it."""
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
     header = _find_header(head, columns)
     below = islice(_within_limit(lines), header.last_line, None)

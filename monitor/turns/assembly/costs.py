@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from monitor.turns.conventions.span_data import Usage
+from monitor.turns.conventions.usage import Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
@@ -13,7 +13,7 @@ LONGEST_MODEL_NAME = 200
 
 
 def cost_usd(usage: Usage, model: str | None, provider: str | None, time: datetime) -> float | None:
-    """The client's figure, else the list price at that time, else None.
+    """Return a call's cost: the client's figure, else the list price at that time, else None.
 
     The package's own arithmetic validates its prices on every call, which takes longer than assembling a turn.
     """

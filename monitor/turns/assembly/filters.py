@@ -10,6 +10,7 @@ from monitor.ingest.content.mapping import follow, matches
 
 
 def is_left_out(turn: Turn, tree: Sequence[Part], config: IngestConfig) -> bool:
+    """Return whether `ingest.ignore` or `ingest.only` excludes a trace."""
     if any(_meets(turn, tree, given) for given in config.ignore):
         return True
     return bool(config.only) and not any(_meets(turn, tree, given) for given in config.only)

@@ -22,7 +22,7 @@ LONGEST_NAME = 200
 
 
 def hands_off(turn: Turn, config: SignalsConfig) -> bool:
-    """By the application's word, or by a tool or span that did not fail."""
+    """Return whether the turn was handed to a person: the record says so, or a handoff tool or span succeeded."""
     return (
         turn.handoff
         or any(

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from monitor.core.part import WHOLE_TRACE, Part
-from monitor.ingest.content.messages import text_of
 
 
 def tree_of(parts: Sequence[Part]) -> list[Part]:
-    """Spans depth first, siblings by start. A `parent_id` names an earlier span of the list, or is empty."""
+    """Return the spans depth first, siblings by start. Each `parent_id` names an earlier one, or is empty."""
     spans = _merged(parts)
     children = defaultdict(list)
     top = WHOLE_TRACE if WHOLE_TRACE in spans else ""
@@ -50,9 +48,6 @@ def _merged(parts: Sequence[Part]) -> dict[str, Part]:
         attached[id_].append({"name": log.name, "attributes": log.attributes})
     for id_, events in attached.items():
         spans[id_] = replace(spans[id_], events=spans[id_].events + events)
-    for id_, span in spans.items():
-        if (error := _error(span)) != span.error:
-            spans[id_] = replace(span, error=error)
     return spans
 
 
@@ -69,15 +64,3 @@ def _updated(span: Part, update: Part) -> Part:
         attributes=attributes,
         resource=span.resource | update.resource,
     )
-
-
-def _error(span: Part) -> str | None:
-    get = span.attributes.get
-    if span.error is None and get("langfuse.observation.level") == "ERROR":
-        return text_of(get("langfuse.observation.status_message")) or "error"
-    if span.error == "error":
-        raised: dict[str, Any] = next(
-            (event["attributes"] for event in span.events if event["name"] == "exception"), {}
-        )
-        return text_of(raised.get("exception.message") or raised.get("exception.type") or get("error.type") or "error")
-    return span.error

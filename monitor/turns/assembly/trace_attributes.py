@@ -1,11 +1,12 @@
 """What a client says about a trace as a whole: tags, metadata, release, environment and prompt."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from monitor.core.json_values import id_of, parse_nested_json
 from monitor.core.part import MAX_ID_LENGTH, Part
-from monitor.ingest.content.messages import pick
+from monitor.ingest.content.messages import first_value
 from monitor.ingest.content.shapes import names_in
 from monitor.ingest.decoding.langfuse import SOURCE_URL
 from monitor.ingest.preprocessing.session_and_user import MAPPED, METADATA_PREFIXES
@@ -19,11 +20,13 @@ PROMPTS = {
     "traceloop.prompt.key": "traceloop.prompt.version",
     "prompt.id": "llm.prompt_template.version",
 }
+# What LangChain and LangGraph add to say where a step runs. They say nothing about the traffic.
+FRAMEWORK_TAG = re.compile(r"(?:graph:step|seq:step|map:key|retry:attempt|branch|condition):\S+|langsmith:\w+|nostream")
 NAMES_PROMPT = (*PROMPTS, "llm.prompt_template.version")
 
 
-def labels_of(tree: Sequence[Part]) -> dict[str, Any]:
-    """Fields of the turn. Where spans disagree, the outer one wins."""
+def trace_fields(tree: Sequence[Part]) -> dict[str, Any]:
+    """Return the turn's fields that any span may give. Where spans disagree, the outer one wins."""
     found: dict[str, Any] = {}
     for span in reversed(tree):
         found |= span.resource
@@ -31,13 +34,14 @@ def labels_of(tree: Sequence[Part]) -> dict[str, Any]:
         found |= {key: span.attributes[key] for key in (*RELEASE, *ENVIRONMENT) if key in span.attributes}
     metadata = _metadata(tree)
     tags = [tag for span in tree for key in TAGS if key in span.attributes for tag in names_in(span.attributes[key])]
-    environment, url = id_of(pick(found, *ENVIRONMENT)), id_of(found.get(SOURCE_URL))
+    tags += names_in(metadata.pop("tags", None))
+    environment, url = id_of(first_value(found, *ENVIRONMENT)), id_of(found.get(SOURCE_URL))
     return {
         "session_id": _id(tree, "session_id"),
         "user_id": _id(tree, "user_id"),
-        "tags": list(dict.fromkeys(tags + names_in(metadata.pop("tags", None)))),
+        "tags": [tag for tag in dict.fromkeys(tags) if not FRAMEWORK_TAG.fullmatch(tag)],
         "metadata": metadata,
-        "release": id_of(pick(found, *RELEASE)) or id_of(metadata.get("release")),
+        "release": id_of(first_value(found, *RELEASE)) or id_of(metadata.get("release")),
         # Langfuse's server writes `default` where the client named none.
         "environment": environment[:MAX_ID_LENGTH] if environment and environment != "default" else "production",
         "source_url": url if url and url.startswith(("https://", "http://")) else None,
@@ -45,7 +49,7 @@ def labels_of(tree: Sequence[Part]) -> dict[str, Any]:
 
 
 def prompt_of(spans: Sequence[Part]) -> str | None:
-    """The first name and version of a prompt that these spans give, as `support@7`."""
+    """Return the first name and version of a prompt that these spans give, as `support@7`."""
     for span in spans:
         if span.attributes.keys().isdisjoint(NAMES_PROMPT):
             continue

@@ -7,80 +7,73 @@ from typing import Any
 from judges import Document, Message, ToolCall
 from monitor.core.json_values import id_of, number_of, parse_nested_json
 from monitor.core.part import Part
-from monitor.ingest.content.messages import pick, role_of, text_of, text_of_pieces
-from monitor.ingest.content.shapes import conversation_in, documents_in, indexed, reply_in
-from monitor.turns.conventions.span_data import Call, SpanData, Usage, cost_of, count_of, tool_run
+from monitor.ingest.content.documents import source_in
+from monitor.ingest.content.messages import first_value, role_of, text_of, text_of_pieces
+from monitor.ingest.content.model_io import request_messages
+from monitor.ingest.content.shapes import indexed
+from monitor.turns.conventions.span_data import ModelCall, SpanData
 
 KINDS = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retrieval", "RERANKER": "retrieval", "AGENT": "agent"}
 # Their input and output are never a user's message and its answer.
-SILENT_KINDS = ("EMBEDDING", "GUARDRAIL", "EVALUATOR", "PROMPT")
+AUXILIARY_KINDS = ("EMBEDDING", "GUARDRAIL", "EVALUATOR", "PROMPT")
 # What the client sends in place of content that it was told to hide.
 HIDDEN = "__REDACTED__"
-LONGEST_REMEMBERED = 4000
+LONGEST_CACHED = 4000
 
 
 def read(span: Part) -> SpanData:
+    """Read a span in the OpenInference convention."""
     if HIDDEN in (span.attributes.get("input.value"), span.attributes.get("output.value")):
         span = replace(span, attributes={key: value for key, value in span.attributes.items() if value != HIDDEN})
     attributes, get = span.attributes, span.attributes.get
-    named = str(get("openinference.span.kind", "LLM" if "llm.model_name" in attributes else "")).upper()
-    kind = "aside" if named in SILENT_KINDS else KINDS.get(named, "other")
-    reading = SpanData(span, kind, get("input.value"), get("output.value"))
-    if kind == "model":
-        reading.call = _call(attributes)
-    elif kind == "tool" and "tool.name" not in attributes and span.name.startswith("handoff"):
-        reading.kind = "aside"  # The model's own call to `transfer_to_…` already records it.
-    elif kind == "tool":
-        reading.tool = tool_run(span, get("tool.name"), reading.input, reading.output, get("tool.id"))
+    is_call = "llm.model_name" in attributes or "llm.output_messages.0.message.role" in attributes
+    named = str(get("openinference.span.kind", "LLM" if is_call else "")).upper()
+    kind = "auxiliary" if named in AUXILIARY_KINDS else KINDS.get(named, "other")
+    data = SpanData(span, kind, get("input.value"), get("output.value"))
+    if kind == "model" and "._prepare_chat" in span.name:
+        data.kind = "auxiliary"  # LlamaIndex marks the building of a request as a call too.
+    elif kind == "model":
+        data.call = _call(attributes)
+    elif kind == "tool" and ("(merged" in span.name or ("tool.name" not in attributes and span.name[:7] == "handoff")):
+        data.kind = "auxiliary"  # Other spans, or the model's own call to `transfer_to_…`, already record it.
     elif kind == "retrieval":
         listed = indexed(attributes, "reranker.output_documents" if named == "RERANKER" else "retrieval.documents")
-        reading.documents = [_document(flat) for flat in listed] or documents_in(reading.output)
-    return reading
+        data.documents = [_document(flat) for flat in listed]
+    return data
 
 
-def _call(attributes: dict[str, Any]) -> Call:
-    get = attributes.get
-
-    def asked() -> list[Message]:
-        messages = _messages(attributes, "llm.input_messages")
-        # A span keeps 128 attributes by default, and a long history takes more.
-        whole = any(message.role == "user" for message in messages) or get("input.value") is None
-        return messages if whole else conversation_in(get("input.value"))
-
-    usage = Usage(
-        count_of(get("llm.token_count.prompt")),
-        count_of(get("llm.token_count.completion")),
-        count_of(get("llm.token_count.prompt_details.cache_read")),
-        count_of(get("llm.token_count.prompt_details.cache_write")),
-        cost_of(get("llm.cost.total")),
+def _call(attributes: dict[str, Any]) -> ModelCall:
+    return ModelCall(
+        lambda: _messages(attributes, "llm.input_messages") or _prompts(attributes),
+        _messages(attributes, "llm.output_messages", "assistant"),
+        model=id_of(attributes.get("llm.model_name")),
+        provider=id_of(first_value(attributes, "llm.provider", "llm.system")),
+        finish_reason=id_of(attributes.get("llm.finish_reason")),
     )
-    return Call(
-        asked,
-        _messages(attributes, "llm.output_messages", "assistant") or reply_in(get("output.value")),
-        usage,
-        model=id_of(get("llm.model_name")),
-        provider=id_of(pick(attributes, "llm.provider", "llm.system")),
-        finish_reason=id_of(get("llm.finish_reason")),
-    )
+
+
+def _prompts(attributes: dict[str, Any]) -> list[Message]:
+    prompts = parse_nested_json(attributes.get("llm.prompts"))
+    return request_messages(prompts[0]) if isinstance(prompts, list) and prompts else []
 
 
 def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> list[Message]:
     return [
-        _remembered(role, *flat.items()) if _is_short_text(flat) else _message(flat, role)
+        _cached_message(role, *flat.items()) if _is_short_text(flat) else _message(flat, role)
         for flat in indexed(attributes, prefix)
     ]
 
 
 def _is_short_text(flat: dict[str, Any]) -> bool:
     try:
-        return len("".join(flat.values())) <= LONGEST_REMEMBERED
+        return len("".join(flat.values())) <= LONGEST_CACHED
     except TypeError:
         return False
 
 
 @lru_cache(maxsize=2048)
-def _remembered(role: str, *items: tuple[str, str]) -> Message:
-    """Each turn of a session repeats the messages of the one before."""
+def _cached_message(role: str, *items: tuple[str, str]) -> Message:
+    """Cached, since each turn of a session repeats the messages of the one before."""
     return _message(dict(items), role)
 
 
@@ -111,4 +104,5 @@ def _piece(flat: dict[str, Any]) -> dict[str, Any]:
 
 def _document(flat: dict[str, Any]) -> Document:
     id_, content, score = (flat.get(f"document.{key}") for key in ("id", "content", "score"))
-    return Document(id=id_of(id_), content=text_of(content), score=number_of(score))
+    id_ = id_of(id_) or source_in(flat.get("document.metadata"))
+    return Document(id=id_, content=text_of(content), score=number_of(score))

@@ -6,6 +6,7 @@ from monitor.turns.conventions.span_data import SpanData
 
 
 def read(span: Part) -> SpanData:
+    """Read the span of an agent's run."""
     get = span.attributes.get
     messages, first_new = parse_nested_json(get("pydantic_ai.all_messages")), get("pydantic_ai.new_message_index", 0)
     # The run's later messages from the "user" are tool results and requests to try again.

@@ -14,12 +14,13 @@ from monitor.turns.assembly.timeline import timeline
 from monitor.turns.query import CURSOR, VERDICTS, TurnQuery, cursor_of, filter_of, position_of, stored_forms
 from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
+from monitor.web.id_paths import SESSION_ID, TURN_ID
 from monitor.web.pages import status
 from monitor.web.pages.view import TheView, View, page_router
 from monitor.web.turn_filters import TheTurnQuery
 
 router = page_router()
-PAGE_SIZE, SESSION_PAGE_SIZE, MOST_SPANS = 50, 100, 500
+PAGE_SIZE, SESSION_PAGE_SIZE = 50, 100
 Cursor = Annotated[str | None, Query(pattern=CURSOR)]
 
 
@@ -35,7 +36,7 @@ def turn_list(view: TheView, query: TheTurnQuery, cursor: Cursor = None) -> Resp
     return view.render("turns", **_listed(view, query, cursor))
 
 
-@router.get("/turns/{turn_id:path}")
+@router.get(f"/turns/{TURN_ID}")
 @needs("viewer")
 def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = None) -> Response:
     with view.monitor.store.read() as db:
@@ -44,7 +45,6 @@ def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = 
         given = labels.of_turns(db, [head.pk])[head.pk]
         decision = harvest.review_of(db, head.pk)
     view.move_to(turn["project"], turn["environment"])
-    spans = timeline(loaded[0].parts) if loaded else []
     return view.render(
         "turns",
         **_listed(view, query, cursor),
@@ -52,9 +52,7 @@ def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = 
         head=head,
         labels=given,
         is_golden=decision is not None and decision.state == "accepted",
-        spans=spans[:MOST_SPANS],
-        span_count=len(spans),
-        length_ms=max(((span.offset_ms or 0) + (span.duration_ms or 0) for span in spans), default=0) or 1,
+        timeline=timeline(loaded[0].parts if loaded else [], view.monitor.config),
     )
 
 
@@ -86,7 +84,7 @@ def _listed(view: View, query: TurnQuery, cursor: str | None) -> dict[str, Any]:
     return shown | {"choices": {"judge": judges, "verdict": VERDICTS, "signal": SIGNALS}}
 
 
-@router.get("/sessions/{session_id:path}")
+@router.get(f"/sessions/{SESSION_ID}")
 @needs("viewer")
 def one_session(view: TheView, session_id: str, cursor: Cursor = None) -> Response:
     wanted = turn_lists.TurnFilter(

@@ -18,11 +18,15 @@ from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
 
 router = APIRouter(prefix="/api/public", tags=["ingest"], include_in_schema=False)
+NOT_LANGFUSE = (
+    "this server is Turnwatch, which takes Langfuse's traces and scores but keeps no prompts or datasets; point the "
+    "SDK at Langfuse, and send traces to both as docs/langfuse.md shows"
+)
 
 
 @router.get("/projects")
 def name_project(project: CredentialProject) -> dict[str, Any]:
-    """The SDKs' `auth_check`."""
+    """Answer the SDKs' `auth_check`."""
     name = project or "default"
     return {
         "data": [{"id": name, "name": name, "organization": {"id": "turnwatch", "name": "Turnwatch"}, "metadata": {}}]
@@ -31,6 +35,7 @@ def name_project(project: CredentialProject) -> dict[str, Any]:
 
 @router.post("/ingestion", status_code=207)
 def receive_events(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+    """Store a batch of SDK 2's events, and say which were refused."""
     request = _parsed(monitor, body)
     if not isinstance(request, dict) or not isinstance(events := request.get("batch"), list):
         raise _refused(monitor, InputError("batch: must be an array of events"))
@@ -44,7 +49,7 @@ def receive_events(monitor: TheMonitor, project: CredentialProject, body: Body) 
 
 @router.post("/scores")
 def receive_scores(monitor: TheMonitor, project: CredentialProject, body: Body) -> JSONResponse:
-    """SDK 5 sends an array, and the API's clients one score."""
+    """Store scores as feedback. SDK 5 sends an array, and the API's clients one score."""
     given = _parsed(monitor, body)
     errors = _store(monitor, given if isinstance(given, list) else [given], langfuse.read_score, project)
     if not isinstance(given, list):
@@ -59,7 +64,7 @@ def receive_scores(monitor: TheMonitor, project: CredentialProject, body: Body) 
 
 @router.post("/media", status_code=201)
 def decline_media(monitor: TheMonitor, body: Body) -> dict[str, Any]:
-    """With no address to upload to, an SDK takes the file to be stored already."""
+    """Decline an upload. With no address to upload to, an SDK takes the file to be stored already."""
     request = _parsed(monitor, body)
     if not isinstance(request, dict) or not isinstance(digest := request.get("sha256Hash"), str):
         raise _refused(monitor, InputError("sha256Hash: is required"))
@@ -68,7 +73,17 @@ def decline_media(monitor: TheMonitor, body: Body) -> dict[str, Any]:
 
 @router.patch("/media/{media_id}", status_code=204)
 def confirm_media() -> None:
-    """Nothing was uploaded, so there is nothing to record."""
+    """Accept the report of an upload. Nothing was uploaded, so there is nothing to record."""
+
+
+@router.api_route("/prompts", methods=["GET", "POST"])
+@router.api_route("/v2/prompts{rest:path}", methods=["GET", "POST", "PATCH"])
+@router.api_route("/v2/datasets{rest:path}", methods=["GET", "POST"])
+@router.api_route("/dataset{rest:path}", methods=["GET", "POST"])
+def decline_prompts_and_datasets(monitor: TheMonitor) -> JSONResponse:
+    """Explain why `get_prompt` and `get_dataset` fail. The SDKs retry a 5xx, and take a 404 for a wrong name."""
+    note_refusal(monitor, "langfuse_prompts_and_datasets", NOT_LANGFUSE)
+    return JSONResponse({"message": NOT_LANGFUSE}, 400)
 
 
 def _store(monitor: Monitor, items: list[Any], read: Callable[[Any], Batch], project: str | None) -> dict[int, str]:

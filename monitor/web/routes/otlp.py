@@ -37,24 +37,27 @@ Export = Callable[[Monitor, bytes, str | None, bool], Message]
 @router.post("/v1/traces")
 @router.post("/api/public/otel/v1/traces")
 async def receive_traces(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
+    """Store an OTLP trace request, in protobuf or JSON."""
     return await _receive(request, monitor, project, export.export_traces)
 
 
 @router.post("/v1/logs")
 @router.post("/api/public/otel/v1/logs")
 async def receive_logs(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
+    """Store the GenAI events of an OTLP logs request."""
     return await _receive(request, monitor, project, export.export_logs)
 
 
 @router.post("/v1/metrics")
 @router.post("/api/public/otel/v1/metrics")
 async def drop_metrics(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
+    """Accept an OTLP metrics request, and count it as dropped."""
     return await _receive(request, monitor, project, export.export_metrics)
 
 
 @router.post("/v2/traces/{trace_id}/spans/{span_id}/images", include_in_schema=False)
 def place_image(request: Request, monitor: TheMonitor, _body: Body) -> dict[str, str]:
-    """Without an address to upload to, OpenLLMetry leaves all messages off the span."""
+    """Give OpenLLMetry an address for an image. Without one, it leaves all messages off the span."""
     public = monitor.config.public_url
     came_by_proxy = public and urlsplit(public).netloc == request.headers.get("host")
     return {"url": str(public if came_by_proxy else request.base_url).rstrip("/") + IMAGE_UPLOAD}
@@ -62,11 +65,12 @@ def place_image(request: Request, monitor: TheMonitor, _body: Body) -> dict[str,
 
 @router.post(IMAGE_UPLOAD, include_in_schema=False)
 def drop_image(_body: Body) -> dict[str, str]:
+    """Accept an image, and keep nothing of it."""
     return {}
 
 
 def status_response(request: Request, status: int, message: str) -> Response:
-    """An error as OTLP specifies it: a `google.rpc.Status`, in the request's own encoding."""
+    """Return an error as OTLP specifies it: a `google.rpc.Status`, in the request's own encoding."""
     return _response(request, Status(code=RPC_CODES.get(status, code_pb2.INVALID_ARGUMENT), message=message), status)
 
 

@@ -235,7 +235,7 @@ def test_a_trace_that_cannot_be_read_blocks_no_other(watch, monkeypatch):
 
 
 def test_the_timeline_is_depth_first_with_timings():
-    steps = timeline(parts_of(*reversed(trace_of(genai))))
+    steps = timeline(parts_of(*reversed(trace_of(genai))), Config()).spans
     assert [(s.depth, s.kind, s.offset_ms, s.duration_ms) for s in steps] == [
         (0, "agent", 0, 1000),
         *((1, kind, 1000 * index, 1000) for index, kind in enumerate(["model", "tool", "model"])),
