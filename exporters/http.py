@@ -1,4 +1,4 @@
-"""The HTTP poster that every exporter uses, and the error that it raises."""
+"""The HTTP requests that every exporter makes, and the error that they raise."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 import httpx
+
+from exporters.deadline import call_within
 
 TIMEOUT_SECONDS = 10
 LONGEST_WAIT_SECONDS = 86_400
@@ -46,15 +48,31 @@ def parse_retry_after(header: str) -> float | None:
 def post(client: httpx.Client, service: str, url: str, body: bytes, headers: Mapping[str, str] | None = None) -> bytes:
     """POST `body` to `url`, as JSON unless `headers` say otherwise, and return the start of the reply.
 
-    Raises HttpError, whose message calls the receiver `service`.
+    Raises HttpError, whose message calls the receiver `service`. The whole exchange gets `TIMEOUT_SECONDS`.
     """
-    headers = {"content-type": "application/json", "user-agent": "turnwatch", **(headers or {})}
-    try:
-        with client.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS) as response:
+    return _request(client, service, "POST", url, body, {"content-type": "application/json", **(headers or {})})
+
+
+def get(client: httpx.Client, service: str, url: str) -> bytes:
+    """GET `url`, and return the start of the reply. It raises and times out as `post` does."""
+    return _request(client, service, "GET", url, None, {})
+
+
+def _request(
+    client: httpx.Client, service: str, method: str, url: str, body: bytes | None, headers: Mapping[str, str]
+) -> bytes:
+    def exchange() -> bytes:
+        all_headers = {"user-agent": "turnwatch", **headers}
+        with client.stream(method, url, content=body, headers=all_headers, timeout=TIMEOUT_SECONDS) as response:
             if not response.is_success:
                 wait = parse_retry_after(response.headers.get("retry-after", ""))
                 raise HttpError(f"{service} answered HTTP {response.status_code}", response.status_code, wait)
             # A reply could be endless.
             return next(response.iter_bytes(MAX_REPLY_BYTES), b"")
+
+    try:
+        return call_within(TIMEOUT_SECONDS, url, exchange)
+    except TimeoutError:
+        raise HttpError(f"{service} did not answer within {TIMEOUT_SECONDS:g} seconds") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise HttpError(f"{service} could not be reached ({type(error).__name__})") from None

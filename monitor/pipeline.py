@@ -9,6 +9,7 @@ from functools import partial
 from monitor.alerts import periodic
 from monitor.alerts.detection.job import detect
 from monitor.alerts.notification.outbox import deliver
+from monitor.alerts.self_monitoring import self_check
 from monitor.core.clock import FOREVER
 from monitor.evaluation import config_warnings, retry, score_export, worker
 from monitor.evaluation.new_turns import NewTurnEvaluator
@@ -35,7 +36,7 @@ PIPELINE: tuple[Job, ...] = (
     # Erase traces whose late span showed them to be an erased person's.
     Stage(queues.ERASE, erase_late_traces, gathers_for=0),
     # Build turns from quiet traces, and run the code checks on them.
-    Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER),
+    Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER, redo_if_outdated=True),
     # Learn topics for the turns that have no tags.
     PeriodicJob("topics", update_topics, topics_period),
     # Give stored turns the dimensions of newly listed metadata keys.
@@ -65,11 +66,13 @@ PIPELINE: tuple[Job, ...] = (
     # Apply changed alert settings, queue digests, and check for stopped traffic and failing judges.
     PeriodicJob("patrol", periodic.run_periodic_checks, every=lambda _: periodic.PERIOD),
     # Send notices to their channels.
-    Stage(queues.NOTIFY, deliver, batch=10, calls_out=True, gathers_for=0),
+    Stage(queues.NOTIFY, deliver, batch=10, calls_out=True, gathers_for=0, threads=3),
     # Append new failures to the golden file.
     PeriodicJob("harvest", run_scheduled_harvest, harvest_period),
     # Delete old text.
     PeriodicJob("expire", expire_text, expiry_period),
+    # Raise alerts about Turnwatch itself, and ping the heartbeat URL.
+    PeriodicJob(self_check.NAME, lambda monitor: self_check.check_self(monitor, PIPELINE), lambda _: self_check.PERIOD),
 )
 STAGES = [job for job in PIPELINE if isinstance(job, Stage)]
 

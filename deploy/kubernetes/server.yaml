@@ -24,7 +24,7 @@ spec:
             failureThreshold: 6
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-            timeoutSeconds: 5
+            timeoutSeconds: 10
           # Requests still arrive for a moment after the pod leaves the Service.
           lifecycle:
             preStop: {exec: {command: [sleep, "5"]}}

@@ -16,6 +16,7 @@ TEST_LIFETIME = timedelta(minutes=2)
 
 
 def send(url: str, notice: dict[str, Any], seconds: int) -> None:
+    """Post a notice to Alertmanager's base URL as one alert. `seconds` is the Unix time. Raises HttpError."""
     base = httpx.URL(url)
     target = base.copy_with(path=base.path.rstrip("/").removesuffix(PATH) + PATH)
     with httpx.Client() as client:

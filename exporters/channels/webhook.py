@@ -12,6 +12,7 @@ from exporters.http import post
 
 
 def send(url: str, notice: dict[str, Any], id_: str, seconds: int, secret: str | None) -> None:
+    """Post a notice to a webhook, signed if there is a secret. Raises HttpError."""
     # Chat tools' incoming webhooks show `text`.
     body = orjson.dumps({**notice, "text": "\n".join([headline(notice), *details(notice)])})
     headers = {"webhook-id": id_, "webhook-timestamp": str(seconds)}
@@ -25,9 +26,10 @@ ENCODED = "whsec_"
 
 
 def key_of(secret: str) -> bytes:
-    """Raises ValueError for a `whsec_` secret that is not base64."""
+    """Return the signing key that a secret stands for. Raises ValueError for a `whsec_` one that is not base64."""
     return b64decode(secret.removeprefix(ENCODED), validate=True) if secret.startswith(ENCODED) else secret.encode()
 
 
 def signature_of(secret: str, id_: str, seconds: int, body: bytes) -> str:
+    """Return the value of the `webhook-signature` header."""
     return "v1," + b64encode(hmac.digest(key_of(secret), f"{id_}.{seconds}.".encode() + body, "sha256")).decode()

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, SecretStr, ValidationInfo, model_validator
 
@@ -40,6 +40,8 @@ class Config(Section):
     """Models by name. Model judges use `default` unless they name another."""
     judges: tuple[JudgeConfig, ...] | None = None
     """Replaces the default set of judges."""
+    check_timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 5
+    """How long one of your own checks may take for one turn. It is then stopped, and its verdict is `error`."""
     sampling: SamplingConfig = SamplingConfig()
     verdicts: VerdictsConfig = VerdictsConfig()
     signals: SignalsConfig = SignalsConfig()

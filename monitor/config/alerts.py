@@ -91,6 +91,8 @@ class ChannelConfig(Section):
 class AlertsConfig(Section):
     channels: tuple[ChannelConfig, ...] = ()
     """Where notices go. Without any, alerts are only listed."""
+    heartbeat_url: Secret[AnyHttpUrl] | None = None
+    """A URL that gets a GET every minute unless a job is stuck, for a dead man's switch such as Healthchecks."""
     false_alarms_per_month: PositiveFloat = 1
     """How many false alarms you will bear, over all projects, judges, segments and kinds."""
     min_drop: Annotated[float, Field(gt=0, lt=100)] = 3

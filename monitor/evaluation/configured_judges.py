@@ -19,6 +19,7 @@ from monitor.config import Config
 from monitor.config.judges import JudgeConfig, When
 from monitor.config.section import suggest
 from monitor.core.errors import InputError
+from monitor.runtime.user_checks import with_time_limit
 
 DEFAULT_CHECKS = ("answered", "no_step_failed", "no_tool_loop", "no_prompt_leak", "not_cut_off")
 DEFAULT_RUBRICS = ("complete", "grounded")
@@ -118,6 +119,7 @@ def configure_judge(entry: JudgeConfig, config: Config, scrub: Scrub) -> Configu
         judge = (
             judge.using(**{key: scrub(to_jsonable_python(value)) for key, value in texts.items()}) if texts else judge
         )
+        judge = with_time_limit(judge, config.check_timeout_seconds)
     else:
         if entry.model not in config.models:
             raise InputError(f"the judge '{entry.name}' needs a model; add 'models.{entry.model}'")

@@ -7,6 +7,7 @@ from functools import cache, partial
 from monitor.core.clock import SECOND
 from monitor.core.part import Batch, Part, Score
 from monitor.ingest.preprocessing.prepare import prepare
+from monitor.ingest.senders import current_sender
 from monitor.ingest.stored_ids import keep_stored_forms, stored_project
 from monitor.ingest.tombstones import drop_erased
 from monitor.privacy.batches import scrub_batch
@@ -52,7 +53,8 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
         counts += scrubbing + Counter(f"{part.kind}s" for part in added.parts)
         counts["problem.erased_items"] = len(batch.parts) + len(batch.scores) - len(kept.parts) - len(kept.scores)
         counts["problem.refused_items"] = len(refused)
-        counters.add(db, counts, now, PROBLEM_DETAILS | {"problem.refused_items": refused[-1] if refused else ""})
+        details = PROBLEM_DETAILS | {"problem.refused_items": refused[-1] if refused else ""}
+        counters.add(db, counts, now, details, sender=current_sender())
     return Receipt(len(added.parts), refused, [part.trace_id for part in batch.parts])
 
 

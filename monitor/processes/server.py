@@ -4,21 +4,27 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 import uvicorn
 
 from judges import Turn
+from monitor.alerts.self_monitoring import self_check
 from monitor.core.clock import moment
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, UnavailableError
 from monitor.ingest.receiving.multiprocess import second_core
-from monitor.ingest.refusals import save_refusals
+from monitor.pipeline import PIPELINE
+from monitor.processes.http_protocol import HttpProtocolWithDeadlines
 from monitor.processes.receivers import consuming_kafka, receiving_grpc
-from monitor.processes.worker import STOP_SIGNALS, prepare_process, work
+from monitor.processes.scheduler import Scheduler
+from monitor.processes.watchdog import watchdog
+from monitor.processes.worker import STOP_SIGNALS, prepare_process, save_counts, work
 from monitor.processes.worker_processes import STOP_WITHIN_SECONDS, Role, WorkerProcesses, has_second_core
+from monitor.runtime import generation
 from monitor.runtime.context import Monitor
 from monitor.signals.rules import SignalInput, left_open, rephrase_chance
+from monitor.store import queues
 from monitor.turns.assembly.costs import cost_usd
 from monitor.turns.conventions.usage import Usage
 from monitor.web.access.origins import is_loopback
@@ -35,16 +41,24 @@ def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None
     with ExitStack() as running:
         listener = running.enter_context(_bind(host, port))
         _load(monitor)
+        # Before the fork, so that the children count as this server. If it fails, they join by themselves later.
+        with suppress(UnavailableError):
+            generation.report_alive(monitor, "serve")
         has_two_cores = has_second_core()
         # Only one of them calls models, so that `concurrency` holds for the server.
         roles: list[Role] = [work, partial(work, only_local=True)] if has_two_cores else [work]
-        sidecars = running.enter_context(closing(WorkerProcesses(monitor, roles, not_theirs=[listener])))
+        sidecars = running.enter_context(closing(WorkerProcesses(monitor, roles, listeners=[listener])))
         if has_two_cores:
-            running.enter_context(second_core(monitor, sidecars.let_go))
+            running.enter_context(second_core(monitor, sidecars.close_inherited))
         server = _web_server(monitor, demo)
         keeper = threading.Thread(target=_keep_house, args=(monitor, sidecars))
         keeper.start()
         running.callback(keeper.join)
+        # These also run here, so that word gets out when the children are the trouble.
+        self_monitoring = Scheduler(monitor, [job for job in PIPELINE if job.name in (self_check.NAME, queues.NOTIFY)])
+        self_monitoring.start()
+        running.callback(self_monitoring.stop)
+        running.enter_context(watchdog(monitor, "serve"))
         running.callback(monitor.stopping.set)
         running.enter_context(receiving_grpc(monitor, host))
         running.enter_context(consuming_kafka(monitor))
@@ -65,7 +79,9 @@ def _load(monitor: Monitor) -> None:
 
 def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
     app = create_app(monitor, demo=demo)
-    settings = uvicorn.Config(app, ws="none", log_config=None, access_log=False, proxy_headers=False)
+    settings = uvicorn.Config(
+        app, http=HttpProtocolWithDeadlines, ws="none", log_config=None, access_log=False, proxy_headers=False
+    )
     settings.timeout_graceful_shutdown = STOP_WITHIN_SECONDS
     server = uvicorn.Server(settings)
     # Uvicorn raises the signal again once it has drained, which would end the process before the jobs have.
@@ -77,8 +93,9 @@ def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
 def _keep_house(monitor: Monitor, sidecars: WorkerProcesses) -> None:
     while not monitor.stopping.wait(2):
         sidecars.keep_alive()
-        save_refusals(monitor)
-    save_refusals(monitor)
+        save_counts(monitor)
+    sidecars.ask_to_stop()
+    save_counts(monitor)
 
 
 def _bind(host: str, port: int) -> socket.socket:

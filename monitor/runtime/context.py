@@ -9,6 +9,7 @@ from monitor.config import Config
 from monitor.core import clock
 from monitor.privacy.key import load_key
 from monitor.store import Store
+from monitor.store.health import StoreHealth
 
 if TYPE_CHECKING:
     from monitor.privacy.scrubber import Scrubber
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 @dataclass
 class Monitor:
+    """One process's configuration, store, hashing key and clock."""
+
     config: Config
     store: Store
     key: bytes = field(repr=False)
@@ -34,10 +37,11 @@ class Monitor:
         return cls(config, store, load_key(config, store), now)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process opens its own."""
+        """Pickle only the configuration, so that another process opens its own connections."""
         return Monitor.open, (self.config,)
 
     def close(self) -> None:
+        """Close the store's connections."""
         self.store.close()
 
     def once(self, build: Callable[["Monitor"], T], *, version: int = 0) -> T:
@@ -50,7 +54,17 @@ class Monitor:
 
     @property
     def scrubber(self) -> "Scrubber":
+        """The scrubber, which is loaded on first use."""
         return self.once(_build_scrubber)
+
+    @property
+    def store_health(self) -> StoreHealth:
+        """The test of whether the store takes writes."""
+        return self.once(_build_store_health)
+
+
+def _build_store_health(monitor: Monitor) -> StoreHealth:
+    return StoreHealth(monitor.store)
 
 
 def _build_scrubber(monitor: Monitor) -> "Scrubber":

@@ -61,11 +61,7 @@ def is_current(monitor: Monitor, db: Connection) -> bool:
     If it is False, leave that thing alone: a newer configuration may know it. Inside a job it is also False if the
     generation has changed since the batch began.
     """
-    generation = generations.current(db)
-    if generation is None:
-        return True
-    is_same = generation.fingerprint == membership_of(monitor).fingerprint
-    return is_same and _generation_of_batch.get() in (None, generation.number)
+    return has_current_configuration(monitor, db) and _generation_of_batch.get() in (None, current_number(db))
 
 
 def bump_generation(monitor: Monitor, db: Connection) -> None:
@@ -85,8 +81,7 @@ def once_per_generation(monitor: Monitor, build: Callable[[Monitor], T]) -> T:
     number = _generation_of_batch.get()
     if number is None:
         with monitor.store.read() as db:
-            generation = generations.current(db)
-        number = generation.number if generation else 0
+            number = current_number(db)
     return monitor.once(build, version=number)
 
 
@@ -108,13 +103,24 @@ def join(monitor: Monitor) -> None:
     member.joined_at = now
 
 
-def generation_to_work_in(monitor: Monitor, db: Connection) -> int | None:
-    """Return the current generation's number, or None if this process should leave the jobs to a current one."""
+def has_current_configuration(monitor: Monitor, db: Connection) -> bool:
+    """Return whether this process's configuration file is the one in force, whatever `bump_generation` has done."""
     generation = generations.current(db)
-    if generation is None:
-        return 0
-    is_outdated = generation.fingerprint != membership_of(monitor).fingerprint
-    return None if is_outdated and _has_live_process(db, generation, monitor.now()) else generation.number
+    return generation is None or generation.fingerprint == membership_of(monitor).fingerprint
+
+
+def should_stand_by(monitor: Monitor, db: Connection) -> bool:
+    """Return whether this process is outdated, and should leave the jobs to a current one that is alive."""
+    generation = generations.current(db)
+    if generation is None or generation.fingerprint == membership_of(monitor).fingerprint:
+        return False
+    return _has_live_process(db, generation, monitor.now())
+
+
+def current_number(db: Connection) -> int:
+    """Return the current generation's number, or 0 if there is none yet."""
+    generation = generations.current(db)
+    return generation.number if generation else 0
 
 
 @contextmanager
@@ -162,6 +168,13 @@ def live_processes(db: Connection, now: int) -> list[RunningProcess]:
 def membership_of(monitor: Monitor) -> Membership:
     """Return this process's membership, which is made on first use and is not stored until `join`."""
     return monitor.once(_new_membership)
+
+
+def inherit_membership(monitor: Monitor, parents: Membership) -> None:
+    """Make a process that a server has started count as that server, so that it does not look like a rollback."""
+    member = membership_of(monitor)
+    if member.fingerprint == parents.fingerprint:
+        member.id, member.joined_at = parents.id, parents.joined_at
 
 
 def _has_live_process(db: Connection, generation: Generation, now: int) -> bool:

@@ -10,7 +10,7 @@ from monitor.store.work import Lease
 
 @dataclass(frozen=True, slots=True)
 class Stage:
-    """Works through the queue of its name. `run` must finish or retry every lease."""
+    """A job that works through the queue of its name. `run` must finish or retry every lease."""
 
     name: str
     run: Callable[[Monitor, list[Lease]], None]
@@ -22,11 +22,15 @@ class Stage:
 
     Rows due later wait for a time of their own, such as a session going quiet.
     """
+    threads: int = 1
+    """How many of its batches one process runs at once, if it calls out."""
+    redo_if_outdated: bool = False
+    """What a process with an outdated configuration did in this stage is done again by a current one."""
 
 
 @dataclass(frozen=True, slots=True)
 class PeriodicJob:
-    """Runs periodically, in one process at a time. `every` gives the period, or None when it is not configured."""
+    """A job that runs on a timer, in one process at a time. `every` gives the period, or None if it is switched off."""
 
     name: str
     run: Callable[[Monitor], bool | None]

@@ -10,7 +10,7 @@ from monitor.store.sql import chunks, is_postgres
 
 
 def copy(source: Store, target: Store) -> None:
-    """All or nothing, from one snapshot."""
+    """Copy every table from one snapshot of the source, all or nothing. The target must hold no traces."""
     tables = whole_schema().sorted_tables
     with source.read() as old, target.write_alone() as new:
         if new.scalar(select(traces.traces.c.pk).limit(1)) is not None:
@@ -27,7 +27,7 @@ def copy(source: Store, target: Store) -> None:
 
 
 def _index(db: Connection) -> None:
-    """The two databases' search indexes have nothing in common."""
+    """Build the search index afresh, since the two databases' search indexes have nothing in common."""
     live = db.scalars(select(turns.turns.c.pk).join(traces.traces).where(~traces.traces.c.expired)).all()
     for chunk in chunks(live, 500):
         search.add(db, {pk: stored.turn for pk, stored in turns.load(db, chunk).items()})

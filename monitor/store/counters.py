@@ -10,6 +10,8 @@ from monitor.store.sql import Key, insert, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 PROBLEM = "problem."
+REMOVED = "removed."
+"""Prefixes the sum of a counter's decreases, so that a total which never falls can be given to Prometheus."""
 CAUSES_KEPT = 5
 # Both are part of a key, and PostgreSQL indexes at most about 2,700 bytes.
 MAX_DETAIL_BYTES, MAX_SENDER_BYTES = 2000, 200
@@ -70,7 +72,8 @@ def add(
     problem's causes. `sender` says who sent the input that caused the problems.
     """
     details = details or {}
-    increases = {name: amount for name, amount in sorted(amounts.items()) if amount}
+    removed = {REMOVED + name: -amount for name, amount in amounts.items() if amount < 0}
+    increases = {name: amount for name, amount in sorted({**amounts, **removed}.items()) if amount}
     if not increases:
         return
     statement = insert(db, counters)

@@ -1,12 +1,16 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
+import math
+import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
 
 from monitor.config import Config
 from monitor.core.errors import InputError, UnavailableError
@@ -24,78 +28,211 @@ SQLITE_PRAGMAS = (
     "cache_size = -16000",
     "journal_size_limit = 16000000",
 )
+# PostgreSQL's error codes (SQLSTATE), whole or by their two-character class.
+READ_ONLY, DAMAGED, PAST_A_LIMIT = "25006", ("XX001", "XX002"), "54"
+# The driver calls these programming errors, but they come from the database's state: no privilege, no table, no schema.
+MISCONFIGURED = ("42501", "42P01", "3F000")
+OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.DatabaseError)
+
+
+class DamagedStoreError(UnavailableError):
+    """The database's files are corrupt. Waiting will not help."""
+
+
+@dataclass(frozen=True, slots=True)
+class _TransactionKind:
+    """How one kind of transaction begins on each database, and how long it waits on PostgreSQL, in seconds."""
+
+    on_sqlite: str
+    on_postgres: str
+    longest_silence: float = 300
+    longest_lock_wait: float | None = None
+    longest_idle: int = 0
+    """The server ends a transaction that idles this long, so that a frozen process cannot keep its locks."""
+
+
+READ = _TransactionKind("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+JOB = _TransactionKind("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({JOBS_LOCK})", longest_idle=120)
+# A sender must get its 503 before it gives up.
+INTAKE = _TransactionKind("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock_shared({INTAKE_LOCK})", 8, 6, 120)
+# A migration or a restore takes as long as the store is large.
+ALONE = _TransactionKind(
+    "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({JOBS_LOCK}), pg_advisory_xact_lock({INTAKE_LOCK})", math.inf
+)
 
 
 class Store:
-    def __init__(self, engine: Engine) -> None:
+    """The database. Its transactions raise UnavailableError when it is down, busy, read-only, full or damaged."""
+
+    def __init__(self, engine: Engine, search_path: str | None = None) -> None:
         self.engine = engine
         self.is_postgres = engine.dialect.name == "postgresql"
+        self.search_path = search_path
+        self.failed_at = -math.inf
+        """When a transaction last found the database unavailable, by `time.monotonic`."""
         # SQLite's own wait for its writer lock polls with long sleeps; threads queue here instead.
         self._sqlite_writer = threading.Lock()
+        self._is_unresponsive = False
+        self._retrying = threading.Lock()
 
     @classmethod
     def open(cls, data_dir: Path, database_url: str | None = None) -> "Store":
+        """Open a store, creating or migrating it as needed. Without a URL it is SQLite, in `data_dir`."""
         from monitor.store.migrations import upgrade
 
-        store = cls(_postgres(database_url) if database_url else _sqlite(data_dir))
-        upgrade(store)
+        store = cls.connect(data_dir, database_url)
+        try:
+            upgrade(store)
+        except BaseException:
+            store.close()
+            raise
         return store
 
     @classmethod
+    def connect(cls, data_dir: Path, database_url: str | None = None) -> "Store":
+        """Return a store as it is, without migrating it."""
+        if not database_url:
+            return cls(_sqlite_engine(data_dir))
+        from monitor.store import postgres  # The driver takes a while to import.
+
+        url, search_path = postgres.parse_url(database_url)
+        engine = _engine(url, pool_pre_ping=True)
+        postgres.watch_connections(engine)
+        return cls(engine, search_path)
+
+    @classmethod
     def of(cls, config: Config) -> "Store":
+        """Open the store that a configuration names."""
         return cls.open(config.data_dir, config.database_url.get_secret_value() if config.database_url else None)
 
+    @property
+    def file(self) -> Path:
+        """SQLite's database file."""
+        return Path(str(self.engine.url.database))
+
+    @property
+    def damage_file(self) -> Path:
+        """The file in which a process notes that SQLite's database is corrupt, for the others to see."""
+        return Path(f"{self.file}.damaged")
+
+    @property
+    def has_just_failed(self) -> bool:
+        """Whether the database was unavailable moments ago. A process that is stopping then skips its last writes."""
+        return time.monotonic() - self.failed_at < 10
+
     def close(self) -> None:
+        """Close the idle connections. The store opens new ones if it is used again."""
         self.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent snapshot."""
-        with self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY") as db:
+        """Begin a read-only transaction, which sees one consistent snapshot."""
+        with self._transaction(READ) as db:
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """A job's transaction. Jobs compute side by side and write in turn, so keep it short."""
-        with self._writing(f"SELECT pg_advisory_xact_lock({JOBS_LOCK})") as db:
+        """Begin a job's transaction. Jobs compute side by side and write in turn, so keep it short."""
+        with self._writing(JOB) as db:
             yield db
 
     @contextmanager
     def write_intake(self) -> Iterator[Connection]:
-        """A receiver's transaction. On PostgreSQL many run at once, so it must lock rows in key order."""
-        with self._writing(f"SELECT pg_advisory_xact_lock_shared({INTAKE_LOCK})") as db:
-            yield db
+        """Begin a receiver's transaction. On PostgreSQL many run at once, so it must lock rows in key order.
+
+        Every database error becomes UnavailableError, so that the sender keeps its data and tries again.
+        """
+        try:
+            with self._writing(INTAKE) as db:
+                yield db
+        except exc.DBAPIError as error:
+            # The error's message may quote the data.
+            raise UnavailableError(f"the database refused a write with {type(error.orig).__name__}") from None
 
     @contextmanager
     def write_alone(self) -> Iterator[Connection]:
-        """A transaction beside which nothing else writes."""
-        with self._writing(f"SELECT pg_advisory_xact_lock({JOBS_LOCK}), pg_advisory_xact_lock({INTAKE_LOCK})") as db:
+        """Begin a transaction beside which nothing else writes."""
+        with self._writing(ALONE) as db:
             yield db
 
+    def explain(self, error: BaseException) -> UnavailableError:
+        """Convert a driver's error to the one that users read, and remember that the store has failed."""
+        self.failed_at = time.monotonic()
+        cause, sqlstate = str(error).partition("\n")[0], getattr(error, "sqlstate", None)
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return self.note_damage(cause)
+        if sqlstate in DAMAGED:
+            return self.note_damage(cause)
+        if sqlstate == READ_ONLY:
+            # After a failover, only a new connection reaches the new primary.
+            self.engine.pool.dispose()
+            cause = "it is read-only"
+        return UnavailableError(f"the database is unavailable: {cause}")
+
+    def note_damage(self, cause: str) -> DamagedStoreError:
+        """Tell the other processes on a SQLite store that it is corrupt, and return the error to raise."""
+        error = DamagedStoreError(f"the database is damaged ({cause}); restore a backup into an empty store")
+        if not self.is_postgres:
+            with suppress(OSError):
+                self.damage_file.write_text(str(error), encoding="utf-8")
+        return error
+
     @contextmanager
-    def _writing(self, postgres_lock: str) -> Iterator[Connection]:
+    def _writing(self, kind: _TransactionKind) -> Iterator[Connection]:
         if not self.is_postgres and not self._sqlite_writer.acquire(timeout=LOCK_WAIT_SECONDS):
             raise UnavailableError("the database is busy")
         try:
-            with self._transaction("BEGIN IMMEDIATE", postgres_lock) as db:
+            with self._transaction(kind) as db:
                 yield db
         finally:
             if not self.is_postgres:
                 self._sqlite_writer.release()
 
     @contextmanager
-    def _transaction(self, on_sqlite: str, on_postgres: str) -> Iterator[Connection]:
+    def _transaction(self, kind: _TransactionKind) -> Iterator[Connection]:
         try:
-            with self.engine.begin() as db:
-                db.exec_driver_sql(on_postgres if self.is_postgres else on_sqlite)
+            with self._connect() as db, db.begin():
+                if self.is_postgres:
+                    self._begin_on_postgres(db, kind)
+                else:
+                    db.exec_driver_sql(kind.on_sqlite)
                 yield db
         except exc.TimeoutError as error:
             raise UnavailableError("the database is busy") from error
         except exc.DBAPIError as error:
-            if type(error) not in (exc.OperationalError, exc.InterfaceError, exc.DatabaseError):
+            sqlstate = getattr(error.orig, "sqlstate", None) or ""
+            is_outage = type(error) in OUTAGES and not sqlstate.startswith(PAST_A_LIMIT)
+            if not is_outage and sqlstate not in MISCONFIGURED:
                 raise
-            cause = str(error.orig).partition("\n")[0]
-            raise UnavailableError(f"the database is unavailable: {cause}") from error
+            self._is_unresponsive = type(error.orig).__name__ == "ConnectionTimeout"
+            raise self.explain(error.orig or error) from error
+
+    def _connect(self) -> Connection:
+        if not self._is_unresponsive:
+            return self.engine.connect()
+        # One thread finds out whether the server is back. If all did, they would leave none for other requests.
+        if not self._retrying.acquire(timeout=0.25):
+            raise self.explain(TimeoutError("it does not answer"))
+        try:
+            db = self.engine.connect()
+            self._is_unresponsive = False
+            return db
+        finally:
+            self._retrying.release()
+
+    def _begin_on_postgres(self, db: Connection, kind: _TransactionKind) -> None:
+        from monitor.store.postgres import set_search_path
+
+        connection: Any = db.connection.dbapi_connection
+        connection.longest_silence = kind.longest_silence
+        statements = [
+            f"SET LOCAL lock_timeout = '{kind.longest_lock_wait or LOCK_WAIT_SECONDS}s'",
+            f"SET LOCAL idle_in_transaction_session_timeout = '{kind.longest_idle}s'",
+            "SET LOCAL jit = off",
+            kind.on_postgres,
+            *([set_search_path(self.search_path)] if self.search_path else []),
+        ]
+        db.exec_driver_sql("; ".join(statements), execution_options={"no_parameters": True})
 
 
 def _engine(url: URL, **options: Any) -> Engine:
@@ -109,7 +246,7 @@ def _engine(url: URL, **options: Any) -> Engine:
     )
 
 
-def _sqlite(data_dir: Path) -> Engine:
+def _sqlite_engine(data_dir: Path) -> Engine:
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -126,14 +263,3 @@ def _sqlite(data_dir: Path) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
-
-
-def _postgres(database_url: str) -> Engine:
-    try:
-        url = make_url(database_url)
-    except (exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise InputError("database_url: expected postgresql://user:password@host/name; leave it out for SQLite")
-    options = {"connect_timeout": 5, "options": f"-c lock_timeout={LOCK_WAIT_SECONDS}s -c jit=off"}
-    return _engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, connect_args=options)

@@ -28,6 +28,8 @@ notices = Table(
 
 @dataclass(frozen=True, slots=True)
 class Notice:
+    """One message that a channel is owed, or has had."""
+
     pk: int
     channel: str
     event: str
@@ -38,31 +40,36 @@ class Notice:
     error: str | None
 
 
-def add(db: Connection, channel: str, event: str, alert: str | None, now: int) -> None:
-    db.execute(notices.insert().values(channel=channel, event=event, alert=alert, time=now))
+def add(db: Connection, channel: str, event: str, alert: str | None, now: int, *, done_at: int | None = None) -> None:
+    """Put a notice in the outbox. With `done_at`, record one that was delivered without it."""
+    db.execute(notices.insert().values(channel=channel, event=event, alert=alert, time=now, done_at=done_at))
 
 
 def latest(db: Connection, alerts: Collection[str]) -> dict[tuple[str, str], Notice]:
-    """The last notice for each (alert, channel)."""
+    """Return the last notice of these alerts to each channel, by (alert, channel)."""
     query = select(notices).order_by(notices.c.pk)
     rows = (row for chunk in chunks(alerts) for row in db.execute(query.where(notices.c.alert.in_(chunk))))
     return {(row.alert, row.channel): Notice(*row) for row in rows}
 
 
 def remove(db: Connection, pk: int) -> None:
+    """Delete a notice."""
     db.execute(delete(notices).where(notices.c.pk == pk))
 
 
 def waiting(db: Connection, channel: str, limit: int) -> list[Notice]:
+    """Return a channel's oldest notices that are neither delivered nor given up."""
     query = select(notices).where(notices.c.channel == channel, notices.c.done_at.is_(None))
     return [Notice(*row) for row in db.execute(query.order_by(notices.c.pk).limit(limit))]
 
 
 def count_waiting(db: Connection, channel: str) -> int:
+    """Return how many of a channel's notices are waiting."""
     return db.scalar(select(func.count()).where(notices.c.channel == channel, notices.c.done_at.is_(None))) or 0
 
 
 def last_done(db: Connection, channel: str, *, delivered: bool = False) -> Notice | None:
+    """Return a channel's last notice that was delivered or given up, or only delivered."""
     query = select(notices).where(notices.c.channel == channel, notices.c.done_at.is_not(None))
     query = query.where(notices.c.error.is_(None)) if delivered else query
     row = db.execute(query.order_by(notices.c.done_at.desc(), notices.c.pk.desc()).limit(1)).first()
@@ -70,4 +77,5 @@ def last_done(db: Connection, channel: str, *, delivered: bool = False) -> Notic
 
 
 def record(db: Connection, pk: int, *, done_at: int | None, error: str | None, refusals: int) -> None:
+    """Store the result of an attempt to send a notice."""
     db.execute(update(notices).where(notices.c.pk == pk).values(done_at=done_at, error=error, refusals=refusals))

@@ -59,15 +59,17 @@ class Json(TypeDecorator[Any]):
 
 
 def is_postgres(db: Connection) -> bool:
+    """Return whether the connection is to PostgreSQL, and not to SQLite."""
     return db.dialect.name == "postgresql"
 
 
 def insert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that can take ON CONFLICT."""
+    """Return an INSERT that can take ON CONFLICT."""
     return postgresql.insert(table) if is_postgres(db) else sqlite.insert(table)
 
 
 def insert_missing(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert rows, leaving out those that conflict with a stored one."""
     if rows:
         db.execute(insert(db, table).on_conflict_do_nothing(), rows)
 
@@ -88,7 +90,7 @@ def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -
 
 
 def new_pks(db: Connection, table: Table, count: int) -> Sequence[int]:
-    """Keys for rows that this transaction is about to insert."""
+    """Return primary keys for rows that this transaction is about to insert."""
     if is_postgres(db):
         sequence = func.pg_get_serial_sequence(table.name, "pk")
         return db.scalars(select(func.nextval(sequence)).select_from(func.generate_series(1, count))).all()
@@ -97,20 +99,21 @@ def new_pks(db: Connection, table: Table, count: int) -> Sequence[int]:
 
 
 def among(db: Connection, column: ColumnElement[Any], values: Iterable[int] | Iterable[str]) -> ColumnElement[bool]:
-    """`column IN values`, for any number of them: they travel as one parameter."""
+    """Return the condition `column IN values`, for any number of values: they travel as one parameter."""
     if is_postgres(db):
         return column == any_(_array(values, column))
     return column.in_(select(_json_rows(values).c.value))
 
 
 def in_projects(column: ColumnElement[str], projects: Projects) -> ColumnElement[bool]:
-    """The condition that `column` names one of the projects."""
+    """Return the condition that `column` names one of the projects."""
     return true() if projects.names is None else column.in_(projects.names)
 
 
 def pairs_among(
     db: Connection, first: ColumnElement[int], second: ColumnElement[int], pairs: Sequence[tuple[int, int]]
 ) -> ColumnElement[bool]:
+    """Return the condition `(first, second) IN pairs`, for any number of pairs."""
     if is_postgres(db):
         arrays = _array([a for a, _ in pairs], first), _array([b for _, b in pairs], second)
         return tuple_(first, second).in_(select(*map(func.unnest, arrays)))

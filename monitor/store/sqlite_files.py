@@ -12,10 +12,19 @@ from monitor.store.engine import LOCK_WAIT_SECONDS, Store
 @contextmanager
 def _outside_transactions(store: Store) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(str(store.engine.url.database), LOCK_WAIT_SECONDS, isolation_level=None)) as file:
+        with closing(sqlite3.connect(store.file, LOCK_WAIT_SECONDS, isolation_level=None)) as file:
             yield file
-    except sqlite3.OperationalError as error:
-        raise UnavailableError(f"the database is unavailable: {error}") from error
+    except sqlite3.DatabaseError as error:
+        raise store.explain(error) from error
+
+
+def check_integrity(store: Store, *, quick: bool = False) -> None:
+    """Read the whole database, and raise DamagedStoreError if it is corrupt. `quick` does not compare indexes."""
+    with _outside_transactions(store) as file:
+        (finding,) = file.execute(f"PRAGMA {'quick_check' if quick else 'integrity_check'}(1)").fetchone()
+    if finding != "ok":
+        raise store.note_damage(finding.splitlines()[-1])
+    store.damage_file.unlink(missing_ok=True)
 
 
 def wipe_deleted(store: Store) -> None:
@@ -29,5 +38,6 @@ def wipe_deleted(store: Store) -> None:
 
 
 def snapshot(store: Store, path: Path) -> None:
+    """Write a consistent, compact copy of the database to a new file."""
     with _outside_transactions(store) as file:
         file.execute("VACUUM INTO ?", [str(path)])

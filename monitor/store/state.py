@@ -18,8 +18,10 @@ state = Table(
 
 
 def get(db: Connection, name: str) -> Any:
+    """Return the value stored under a name, or None."""
     return db.scalar(select(state.c.value).where(state.c.name == name))
 
 
 def put(db: Connection, name: str, value: Any) -> None:
+    """Store a JSON value under a name, in place of any earlier one."""
     upsert(db, state, [{"name": name, "value": value}])

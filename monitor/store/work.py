@@ -2,8 +2,13 @@
 
 A row is added in the transaction that makes it necessary, leased by a job, and removed in the
 transaction that writes the job's result. Nothing follows an increasing id, so a late commit is never missed.
+
+A batch that fails twice is split, again and again, until the row at fault is alone. After a few more tries that row
+is set aside until a person asks for a retry. A process may die in a batch, so each claim records beforehand what
+should happen if the batch never comes back.
 """
 
+import math
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +27,7 @@ from sqlalchemy import (
     case,
     delete,
     func,
+    literal,
     select,
     update,
 )
@@ -32,6 +38,11 @@ from monitor.store.text_policy import BUILT_IN
 
 WorkKey = tuple[Any, ...]
 AT_ONCE = 0
+SPLIT_INTO = 4
+MAX_TRIES_ALONE = 4
+SET_ASIDE = FOREVER
+"""The `leased_until` of a row that is set aside."""
+NO_FAILURES = {"batch_limit": None, "tries_alone": 0}
 
 work = Table(
     "work",
@@ -45,6 +56,9 @@ work = Table(
     Column("leased_until", BigInteger, nullable=False, server_default="0"),
     Column("leased_since", BigInteger, nullable=False, server_default=str(FOREVER)),
     Column("attempts", Integer, nullable=False, server_default="0"),
+    # The largest batch in which to try the row again. It is null unless the row is leased or its last batch failed.
+    Column("batch_limit", Integer),
+    Column("tries_alone", Integer, nullable=False, server_default="0"),
     Index(None, "stage", "due"),
     sqlite_with_rowid=False,
     info=BUILT_IN,
@@ -53,6 +67,8 @@ work = Table(
 
 @dataclass(frozen=True, slots=True)
 class Lease:
+    """A job's temporary hold on one row. `token` is the same for all the rows of one claim."""
+
     stage: str
     key: WorkKey
     token: int
@@ -60,9 +76,10 @@ class Lease:
     """The earliest turn time that the changes behind this row touch."""
     attempts: int
     """How often the row was claimed without being finished, this time included."""
+    due: int = AT_ONCE
 
 
-def _spelled(key: WorkKey) -> str:
+def _encode_key(key: WorkKey) -> str:
     return orjson.dumps(key).decode()
 
 
@@ -91,15 +108,16 @@ def _upsert(db: Connection, stage: str, rows: Sequence[tuple[WorkKey, int, int]]
         "since": _least(work.c.since, new.since),
         "changed": new.changed,
     }
-    spelled = sorted((_spelled(key), due, since) for key, due, since in rows)
+    encoded = sorted((_encode_key(key), due, since) for key, due, since in rows)
     db.execute(
         statement.on_conflict_do_update(index_elements=["stage", "key"], set_=changes),
-        [{"stage": stage, "key": key, "due": due, "since": since, "changed": True} for key, due, since in spelled],
+        [{"stage": stage, "key": key, "due": due, "since": since, "changed": True} for key, due, since in encoded],
     )
 
 
 def add_if_absent(db: Connection, stage: str, key: WorkKey, due: int) -> None:
-    insert_missing(db, work, [{"stage": stage, "key": _spelled(key), "due": due, "since": FOREVER, "changed": True}])
+    """Queue a key unless it is queued already."""
+    insert_missing(db, work, [{"stage": stage, "key": _encode_key(key), "due": due, "since": FOREVER, "changed": True}])
 
 
 def make_due_now(db: Connection, stage: str) -> None:
@@ -112,20 +130,29 @@ def _claimable(stage: str, now: int, due_by: int) -> list[ColumnElement[bool]]:
 
 
 def any_claimable(db: Connection, stage: str, now: int, due_by: int) -> bool:
+    """Return whether `claim` would find a row."""
     return db.scalar(select(work.c.key).where(*_claimable(stage, now, due_by)).limit(1)) is not None
 
 
 def claim(db: Connection, stage: str, *, now: int, due_by: int, until: int, limit: int, isolate: bool) -> list[Lease]:
-    """Lease the rows that have been due longest. With `isolate`, one that failed twice comes alone."""
+    """Lease the rows that have been due longest. With `isolate`, rows of a failed batch come in smaller batches."""
     token = secrets.randbits(62) + 1
     free = db.execute(
-        select(work.c.key, work.c.attempts)
+        select(work.c.key, work.c.batch_limit, work.c.tries_alone)
         .where(*_claimable(stage, now, due_by))
         .order_by(work.c.due)
         .limit(limit)
         .with_for_update(skip_locked=True)
     ).all()
-    keys = [key for key, attempts in free if attempts < 2 or not isolate] or [key for key, _ in free[:1]]
+    if isolate and (exhausted := [row.key for row in free if row.tries_alone >= MAX_TRIES_ALONE]):
+        # Their process died each time, so nothing called `fail`.
+        chosen = update(work).where(work.c.stage == stage, work.c.key.in_(exhausted))
+        db.execute(chosen.values(lease=0, leased_until=SET_ASIDE))
+        return claim(db, stage, now=now, due_by=due_by, until=until, limit=limit, isolate=isolate)
+    if not free:
+        return []
+    batch_limit = free[0].batch_limit if isolate else None
+    keys = [row.key for row in free if not isolate or row.batch_limit == batch_limit][:batch_limit]
     rows = db.execute(
         update(work)
         .where(work.c.stage == stage, work.c.key.in_(keys))
@@ -136,14 +163,17 @@ def claim(db: Connection, stage: str, *, now: int, due_by: int, until: int, limi
             since=FOREVER,
             changed=False,
             attempts=work.c.attempts + 1,
+            # One failure may be chance, such as a restart, so the second try is of the whole batch.
+            batch_limit=math.ceil(len(keys) / SPLIT_INTO) if batch_limit else len(keys),
+            tries_alone=work.c.tries_alone + int(isolate and len(keys) == 1),
         )
-        .returning(work.c.key, work.c.leased_since, work.c.attempts)
+        .returning(work.c.key, work.c.leased_since, work.c.attempts, work.c.due)
     )
-    return [Lease(stage, tuple(orjson.loads(key)), token, since, attempts) for key, since, attempts in sorted(rows)]
+    return [Lease(stage, tuple(orjson.loads(key)), token, *rest) for key, *rest in sorted(rows)]
 
 
 def _held(leases: Sequence[Lease]) -> list[ColumnElement[bool]]:
-    keys = [_spelled(lease.key) for lease in leases]
+    keys = [_encode_key(lease.key) for lease in leases]
     return [work.c.stage == leases[0].stage, work.c.key.in_(keys), work.c.lease == leases[0].token]
 
 
@@ -161,35 +191,91 @@ def finish(db: Connection, leases: Sequence[Lease]) -> set[WorkKey]:
         return set()
     held = set(_lock(db, leases))
     db.execute(delete(work).where(*_held(leases), ~work.c.changed))
-    db.execute(update(work).where(*_held(leases)).values(lease=0, leased_until=0, leased_since=FOREVER, attempts=0))
+    released = {"lease": 0, "leased_until": 0, "leased_since": FOREVER, "attempts": 0}
+    db.execute(update(work).where(*_held(leases)).values(**released, **NO_FAILURES))
     return held
 
 
 def extend(db: Connection, leases: Sequence[Lease], until: int) -> None:
+    """Renew those of one claim's leases that are still held."""
     if leases and _lock(db, leases):
         db.execute(update(work).where(*_held(leases)).values(leased_until=until))
 
 
 def next_try(lease: Lease, now: int) -> int:
-    """Waits double with each attempt, up to a minute."""
+    """Return when to try a row again. The wait doubles with each attempt, up to a minute."""
     return now + min(SECOND << min(lease.attempts - 1, 6), MINUTE)
 
 
 def retry(db: Connection, leases: Sequence[Lease], at: int) -> None:
-    """Give leases from one claim back unfinished. Nobody takes them before `at`."""
+    """Give leases from one claim back unfinished, through no fault of the rows. Nobody takes them before `at`."""
     if leases and _lock(db, leases):
-        db.execute(update(work).where(*_held(leases)).values(lease=0, leased_until=at))
+        db.execute(update(work).where(*_held(leases)).values(lease=0, leased_until=at, **NO_FAILURES))
+
+
+def fail(db: Connection, leases: Sequence[Lease], at: int) -> None:
+    """Give back the leases of a batch that failed, to be tried again from `at`, or set aside after too many tries."""
+    if leases and _lock(db, leases):
+        until = case((work.c.tries_alone >= MAX_TRIES_ALONE, SET_ASIDE), else_=literal(at, BigInteger))
+        db.execute(update(work).where(*_held(leases)).values(lease=0, leased_until=until))
+
+
+def count_set_aside(db: Connection, stage: str) -> int:
+    """Return how many of a stage's rows are set aside."""
+    return db.scalar(select(func.count()).where(work.c.stage == stage, work.c.leased_until == SET_ASIDE)) or 0
+
+
+def keys_set_aside(db: Connection, stage: str, limit: int) -> list[WorkKey]:
+    """Return the oldest of a stage's keys that are set aside."""
+    query = select(work.c.key).where(work.c.stage == stage, work.c.leased_until == SET_ASIDE)
+    return [tuple(orjson.loads(key)) for key in db.scalars(query.order_by(work.c.due).limit(limit))]
+
+
+def retry_set_aside(db: Connection, stage: str) -> int:
+    """Queue a stage's set-aside rows again, and return how many there were."""
+    chosen = update(work).where(work.c.stage == stage, work.c.leased_until == SET_ASIDE)
+    return db.execute(chosen.values(leased_until=0, attempts=0, **NO_FAILURES)).rowcount
+
+
+def move(db: Connection, source: str, target: str, now: int, limit: int) -> int:
+    """Move up to `limit` rows from one queue to another, due now, and return how many were moved."""
+    keys = [tuple(orjson.loads(k)) for k in db.scalars(select(work.c.key).where(work.c.stage == source).limit(limit))]
+    remove(db, source, keys)
+    add(db, target, keys, now)
+    return len(keys)
+
+
+def move_earlier(db: Connection, amount: int, now: int) -> None:
+    """Make every future due time and wait for a retry earlier, after the clock has stepped back by `amount`."""
+    is_timed, is_waiting = work.c.due.between(now, FOREVER - 1), work.c.leased_until.between(now, FOREVER - 1)
+    db.execute(update(work).where(is_timed).values(due=work.c.due - amount))
+    db.execute(update(work).where(is_waiting, work.c.lease == 0).values(leased_until=work.c.leased_until - amount))
+
+
+def oldest_due(db: Connection, stage: str, now: int) -> int | None:
+    """Return the due time of the oldest row that should be done by now, whether it is free, running or failing.
+
+    Rows that are set aside do not count, nor do those that their job has put off, as when a service is down.
+    """
+    is_expected = (work.c.leased_until <= now) | work.c.batch_limit.is_not(None)
+    query = select(work.c.due).where(work.c.stage == stage, work.c.due <= now, work.c.leased_until != SET_ASIDE)
+    due: int | None = db.scalar(query.where(is_expected).order_by(work.c.due).limit(1))
+    return due
 
 
 def remove(db: Connection, stage: str, keys: Iterable[WorkKey]) -> None:
-    for chunk in chunks(map(_spelled, keys)):
+    """Take keys off a queue, even if they are leased."""
+    for chunk in chunks(map(_encode_key, keys)):
         db.execute(delete(work).where(work.c.stage == stage, work.c.key.in_(chunk)))
 
 
 def count_due(db: Connection, stage: str, due_by: int) -> int:
-    return db.scalar(select(func.count()).where(work.c.stage == stage, work.c.due <= due_by)) or 0
+    """Return how many of a stage's rows are due by a time, not counting those that are set aside."""
+    due = (work.c.stage == stage, work.c.due <= due_by, work.c.leased_until != SET_ASIDE)
+    return db.scalar(select(func.count()).where(*due)) or 0
 
 
 def any_running(db: Connection, stages: Sequence[str], now: int) -> bool:
+    """Return whether any process holds a lease in one of these stages."""
     leased = (work.c.stage.in_(stages), work.c.lease != 0, work.c.leased_until > now)
     return db.scalar(select(work.c.key).where(*leased).limit(1)) is not None

@@ -15,7 +15,7 @@ from monitor.core.errors import InputError, TooLargeError, UnavailableError, key
 from monitor.ingest.refusals import note_refusal
 from monitor.runtime.context import Monitor
 from monitor.web import routes
-from monitor.web.access.admission import Admission
+from monitor.web.access.admission import Admission, SenderIdentification
 from monitor.web.access.guard import Guard
 from monitor.web.access.refusal import is_for_a_page, refusal
 from monitor.web.access.rules import document_rules, needs
@@ -33,6 +33,7 @@ def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     document_rules(app)
     app.add_middleware(Admission, monitor)
     app.add_middleware(Guard, monitor, app.routes)
+    app.add_middleware(SenderIdentification)
 
     @app.exception_handler(InputError)
     def bad_input(_request: Request, error: InputError) -> JSONResponse:

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from monitor.core.errors import InputError, TooLargeError
 from monitor.ingest.decoding.otlp import MAX_BODY_BYTES
 from monitor.ingest.refusals import note_refusal
+from monitor.ingest.size_limits import check_json
 
 PIECE_BYTES = 2**16
 ZSTD_SLICE_BYTES = 256
@@ -83,7 +84,9 @@ def _zstd_pieces(body: bytes, encoding: str) -> Iterator[bytes]:
 
 async def _body(request: Request) -> bytes:
     try:
-        return await read_body(request)
+        body = await read_body(request)
+        await run_in_threadpool(check_json, body)
+        return body
     except InputError as error:
         note_refusal(request.app.state.monitor, "refused_requests", str(error))
         raise

@@ -24,9 +24,10 @@ def serve(host: str = "127.0.0.1", port: Port = 4318, config: ConfigFile = None)
 def worker(config: ConfigFile = None) -> None:
     """Run the jobs and consume Kafka, without the dashboard."""
     from monitor.processes.receivers import consuming_kafka
+    from monitor.processes.watchdog import watchdog
     from monitor.processes.worker import work
 
-    with opened(config) as monitor, consuming_kafka(monitor):
+    with opened(config) as monitor, watchdog(monitor, "worker"), consuming_kafka(monitor):
         work(monitor)
 
 
@@ -42,16 +43,30 @@ def demo(port: Port = 4318) -> None:
 def run_once(config: ConfigFile = None) -> None:
     """Settle all that is stored, run every job until no work is left, and exit."""
     from monitor import pipeline
+    from monitor.core.projects import ALL_PROJECTS
     from monitor.diagnostics.status import status
 
     with opened(config) as monitor:
-        started = status(monitor)["problems"]
+        started = status(monitor, ALL_PROJECTS, test_store=False)["problems"]
         pipeline.run_once(monitor)
-        after = status(monitor)
-    for problem in after["problems"]:
-        if problem not in started:
-            remark(f"{problem['name'].replace('_', ' ')}: {problem['detail']}")
+        after = status(monitor, ALL_PROJECTS, test_store=False)
+    known = {(problem["name"], problem["last_time"]) for problem in started}
+    new_problems = [problem for problem in after["problems"] if (problem["name"], problem["last_time"]) not in known]
+    for problem in new_problems:
+        remark(f"{problem['name'].replace('_', ' ')}: {problem['detail']}")
     left = {stage: count for stage, count in after["backlog_by_stage"].items() if count}
     remark(f"{after['turns']:,} turns are stored." + "".join(f" {n:,} wait for '{s}'." for s, n in left.items()))
-    if left and after["problems"] != started:
+    if left and new_problems:
         raise typer.Exit(1)
+
+
+@app.command()
+def retry(
+    stage: Annotated[str | None, typer.Argument(help="Only this stage's work.")] = None, config: ConfigFile = None
+) -> None:
+    """Queue the work that was set aside after failing again and again."""
+    from monitor.core.actor import command_actor
+    from monitor.diagnostics.set_aside import retry_set_aside
+
+    with opened(config) as monitor:
+        remark(f"Queued again: {retry_set_aside(monitor, command_actor(), stage):,}.")

@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """What the doctor found about one subject. A `problem` makes it exit with 1."""
+
     level: Literal["ok", "warning", "problem"]
     subject: str
     message: str

@@ -15,6 +15,8 @@ from monitor.core.errors import UnavailableError
 from monitor.ingest.kafka.client import WAIT_MS, connect, explain
 from monitor.ingest.kafka.progress import note_progress
 from monitor.ingest.kafka.records import store_records
+from monitor.ingest.refusals import note_refusal
+from monitor.ingest.senders import sent_by
 from monitor.runtime.context import Monitor
 
 log = logging.getLogger(__name__)
@@ -25,7 +27,7 @@ REPORT_SECONDS = 3
 
 
 class Consumer:
-    """Runs in a thread of its own, and outlasts any fault of the brokers or the store. Needs the `kafka` section."""
+    """Consumes Kafka in a thread, and outlasts any fault of the brokers or the store. Needs the `kafka` section."""
 
     def __init__(self, monitor: Monitor) -> None:
         assert monitor.config.kafka
@@ -38,6 +40,7 @@ class Consumer:
         logging.getLogger("kafka").setLevel(logging.CRITICAL)
 
     def start(self) -> None:
+        """Start consuming."""
         self._thread.start()
 
     def stop(self) -> None:
@@ -73,18 +76,20 @@ class Consumer:
                 report_at = time.monotonic() + REPORT_SECONDS
 
     def _store(self, records: Sequence[ConsumerRecord]) -> bool:
-        """False if the store was still unavailable when the process began to stop."""
+        """Store records, trying until the store takes them. Returns False if the process began to stop first."""
         while True:
             try:
-                store_records(self._monitor, records)
+                with sent_by("Kafka"):
+                    store_records(self._monitor, records)
                 return True
             except UnavailableError as error:
                 log.warning("%s; consuming will go on when it is back", error)
+                note_refusal(self._monitor, "deferred_kafka_records", str(error))
                 if self._stopping.wait(RETRY_SECONDS):
                     return False
 
     def _probe(self, client: KafkaConsumer) -> str | None:
-        """A poll is as empty when the brokers are down as when there is nothing new."""
+        """Return why the brokers cannot be read, if so. A poll is as empty then as when there is nothing new."""
         try:
             if assigned := client.assignment():
                 client.beginning_offsets(list(assigned), timeout_ms=WAIT_MS)

@@ -11,6 +11,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from monitor.core.errors import InputError, UnavailableError
 from monitor.core.part import Batch
+from monitor.ingest import size_limits
 from monitor.ingest.decoding import otlp
 from monitor.ingest.decoding.records import read_record
 from monitor.ingest.intake import accept
@@ -47,7 +48,7 @@ def _store(monitor: Monitor, records: Sequence[ConsumerRecord]) -> None:
                 read.refused = []
             batch.extend(read)
         accept(monitor, batch)
-    except UnavailableError:
+    except UnavailableError:  # Every database error is one, so a record that met one is never skipped.
         raise
     except Exception as error:
         # A record that trips a fault of ours must not hold up its partition for ever.
@@ -73,6 +74,8 @@ def _read(record: ConsumerRecord, key: bytes) -> Batch:
             return _read_json(record._replace(value=body[REGISTRY_HEADER_BYTES:]), key)
         if JSON_START.match(body):
             return _read_json(record, key)
+        size_limits.check_protobuf(body, size_limits.TRACE_FIELDS)
+        size_limits.check_protobuf(body, size_limits.LOG_FIELDS)
         with suppress(InputError):
             return otlp.read_traces(body) if _holds_spans(body) else otlp.read_logs(body)
         if JSON_START.match(body.lstrip()):
@@ -94,6 +97,7 @@ def _holds_spans(body: bytes) -> bool:
 
 def _read_json(record: ConsumerRecord, key: bytes) -> Batch:
     """Missing ids and times come from the record's place in the log, so that a second delivery changes nothing."""
+    size_limits.check_json(record.value)
     try:
         batch, given = Batch(), parse_record(record.value.decode("utf-8-sig"))
     except UnicodeDecodeError:

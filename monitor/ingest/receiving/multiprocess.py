@@ -6,11 +6,14 @@ import os
 import queue
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from monitor.core.errors import UnavailableError
+from monitor.ingest.senders import current_sender, sent_by
 from monitor.runtime.context import Monitor
 
 log = logging.getLogger(__name__)
@@ -29,7 +32,7 @@ class _Cores:
 
 
 def on_a_free_core(monitor: Monitor, store: Callable[..., T], *arguments: Any) -> T:
-    """Call `store(monitor, *arguments)`, which must be safe to repeat."""
+    """Call `store(monitor, *arguments)` in whichever receiving process is free. It must be safe to repeat."""
     if (free := monitor.once(_Cores).free) is None:
         return store(monitor, *arguments)
     try:
@@ -38,9 +41,13 @@ def on_a_free_core(monitor: Monitor, store: Callable[..., T], *arguments: Any) -
         return store(monitor, *arguments)
     try:
         if core:
-            with suppress(BrokenExecutor):
-                result: T = core.submit(_call, store, *arguments).result()
-                return result
+            try:
+                with suppress(BrokenExecutor):
+                    result: T = core.submit(_call, current_sender(), store, *arguments).result()
+                    return result
+            except UnavailableError:
+                monitor.store.failed_at = time.monotonic()  # This process answers `/readyz`.
+                raise
             log.error("the second receiving process has ended; one core takes all requests until a restart")
             core = None
         return store(monitor, *arguments)
@@ -50,7 +57,7 @@ def on_a_free_core(monitor: Monitor, store: Callable[..., T], *arguments: Any) -
 
 @contextmanager
 def second_core(monitor: Monitor, after_fork: Callable[[], None]) -> Iterator[None]:
-    """Enter it while no other thread runs and the store has no open connection."""
+    """Fork a second receiving process. Enter it while no other thread runs and the store has no open connection."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _begin, (monitor, after_fork)) as other:
         other.submit(os.getpid).result()
         free = monitor.once(_Cores).free = queue.LifoQueue()
@@ -74,5 +81,6 @@ def _begin(monitor: Monitor, after_fork: Callable[[], None]) -> None:
     threading.Thread(target=end_with_the_server, daemon=True).start()
 
 
-def _call(store: Callable[..., T], *arguments: Any) -> T:
-    return store(_forked[0], *arguments)
+def _call(sender: str | None, store: Callable[..., T], *arguments: Any) -> T:
+    with sent_by(sender):
+        return store(_forked[0], *arguments)

@@ -13,15 +13,16 @@ router = page_router()
 @router.get("/status")
 @needs("viewer")
 def status_page(view: TheView) -> Response:
+    """Show what came in, what went wrong, and the processes, sources and channels."""
     return view.render(
-        "status", status=status(view.monitor), channels=channel_health(view.monitor), **_connection(view)
+        "status", status=status(view.monitor, view.projects), channels=channel_health(view.monitor), **_connection(view)
     )
 
 
 def welcome(view: View) -> Response:
-    """Stands in for a page until the first turn is stored."""
+    """Show how to connect an application, in place of any page until the first turn is stored."""
     section = view.request.url.path.split("/")[1] or "overview"
-    return view.render("welcome", status=status(view.monitor), section=section, **_connection(view))
+    return view.render("welcome", status=status(view.monitor, view.projects), section=section, **_connection(view))
 
 
 def _connection(view: View) -> dict[str, object]:

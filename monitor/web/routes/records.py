@@ -6,12 +6,13 @@ from uuid import uuid4
 
 from fastapi import APIRouter
 
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, TooLargeError
 from monitor.core.json_values import parse_json
 from monitor.core.part import Batch
 from monitor.ingest.decoding.records import read_feedback, read_turn
 from monitor.ingest.intake import accept
 from monitor.ingest.refusals import note_refusal
+from monitor.ingest.size_limits import MAX_ITEMS, TOO_MANY_ITEMS
 from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
@@ -38,10 +39,12 @@ def _read_all(monitor: Monitor, body: bytes, read: Callable[[Any], Batch]) -> Ba
     batch, place = Batch(), ""
     try:
         records = parse_json(body)
+        if isinstance(records, list) and len(records) > MAX_ITEMS:
+            raise TooLargeError(TOO_MANY_ITEMS)
         for number, record in enumerate(records if isinstance(records, list) else [records], 1):
             place = f"record {number}: " if isinstance(records, list) else ""
             batch.extend(read(record))
     except InputError as error:
         note_refusal(monitor, "refused_requests", f"{place}{error}")
-        raise InputError(f"{place}{error}") from None
+        raise (TooLargeError if isinstance(error, TooLargeError) else InputError)(f"{place}{error}") from None
     return batch

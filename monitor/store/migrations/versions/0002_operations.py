@@ -30,3 +30,15 @@ def upgrade() -> None:
         sa.Column("last_time", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("name", "detail", "sender", name="problem_causes_key"),
     )
+    op.create_table(
+        "job_timings",
+        sa.Column("job", KEY, nullable=False),
+        sa.Column("measure", KEY, nullable=False),
+        sa.Column("upper_bound", sa.BigInteger, nullable=False),
+        sa.Column("batches", sa.BigInteger, nullable=False),
+        sa.Column("total", sa.BigInteger, nullable=False),
+        sa.Column("last_success", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("job", "measure", "upper_bound", name="job_timings_key"),
+    )
+    op.add_column("work", sa.Column("batch_limit", sa.Integer))
+    op.add_column("work", sa.Column("tries_alone", sa.Integer, nullable=False, server_default="0"))
