@@ -9,6 +9,8 @@ from monitor.config.section import Section
 
 
 class ScheduleConfig(Section):
+    """A harvest that runs by itself."""
+
     out: Path
     """The golden file to append to, relative to the configuration's folder."""
     every_days: PositiveFloat = 7
@@ -25,9 +27,11 @@ class ScheduleConfig(Section):
 
 
 class HarvestConfig(Section):
+    """How cases are harvested."""
+
     holdout: Annotated[float, Field(ge=0, le=1)] = 0.2
     """The share of new cases that go to the `holdout` split."""
     model: str | None = None
-    """One of `models`, to merge paraphrases, name categories and draft expectations. Unset, no model is asked."""
+    """One of `models`, to merge paraphrases, draft expected answers, and name cases that have no failure mode."""
     schedule: ScheduleConfig | None = None
     """Harvest periodically, from `serve` or `worker`."""

@@ -22,6 +22,7 @@ def harvest(
         int | None, typer.Option(min=1, max=10_000, help="Add this many typical turns instead, to start a set.")
     ] = None,
     reviewed_only: Annotated[bool, typer.Option("--reviewed-only", help="Only cases that a person accepted.")] = False,
+    failure_mode: Annotated[str | None, typer.Option(metavar="ID", help="Only cases of this failure mode.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the cases and write nothing.")] = False,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Ask this server, with the token in TURNWATCH_TOKEN.")
@@ -34,14 +35,18 @@ def harvest(
     config: ConfigFile = None,
 ) -> None:
     """Append new failures to the golden file, and print a summary in Markdown."""
+    from monitor.core.actor import command_actor
     from monitor.core.errors import InputError
+    from monitor.golden.harvest.review import audit_export
     from monitor.golden.harvest.selection import Wanted, choose, harvest_into
     from monitor.golden.harvest.summary import summary
     from monitor.store.scope import parse_scope
 
     if sample and reviewed_only:
         raise InputError("--sample adds turns that nobody has reviewed; leave out it or --reviewed-only")
-    wanted = Wanted(limit=sample or limit, typical=bool(sample), reviewed_only=reviewed_only)
+    if sample and failure_mode:
+        raise InputError("--sample adds turns that went well; leave out it or --failure-mode")
+    wanted = Wanted(limit=sample or limit, typical=bool(sample), reviewed_only=reviewed_only, failure_mode=failure_mode)
     if server:
         from monitor.golden.harvest.remote import choose_on_server
 
@@ -52,6 +57,7 @@ def harvest(
         with opened(config) as monitor:
             scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
             choice = harvest_into(out, wanted, partial(choose, monitor, scope), dry_run=dry_run)
+            audit_export(monitor, command_actor(), scope)
     (remark if as_json else print)(summary(choice, str(out), typical=bool(sample), dry_run=dry_run))
     if as_json:
         print_json(case.record() for case in choice.cases)

@@ -114,10 +114,12 @@ class Result:
 
     def record(self) -> dict[str, Any]:
         """Return the result as `--json` prints it."""
-        verdicts = [
-            {"judge": name, "status": self.status(name), "reason": self.deciding_verdict(name).reason}
-            for name in self.criteria
-        ]
+        verdicts = []
+        for name in self.criteria:
+            verdict = self.deciding_verdict(name)
+            steps = [{"name": step.name, "status": step.status, "reason": step.reason} for step in verdict.steps]
+            about = {"reason": verdict.reason, "value": verdict.value, "steps": steps}
+            verdicts.append({"judge": name, "status": self.status(name), **about})
         return {
             "id": self.case.id,
             "status": self.status(),

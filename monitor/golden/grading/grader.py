@@ -10,7 +10,7 @@ from exporters.synthetic_pii import Replay, map_strings
 from judges import Check, Judge, Turn, Verdict, checks
 from monitor.config import Config
 from monitor.core.errors import InputError
-from monitor.evaluation.configured_judges import ConfiguredJudge, Scrub, run_judges
+from monitor.evaluation.configured_judges import ConfiguredJudge, Scrub, judge_entries, run_judges
 from monitor.golden.grading import model_expectations
 from monitor.golden.grading.criteria import Criteria
 from monitor.golden.grading.expectations import NO_CALLS_SHOWN, check_expectation
@@ -37,6 +37,8 @@ class Grader:
     def __init__(self, config: Config, scrub: Scrub | None = None, run: RunJudges = run_judges) -> None:
         self._config, self._given_scrub, self._run = config, scrub, run
         self.criteria = Criteria(config, lambda value: self._scrub(value))
+        definitions = (entry.definition() for entry in judge_entries(config))
+        self._choices = {choice for judge in definitions if isinstance(judge, Judge) for choice in judge.choices}
 
     @cached_property
     def _scrub(self) -> Scrub:
@@ -93,8 +95,17 @@ class Grader:
         return model_expectations.with_expectation(turn, name, texts)
 
     def _scrubbed_verdict(self, replay: Replay, verdict: Verdict) -> Verdict:
-        reason = "" if verdict else self.scrubbed_text(replay, verdict.reason)
-        return replace(verdict, reason=reason)
+        def safe(text: str) -> str:
+            return self.scrubbed_text(replay, text)
+
+        # Only the reasons for what went wrong are kept, so a run of passes need not load the scrubber.
+        steps = tuple(
+            replace(step, reason="" if step.status == "pass" else safe(step.reason)) for step in verdict.steps
+        )
+        value = verdict.value
+        if isinstance(value, str) and value not in self._choices:  # A user's check may return a piece of the answer.
+            value = safe(value)
+        return Verdict(verdict.status, "" if verdict else safe(verdict.reason), value, steps)
 
     def _check_in_code(self, case: Case, reply: ApplicationReply) -> tuple[Verdicts, dict[str, ConfiguredJudge]]:
         """Return the verdicts that need no judge, and the judges that must give the rest."""
@@ -123,7 +134,7 @@ class Grader:
 
 def is_step_check(judge: Check | Judge) -> bool:
     """Return whether a judge looks for faults in the steps or tool calls, and so finds none where there are none."""
-    return judge.function in STEP_CHECKS if isinstance(judge, Check) else judge.scope not in ("turn", "session")
+    return judge.function in STEP_CHECKS if isinstance(judge, Check) else judge.scope == "tool_call"
 
 
 def _judge_names(case: Case) -> list[str]:

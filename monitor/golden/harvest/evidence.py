@@ -19,6 +19,8 @@ LONGEST_CAUSE = 100
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """What judges, signals and people hold against a turn."""
+
     judges: Mapping[str, str] = field(default_factory=dict)
     """Reasons, by the judge that failed the turn."""
     signals: Mapping[str, str] = field(default_factory=dict)
@@ -28,16 +30,26 @@ class Evidence:
 
     @property
     def weight(self) -> float:
+        """How strong the evidence is. Zero for a turn that went well."""
         signals = sum(SIGNAL_WEIGHTS.get(name, SIGNAL_WEIGHT) for name in self.signals)
         return LABEL_WEIGHT * bool(self.labels) + JUDGE_WEIGHT * min(len(self.judges), 2) + min(signals, 2.5)
 
     @property
+    def shows_error(self) -> bool:
+        """Whether an error in the turn counts against it. It does not if a person overruled the judges."""
+        return "error" in self.signals or bool(self.criteria)
+
+    @property
     def criteria(self) -> tuple[str, ...]:
+        """The names of the judges that the turn failed, by their own verdict or a person's."""
         return tuple(sorted({*self.judges, *self.labels} - {OVERALL}))
 
 
 def cause_of(turn: Turn) -> str | None:
-    """The turn's first error, without the ids, dates and amounts that differ from one user to the next."""
+    """Return the turn's first error, without the ids, dates and amounts that differ from one user to the next.
+
+    It is part of a case's id and of the `.seen` file, so a change here makes known cases look new.
+    """
     if not turn.failures:
         return None
     step, separator, message = turn.failures[0][:500].partition("\n")[0].partition(": ")
@@ -48,18 +60,16 @@ def cause_of(turn: Turn) -> str | None:
 
 
 def failure_of(turn: Turn, evidence: Evidence) -> str:
-    """What failed. Empty where only users' reactions or an overall label tell that something did."""
-    shows_error = "error" in evidence.signals or evidence.criteria
-    return (shows_error and cause_of(turn)) or next(iter(evidence.criteria), "")
+    """Return what failed: the error or the judge. Empty if only users' reactions or an overall label tell of it."""
+    return (evidence.shows_error and cause_of(turn)) or next(iter(evidence.criteria), "")
 
 
-def category_of(turn: Turn, evidence: Evidence) -> str:
-    if evidence.category:
-        return evidence.category
+def ungrouped_category(turn: Turn, evidence: Evidence) -> str:
+    """Return a category for a turn that is in no failure mode: its error, or its tag with what failed."""
     failure = failure_of(turn, evidence)
     if failure and failure not in evidence.criteria:
         return failure
     strongest = max(sorted(evidence.signals), key=lambda name: SIGNAL_WEIGHTS.get(name, SIGNAL_WEIGHT), default=None)
     name = (failure and f"failed {failure}") or strongest or ("labelled" if evidence.labels else "typical")
-    about = min(turn.tags, default=turn.topic)
+    about = min(turn.tags, default=None if evidence.weight else turn.topic)
     return f"{about}: {name}" if about else name

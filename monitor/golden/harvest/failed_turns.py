@@ -1,14 +1,16 @@
 """Reads turns from the store, each with its conversation and the evidence against it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from judges import Message, Turn
 from monitor.core.text.keywords import Words
-from monitor.golden.harvest.evidence import OVERALL, Evidence, category_of, failure_of
-from monitor.golden.harvest.groups import Occurrence
+from monitor.golden.harvest.evidence import OVERALL, Evidence, failure_of, ungrouped_category
+from monitor.golden.harvest.groups import Occurrence, case_id
 from monitor.golden.harvest.request import needs_context, request_of, wording_of
-from monitor.store import Connection, harvest, labels, segments, signals, turns, verdicts
+from monitor.store import Connection, failure_modes, harvest, labels, segments, signals, turns, verdicts
+from monitor.store.failure_modes import WITHHELD_TITLE, FailureMode
 from monitor.store.labels import Label
 from monitor.store.scope import Scope
 from monitor.store.turns import TurnSummary
@@ -16,55 +18,86 @@ from monitor.store.verdicts import StoredVerdict
 
 BATCH = 500
 MOST_EARLIER_TURNS = 10
+ORIGINS = ("person", "model", "error", "check", "judge", "request")
+"""Of failure modes, from those whose titles say the most about a fault to those whose titles say the least."""
 
 
 @dataclass(frozen=True, slots=True)
-class FailedTurn:
+class HarvestedTurn:
+    """A turn that may become a case, with all that is known against it."""
+
     head: TurnSummary
     turn: Turn
     evidence: Evidence
     passed: tuple[str, ...]
     """The judges that passed it."""
+    mode: FailureMode | None
+    """The failure mode that describes it best, if it has been grouped."""
+
+    @property
+    def category(self) -> str:
+        """A person's category, or the title of its failure mode. A turn with neither is named after what failed."""
+        return self.evidence.category or (
+            self.mode.title if self.mode else ungrouped_category(self.turn, self.evidence)
+        )
+
+    @property
+    def failed_calls(self) -> list[dict[str, Any]]:
+        """The tool and arguments of each distinct call that gave an error, unless a person overruled that."""
+        calls = (call for call in self.turn.tool_calls if call.error and self.evidence.shows_error)
+        distinct = {(call.name, call.arguments_json): call for call in calls}
+        return [{"name": call.name, "arguments": call.arguments} for call in distinct.values()]
 
 
 def streams_in(db: Connection, scope: Scope) -> list[int]:
-    return [
-        pk
-        for pk, segment in segments.read(db, scope.projects).items()
-        if not segment.dimension and scope.covers(segment)
-    ]
+    """Return the pks of the streams that a scope covers."""
+    return [stream.pk for stream in segments.streams(db, scope.projects) if scope.covers(stream)]
 
 
-def findings_of(db: Connection, heads: Sequence[TurnSummary]) -> Iterator[FailedTurn]:
+def load_turns(db: Connection, heads: Sequence[TurnSummary]) -> Iterator[HarvestedTurn]:
+    """Yield the turns in the order given, a batch in memory at a time."""
     names = {pk: series.judge for pk, series in verdicts.all_series(db).items()}
     for start in range(0, len(heads), BATCH):
         batch = heads[start : start + BATCH]
         pks = [head.pk for head in batch]
-        loaded = _with_conversations(db, batch)
+        loaded, modes = _with_conversations(db, batch), failure_modes.of_turns(db, pks)
         judged, flags, labelled = verdicts.of_turns(db, pks), signals.of_turns(db, pks), labels.of_turns(db, pks)
         for head in batch:
             # They come oldest version first, so each judge's latest stands.
             latest = {names[v.series]: v for v in judged[head.pk] if v.status in ("pass", "fail")}
             passed = tuple(sorted(name for name, verdict in latest.items() if verdict.status == "pass"))
-            yield FailedTurn(head, loaded[head.pk], _evidence(latest, flags[head.pk], labelled[head.pk]), passed)
+            evidence = _evidence(latest, flags[head.pk], labelled[head.pk])
+            yield HarvestedTurn(head, loaded[head.pk], evidence, passed, _best_mode(modes[head.pk], evidence))
 
 
-def occurrences_of(findings: Iterator[FailedTurn]) -> list[Occurrence]:
-    """The findings must come oldest first."""
+def occurrences_of(sources: Iterable[HarvestedTurn]) -> list[Occurrence]:
+    """Reduce turns to what grouping and ranking need. They must come oldest first."""
     found = []
     first_wording: dict[tuple[str, str, str, Words], Words] = {}
-    for finding in findings:
-        head, turn, evidence = finding.head, finding.turn, finding.evidence
+    for source in sources:
+        head, turn, evidence = source.head, source.turn, source.evidence
         failure, wording = failure_of(turn, evidence), wording_of(turn.history, turn.input)
-        is_error = bool(failure) and failure not in evidence.criteria
+        id_, is_error = case_id(wording, failure), bool(failure) and failure not in evidence.criteria
         if is_error and head.session_id:
             # An error that comes back within a conversation is one problem, whatever the user says in between.
             opening, _ = request_of(turn.history, turn.input)
             wording = first_wording.setdefault((head.project, head.session_id, failure, opening), wording)
-        category, weight = category_of(turn, evidence), evidence.weight or 1
-        traits = is_error, bool(evidence.category), "<PERSON_" in turn.input
-        found.append(Occurrence(head.pk, head.time, wording, failure, category, weight, *traits))
+        occurrence = Occurrence(
+            *(head.pk, head.time, wording, failure, source.category, evidence.weight or 1),
+            is_error=is_error,
+            has_people_category=bool(evidence.category),
+            names_someone="<PERSON_" in turn.input,
+            case_id=id_,
+            has_check=bool(evidence.criteria or source.failed_calls or turn.expected or not evidence.weight),
+            is_ignored=source.mode is not None and source.mode.state == "ignored",
+        )
+        found.append(occurrence)
     return found
+
+
+def _best_mode(modes: Sequence[FailureMode], evidence: Evidence) -> FailureMode | None:
+    named = [mode for mode in modes if mode.title != WITHHELD_TITLE and evidence.weight]
+    return min(named, key=lambda mode: (mode.state == "ignored", ORIGINS.index(mode.origin)), default=None)
 
 
 def _evidence(judged: Mapping[str, StoredVerdict], flags: Mapping[str, str], labelled: Sequence[Label]) -> Evidence:

@@ -1,4 +1,7 @@
-"""Gathers failures into problems: the same request, failing in the same way."""
+"""Gathers failures into problems: the same request, failing in the same way.
+
+A problem needs one case. A failure mode is wider, and has a problem for each different request that shows it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -31,6 +34,12 @@ class Occurrence:
     is_error: bool = False
     has_people_category: bool = False
     names_someone: bool = False
+    case_id: str = ""
+    """The id that a case made of this turn has, however it is edited afterwards."""
+    has_check: bool = True
+    """A case made of it would check something even with no model."""
+    is_ignored: bool = False
+    """A person chose to ignore its failure mode."""
 
 
 class KnownCase(Value):
@@ -45,6 +54,7 @@ class KnownCase(Value):
 
     @classmethod
     def of(cls, case: Case) -> "KnownCase":
+        """Return the summary of a case."""
         failure = str(case.metadata.get("failure") or "")
         return cls(
             id=case.id,
@@ -64,6 +74,8 @@ def _time(given: object) -> int | None:
 
 @dataclass(slots=True)
 class Problem:
+    """The turns in which one request failed in one way, and the cases that already cover them."""
+
     wording: Words
     failure: str
     occurrences: list[Occurrence] = field(default_factory=list)
@@ -78,6 +90,7 @@ class Problem:
             self.occurrences,
             key=lambda o: (
                 o.failure == self.failure,
+                o.has_check,
                 o.has_people_category,
                 o.weight,
                 o.wording == self.wording,
@@ -87,19 +100,27 @@ class Problem:
 
     @property
     def score(self) -> float:
+        """The strength of the evidence, raised by how often the problem occurred."""
         return max(o.weight for o in self.occurrences) * (1 + log2(len(self.occurrences)))
 
 
 def fingerprint(wording: Words) -> str:
+    """Return a short hash of some words."""
     return blake2b(" ".join(wording).encode(), digest_size=8).hexdigest()
 
 
+def case_id(wording: Words, failure: str) -> str:
+    """Return the id of the case for a request that failed in this way."""
+    return f"tw-{fingerprint((*wording, failure))[:12]}"
+
+
 def same_failure(one: str, other: str) -> bool:
-    """A failure of no known kind may be any."""
+    """Return whether two failures may be the same. One of no known kind may be any."""
     return not one or not other or one == other
 
 
 def problems_of(occurrences: Sequence[Occurrence], known: Iterable[KnownCase] = ()) -> list[Problem]:
+    """Group turns into problems, and match each with the `known` cases that cover it."""
     known = list(known)
     counts = Counter(occurrence.wording for occurrence in occurrences)
     counts.update(case.wording for case in known)
@@ -110,7 +131,7 @@ def problems_of(occurrences: Sequence[Occurrence], known: Iterable[KnownCase] = 
     cases: dict[Words, list[KnownCase]] = {}
     for case in known:
         cases.setdefault(leaders[case.wording], []).append(case)
-    problems = []
+    by_id, problems = {case.id: case for case in reversed(known)}, []
     for wording, by_failure in by_request.items():
         if "" in by_failure and len(by_failure) > 1:
             unexplained = by_failure.pop("")
@@ -118,5 +139,8 @@ def problems_of(occurrences: Sequence[Occurrence], known: Iterable[KnownCase] = 
         alike = cases.get(wording, [])
         for failure, members in by_failure.items():
             covering = [case for case in alike if same_failure(case.failure, failure)]
+            # A case whose input was edited has another wording, and still covers the turns that it was made of.
+            edited = {member.case_id for member in members} & by_id.keys() - {case.id for case in covering}
+            covering += [by_id[id_] for id_ in sorted(edited)]
             problems.append(Problem(wording, failure, members, covering, alike[0].split if alike else None))
     return problems

@@ -1,4 +1,4 @@
-"""What a configured model adds to new cases: merged paraphrases, better category names and draft expectations."""
+"""What a configured model adds to new cases: merged paraphrases, draft expectations, and names for the ungrouped."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from monitor.evaluation.on_demand import ask_model
 from monitor.runtime.context import Monitor
 
 CASES_PER_CALL, LONGEST_REQUEST, LONGEST_CATEGORY = 40, 400, 60
+ALREADY_NAMED = ("labels", "failure_mode", "edited")
 
 SORTING = """Each item is a request that an assistant failed on. For each, give its number, a category of two to four \
 words that names what went wrong and about what, and in same_as the number of an earlier item that asks for the very \
@@ -29,16 +30,18 @@ DRAFT = _object(expected=TEXT, must_include={"type": "array", "items": TEXT})
 
 
 @dataclass(slots=True)
-class Advised:
+class Enriched:
+    """The cases after the model's advice, and the number of calls that gave none."""
+
     cases: list[Case]
     paraphrases: list[Case] = field(default_factory=list)
     """Each is counted in one of the cases."""
     unanswered: int = 0
 
 
-def advised(monitor: Monitor, cases: Sequence[Case], model: str) -> Advised:
-    """Without a usable reply, a case stays as it was."""
-    result = Advised([])
+def enrich(monitor: Monitor, cases: Sequence[Case], model: str) -> Enriched:
+    """Ask the named model to merge, name and draft for the cases. Without a usable reply, a case stays as it was."""
+    result = Enriched([])
     batches = [cases[start : start + CASES_PER_CALL] for start in range(0, len(cases), CASES_PER_CALL)]
     lists = [{"items": [_listed(number, case) for number, case in enumerate(batch)]} for batch in batches]
     for batch, reply in zip(batches, ask_model(monitor, "harvest", SORTING, lists, SORTED, model), strict=True):
@@ -61,17 +64,17 @@ def _listed(number: int, case: Case) -> dict[str, Any]:
     return {"number": number, "request": request, "failure": case.category}
 
 
-def _sort(batch: Sequence[Case], advice: dict[int, dict[str, Any]], result: Advised) -> None:
+def _sort(batch: Sequence[Case], advice: dict[int, dict[str, Any]], result: Enriched) -> None:
     kept: dict[int, Case] = {}
     for number, case in enumerate(batch):
         said = advice.get(number, {})
         first = kept.get(said.get("same_as", -1))
         # The same request that failed in another way is another problem, whatever the model says.
-        if first and first.metadata["failure"] == case.metadata["failure"]:
+        if first and first.metadata.get("failure") == case.metadata.get("failure"):
             count = first.metadata["count"] + case.metadata["count"]
             kept[said["same_as"]] = first.model_copy(update={"metadata": first.metadata | {"count": count}})
             result.paraphrases.append(case)
-        elif (name := said.get("category", "").strip()) and "labels" not in case.metadata:
+        elif (name := said.get("category", "").strip()) and case.metadata.keys().isdisjoint(ALREADY_NAMED):
             kept[number] = case.model_copy(update={"category": name[:LONGEST_CATEGORY]})
         else:
             kept[number] = case

@@ -1,7 +1,7 @@
 """Picks the problems that teach most: well evidenced, frequent, and unlike what is already there."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from monitor.core.text.keywords import FUNCTION_WORD, commonness
@@ -15,11 +15,29 @@ POOL_PER_PICK = 50
 Traits = tuple[frozenset[str], str]
 
 
-def pick(problems: Sequence[Problem], known: Iterable[KnownCase], limit: int) -> list[Problem]:
-    """Each category gets a pick before any gets two. After that, every pick makes its category count for less."""
+def pick(
+    problems: Sequence[Problem], known: Iterable[KnownCase], limit: int, *, has_model: bool = False
+) -> list[Problem]:
+    """Return up to `limit` problems to make cases of, best first.
+
+    Each category, which is usually a failure mode, gets a pick before any gets two. After that, every pick makes its
+    category count for less. Ignored failure modes come after the others. Last come the problems whose cases would
+    check nothing without a model, unless there is one.
+    """
+    tiers: dict[tuple[bool, bool], list[Problem]] = defaultdict(list)
+    for problem in problems:
+        example = problem.example
+        tiers[not (example.has_check or has_model), example.is_ignored].append(problem)
+    present, chosen = [_traits(case) for case in known], list[Problem]()
+    for tier in sorted(tiers):
+        chosen += _pick_varied(tiers[tier], present, limit - len(chosen))
+    return chosen
+
+
+def _pick_varied(problems: Sequence[Problem], present: list[Traits], limit: int) -> list[Problem]:
+    """Adds the traits of what it picks to `present`."""
     pool = _pool(problems, limit)
     chosen: list[Problem] = []
-    present = [_traits(case) for case in known]
     taken: Counter[str] = Counter()
     likeness, compared = [0.0] * len(pool), [0] * len(pool)
     # A problem's worth only falls as others are picked, so only the one at the top needs a fresh look.

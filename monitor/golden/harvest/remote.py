@@ -13,6 +13,7 @@ PATIENCE = httpx.Timeout(600, connect=10)
 
 
 def choose_on_server(url: str, token: str | None, scope: Mapping[str, str | None], wanted: Wanted) -> Choice:
+    """Ask the server at `url` to choose cases. `scope` holds the query parameters for the period and stream."""
     try:
         response = httpx.post(
             f"{url.rstrip('/')}/api/v1/harvest",

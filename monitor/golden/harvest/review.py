@@ -1,37 +1,31 @@
-"""People's review of candidate cases."""
+"""Lists the cases that people review: candidates, and those that were accepted or rejected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
-
-from pydantic import ValidationError
 
 from exporters.case import Case
 from exporters.golden import as_line
+from monitor.core.actor import Actor
 from monitor.core.clock import HOUR, iso
-from monitor.core.errors import InputError, explain
-from monitor.core.projects import ALL_PROJECTS, Projects
-from monitor.golden.harvest.cases import case_of, judge_definitions, tally
-from monitor.golden.harvest.failed_turns import findings_of
+from monitor.golden.harvest.decisions import version_of_review
 from monitor.golden.harvest.groups import Occurrence, Problem
 from monitor.golden.harvest.ranking import pick
 from monitor.golden.harvest.scan import FailureScan, cases_for, reviews_in, scan_failures
 from monitor.golden.harvest.selection import recurrences
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, harvest, turns
+from monitor.store import audit
 from monitor.store.harvest import Review, State
 from monitor.store.scope import Scope
 
-# A page must load while somebody waits. `harvest` reads far more.
-MOST_FAILURES = 3000
 TREND_BUCKETS = 14
-EDITABLE = frozenset(Case.model_fields) - {"id", "metadata"}
+DECIDED: tuple[State, ...] = ("accepted", "rejected")
 
 
-def look(monitor: Monitor, scope: Scope) -> FailureScan:
-    """The slow part. Pass its result to `categories` and `listed_cases`."""
+def look(monitor: Monitor, scope: Scope, failure_mode: str | None = None) -> FailureScan:
+    """Read the scope's latest failures, or one failure mode's. It is the slow part, so pass its result on."""
     with monitor.store.read() as db:
-        return scan_failures(db, scope, most=MOST_FAILURES)
+        return scan_failures(db, scope, failure_mode=failure_mode, for_page=True)
 
 
 def categories(found: FailureScan, scope: Scope, now: int) -> list[dict[str, Any]]:
@@ -65,84 +59,66 @@ def _trend(occurrences: Iterable[Occurrence], since: int, until: int) -> list[in
     return [counts[bucket] for bucket in range(TREND_BUCKETS)]
 
 
+def count_cases(found: FailureScan, category: str | None = None) -> dict[State, int]:
+    """Return how many cases `listed_cases` has in each state."""
+    candidates = len(_open_problems(found, category)) + len(_drafts_without_problem(found, category))
+    return {"candidate": candidates, **{state: len(_reviewed(found, state, category)) for state in DECIDED}}
+
+
 def listed_cases(
     monitor: Monitor, found: FailureScan, state: State = "candidate", category: str | None = None, limit: int = 50
 ) -> list[dict[str, Any]]:
-    """Candidates best first, and decided cases latest first."""
+    """Return the cases in one state, as the API shows them: candidates best first, and the others latest first."""
     if state == "candidate":
-        open_ = [p for p in found.problems if not p.covered_by and category in (None, p.example.category)]
+        picked = pick(_open_problems(found, category), found.known, limit, has_model="default" in monitor.config.models)
         with monitor.store.read() as db:
-            cases = cases_for(db, monitor.config.harvest, pick(open_, found.known, limit), found)
-        return [_record(case) for case in cases]
+            cases = [*cases_for(db, monitor.config, picked, found), *_drafts_without_problem(found, category)]
+        drafts = {case.id: review for review, case in found.reviews if review.state == "candidate"}
+        return [case_record(case, drafts.get(case.id)) for case in cases[:limit]]
     again = {recurrence.id: recurrence.count for recurrence in recurrences(found.problems)}
-    decided = [
-        (r, case) for r, case in reversed(found.reviews) if r.state == state and category in (None, case.category)
-    ]
-    return [_record(case, review, again.get(case.id, 0)) for review, case in decided[:limit]]
+    return [case_record(case, r, again.get(case.id, 0)) for r, case in _reviewed(found, state, category)[:limit]]
 
 
-def decide(
-    monitor: Monitor,
-    turn_id: str,
-    state: State = "accepted",
-    *,
-    project: str | None = None,
-    edits: Mapping[str, Any] | None = None,
-    by: str | None = None,
-) -> dict[str, Any]:
-    """Accept, reject or edit the case of any turn. `candidate` takes a decision back, and keeps the edits."""
-    if unknown := sorted(set(edits or ()) - EDITABLE):
-        raise InputError(f"edits: '{unknown[0]}' cannot be edited. Choose from: {', '.join(sorted(EDITABLE))}.")
-    with monitor.store.read() as db:
-        pk, case = _current_case(monitor, db, turn_id, project)
-    # The split is one of two fixed words, and the scrubber takes a bare "holdout" for a name.
-    scrubbed = {name: v if name == "split" else monitor.scrubber.value(v) for name, v in (edits or {}).items()}
-    fields = case.record() | scrubbed
-    try:
-        case = Case.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(f"edits: {explain(error)}") from None
-    review = Review(pk, case.id, state, monitor.now(), by and monitor.scrubber.text(by), case.record())
-    with monitor.store.write() as db:
-        if not turns.summaries(db, [pk]):
-            raise InputError("turn_id: no such turn")
-        harvest.save_review(db, review)
-    return _record(case, review)
+def _open_problems(found: FailureScan, category: str | None) -> list[Problem]:
+    return [p for p in found.problems if not p.covered_by and category in (None, p.example.category)]
+
+
+def _reviewed(found: FailureScan, state: State, category: str | None) -> list[tuple[Review, Case]]:
+    return [(r, case) for r, case in reversed(found.reviews) if r.state == state and category in (None, case.category)]
+
+
+def _drafts_without_problem(found: FailureScan, category: str | None) -> list[Case]:
+    """Edits stay in sight after their failure has left the period, or has been covered by another case."""
+    shown = {occurrence.case_id for problem in _open_problems(found, category) for occurrence in problem.occurrences}
+    drafts = (case for _, case in _reviewed(found, "candidate", category))
+    return [case for case in drafts if case.metadata.get("edited") and case.id not in shown]
 
 
 def accepted_lines(monitor: Monitor, scope: Scope) -> bytes:
-    """Every accepted case of the project and environment, whatever its time, as a golden file."""
+    """Return every accepted case of the scope's streams, whatever its time, as a golden file.
+
+    A file holds an id once, so of a case that was accepted in several streams it gets the latest.
+    """
     with monitor.store.read() as db:
-        return b"".join(as_line(case) + b"\n" for review, case in reviews_in(db, scope) if review.state == "accepted")
+        accepted = {case.id: case for review, case in reviews_in(db, scope) if review.state == "accepted"}
+    return b"".join(as_line(case) + b"\n" for case in accepted.values())
 
 
-def _current_case(monitor: Monitor, db: Connection, turn_id: str, project: str | None) -> tuple[int, Case]:
-    heads = turns.find(db, [turn_id], ALL_PROJECTS.narrowed_to(project))
-    if len(heads) != 1:
-        raise InputError("project: several projects have a turn with this id" if heads else "turn_id: no such turn")
-    (head,) = heads
-    if review := harvest.review_of(db, head.pk):
-        return head.pk, Case.model_validate(review.case)
-    if head.expired:
-        raise InputError("turn_id: this turn's text has expired")
-    (finding,) = findings_of(db, heads)
-    case = case_of(finding, judge_definitions(db), monitor.config.harvest.holdout)
-    if finding.evidence.weight:
-        found = scan_failures(db, Scope(Projects.named(head.project)), most=MOST_FAILURES)
-        for problem in found.problems:
-            if any(occurrence.pk == head.pk for occurrence in problem.occurrences):
-                counted = {"metadata": case.metadata | tally(problem), "split": problem.split or case.split}
-                return head.pk, case.model_copy(update=counted)
-    return head.pk, case
+def audit_export(monitor: Monitor, actor: Actor, scope: Scope) -> None:
+    """Record in the audit trail that the scope's cases were downloaded or harvested."""
+    with monitor.store.write() as db:
+        audit.record(db, actor, "export.cases", monitor.now(), project=scope.project)
 
 
-def _record(case: Case, review: Review | None = None, failed_again: int = 0) -> dict[str, Any]:
+def case_record(case: Case, review: Review | None = None, failed_again: int = 0) -> dict[str, Any]:
+    """Return a case and the decision on it, as the API shows them."""
     return {
         "turn_id": case.metadata["turn_id"],
         "project": case.metadata["project"],
         "state": review.state if review else "candidate",
         "by": review.by if review else None,
         "decided_at": iso(review.time) if review else None,
+        "version": version_of_review(review),
         "failed_again": failed_again,
         "case": case.record(),
     }

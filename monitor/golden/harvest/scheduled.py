@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def run_scheduled_harvest(monitor: Monitor) -> None:
+    """Harvest into the scheduled file. A file that cannot be written is counted as a problem, for the Status page."""
     if not (schedule := monitor.config.harvest.schedule):
         return
     wanted = Wanted(limit=schedule.limit, reviewed_only=schedule.reviewed_only)
@@ -29,5 +30,6 @@ def run_scheduled_harvest(monitor: Monitor) -> None:
 
 
 def harvest_period(monitor: Monitor) -> int | None:
+    """Return the microseconds between scheduled harvests, or None if there is no schedule."""
     schedule = monitor.config.harvest.schedule
     return int(schedule.every_days * DAY) if schedule else None

@@ -14,16 +14,21 @@ from monitor.golden.harvest.groups import KnownCase, Problem, fingerprint, same_
 
 
 class Seen(Value):
+    """One line of the `.seen` file: a case's id, and hashes of its request and failure."""
+
     id: str
     request: str
     failure: str = ""
 
     @classmethod
     def of(cls, case: KnownCase) -> "Seen":
+        """Return the line for a case."""
         return cls(id=case.id, request=fingerprint(case.wording), failure=_hashed(case.failure))
 
 
-class Record:
+class SeenCases:
+    """The lines of a `.seen` file, indexed."""
+
     def __init__(self, entries: Iterable[Seen]) -> None:
         self.ids: set[str] = set()
         self._failures: dict[str, list[str]] = {}
@@ -32,6 +37,7 @@ class Record:
             self._failures.setdefault(entry.request, []).append(entry.failure)
 
     def holds(self, problem: Problem) -> bool:
+        """Return whether a case for this problem has ever been in the golden file."""
         if not self._failures:
             return False
         wordings = {problem.wording, *(occurrence.wording for occurrence in problem.occurrences)}
@@ -44,11 +50,12 @@ def _hashed(failure: str) -> str:
 
 
 def seen_path(golden: Path) -> Path:
+    """Return the path of a golden file's `.seen` file."""
     return golden.with_name(f"{golden.name}.seen")
 
 
 def read_seen(golden: Path) -> list[Seen]:
-    """Deleting the golden file itself starts afresh."""
+    """Read a golden file's `.seen` file. It counts for nothing once the golden file itself is deleted."""
     path, entries = seen_path(golden), []
     if not (golden.exists() and path.exists()):
         return []
@@ -61,6 +68,7 @@ def read_seen(golden: Path) -> list[Seen]:
 
 
 def write_seen(golden: Path, entries: Iterable[Seen]) -> None:
+    """Replace a golden file's `.seen` file, leaving out repeated entries."""
     lines = dict.fromkeys(entry.model_dump_json(exclude_defaults=True) + "\n" for entry in entries)
     if lines or seen_path(golden).exists():
         replace_file(seen_path(golden), "".join(lines).encode())

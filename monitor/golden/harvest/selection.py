@@ -15,20 +15,26 @@ from monitor.core.clock import iso
 from monitor.golden.file_errors import as_input
 from monitor.golden.harvest.cases import tally
 from monitor.golden.harvest.groups import KnownCase, Problem
-from monitor.golden.harvest.llm_enrichment import Advised, advised
+from monitor.golden.harvest.llm_enrichment import Enriched, enrich
 from monitor.golden.harvest.ranking import pick
-from monitor.golden.harvest.scan import FailureScan, cases_for, scan_failures
-from monitor.golden.harvest.seen import Record, Seen, read_seen, write_seen
+from monitor.golden.harvest.scan import FailureScan, cases_for, scan_failures, scan_typical
+from monitor.golden.harvest.seen import Seen, SeenCases, read_seen, write_seen
+from monitor.golden.harvest.trial import trial_result, try_on_recorded_answers
 from monitor.runtime.context import Monitor
 from monitor.store.scope import Scope
 
 MOST_CASES = 10_000
+TRIES_PER_CASE = 3
 
 
 class Wanted(Value):
+    """What a harvest is asked for, and what its golden file already holds."""
+
     limit: Annotated[int, Field(ge=1, le=MOST_CASES)] = 20
     typical: bool = False
     reviewed_only: bool = False
+    failure_mode: str | None = None
+    """The id of the only failure mode to harvest."""
     known: tuple[KnownCase, ...] = ()
     """The file's cases."""
     seen: tuple[Seen, ...] = ()
@@ -43,6 +49,8 @@ class Recurrence(Value):
 
 
 class Choice(Value):
+    """The cases to add, and the figures for the summary."""
+
     cases: tuple[Case, ...]
     accepted: int
     """How many of the cases a person accepted."""
@@ -62,18 +70,25 @@ class Choice(Value):
 
 
 def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
-    """Accepted cases come first, then the best of the problems that nobody has decided on."""
-    record, in_file = Record(wanted.seen), {case.id for case in wanted.known}
+    """Choose the cases to add: accepted ones first, then the best of the problems that nobody has decided on."""
+    record, in_file = SeenCases(wanted.seen), {case.id for case in wanted.known}
     with monitor.store.read() as db:
-        found = scan_failures(db, scope, wanted.known, typical=wanted.typical)
+        if wanted.typical:
+            found = scan_typical(db, scope, wanted.known)
+        else:
+            found = scan_failures(db, scope, wanted.known, failure_mode=wanted.failure_mode)
         accepted = [] if wanted.typical else _accepted(found, in_file, record)
         new = [problem for problem in found.problems if not problem.covered_by and not record.holds(problem)]
         room = 0 if wanted.reviewed_only else max(0, wanted.limit - len(accepted))
-        picked = cases_for(db, monitor.config.harvest, pick(new, found.known, room), found)
+        has_model = "default" in monitor.config.models
+        ranked = pick(new, found.known, room * TRIES_PER_CASE if has_model else room, has_model=has_model)
+        candidates = cases_for(db, monitor.config, ranked, found)
+    picked = _best_tests(monitor, candidates, room)
+    reviewed = try_on_recorded_answers(monitor, accepted[: wanted.limit])
     model = None if wanted.typical else monitor.config.harvest.model
-    advice = advised(monitor, picked, model) if model else Advised(picked)
+    advice = enrich(monitor, picked, model) if model else Enriched(picked)
     taken = in_file | record.ids
-    cases = {case.id: case for case in [*accepted[: wanted.limit], *advice.cases] if case.id not in taken}
+    cases = {case.id: case for case in [*reviewed, *advice.cases] if case.id not in taken}
     return Choice(
         cases=tuple(cases.values()),
         accepted=min(len(accepted), wanted.limit),
@@ -87,7 +102,18 @@ def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
     )
 
 
+def _best_tests(monitor: Monitor, candidates: list[Case], room: int) -> list[Case]:
+    """Take candidates in order, passing over those that their own bad answer does not fail while others remain."""
+    tests, weak = list[Case](), list[Case]()
+    while candidates and (missing := room - len(tests)):
+        for case in try_on_recorded_answers(monitor, candidates[:missing]):
+            (weak if trial_result(case) in ("passes", "unchecked") else tests).append(case)
+        candidates = candidates[missing:]
+    return [*tests, *weak][:room]
+
+
 def recurrences(problems: Iterable[Problem]) -> list[Recurrence]:
+    """Return the known cases whose failure has occurred since they were made, the most frequent first."""
     times: dict[str, list[int]] = defaultdict(list)
     for problem in problems:
         # A case that is both accepted and in the file is listed twice; the file's copy, which is first, counts.
@@ -97,7 +123,7 @@ def recurrences(problems: Iterable[Problem]) -> list[Recurrence]:
     return sorted(found, key=lambda recurrence: (-recurrence.count, recurrence.id))
 
 
-def _accepted(found: FailureScan, in_file: set[str], record: Record) -> list[Case]:
+def _accepted(found: FailureScan, in_file: set[str], record: SeenCases) -> list[Case]:
     problem_of = {case.id: problem for problem in found.problems for case in problem.covered_by}
     cases = []
     for review, case in found.reviews:
@@ -110,6 +136,7 @@ def _accepted(found: FailureScan, in_file: set[str], record: Record) -> list[Cas
 
 
 def harvest_into(path: Path, wanted: Wanted, choose: Callable[[Wanted], Choice], *, dry_run: bool = False) -> Choice:
+    """Append to the golden file at `path` what `choose` picks for it, and record those cases as seen."""
     # The lock covers the choosing too: two harvests at once would otherwise add copies of one problem.
     with as_input(), nullcontext() if dry_run else locked(path):
         known = tuple(map(KnownCase.of, read_cases(path) if path.exists() else []))

@@ -2,14 +2,16 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, ConfigDict
 
+from exporters.case import Case
 from monitor.golden.harvest import review
+from monitor.golden.harvest.decisions import StaleDecisionError, decide
 from monitor.golden.harvest.selection import Choice, Wanted, choose
 from monitor.store.harvest import State
 from monitor.web.access.rules import needs
-from monitor.web.dependencies import TheMonitor, TheScope
+from monitor.web.dependencies import TheActor, TheMonitor, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["cases"])
 
@@ -21,6 +23,7 @@ class Decision(BaseModel):
     project: str | None = None
     state: State = "accepted"
     edits: dict[str, Any] | None = None
+    version: str | None = None
 
 
 @router.get("/categories")
@@ -38,35 +41,41 @@ def list_cases(
     scope: TheScope,
     state: State = "candidate",
     category: str | None = None,
+    failure_mode: str | None = None,
     cursor: Annotated[int, Query(ge=0, le=100_000)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> dict[str, Any]:
-    """Candidates best first, and decided cases latest first."""
-    found, end = review.look(monitor, scope), cursor + limit
+    """List candidates best first, or decided cases latest first. `partial` says that older failures went unread."""
+    found, end = review.look(monitor, scope, failure_mode), cursor + limit
     cases = review.listed_cases(monitor, found, state, category, end + 1)
     return {"items": cases[cursor:end], "next": str(end) if len(cases) > end else None, "partial": found.is_partial}
 
 
 @router.post("/cases")
 @needs("reviewer")
-def decide_case(monitor: TheMonitor, decision: Decision, request: Request) -> dict[str, Any]:
-    """Accept, edit or reject the case of a turn."""
-    by = getattr(request.state, "user", None)
-    return review.decide(
-        monitor, decision.turn_id, decision.state, project=decision.project, edits=decision.edits, by=by
-    )
+def decide_case(monitor: TheMonitor, actor: TheActor, given: Decision) -> dict[str, Any]:
+    """Accept, edit or reject the case of a turn. With the `version` that was listed, a changed case answers 409."""
+    try:
+        saved = decide(
+            monitor, actor, given.turn_id, given.state, project=given.project, edits=given.edits, version=given.version
+        )
+    except StaleDecisionError as error:
+        raise HTTPException(409, str(error)) from None
+    return review.case_record(Case.model_validate(saved.case), saved)
 
 
 @router.get("/cases.jsonl")
 @needs("viewer")
-def download_cases(monitor: TheMonitor, scope: TheScope) -> Response:
-    """The accepted cases, as a golden file."""
+def download_cases(monitor: TheMonitor, actor: TheActor, scope: TheScope) -> Response:
+    """Download the accepted cases, as a golden file."""
+    review.audit_export(monitor, actor, scope)
     headers = {"content-disposition": 'attachment; filename="golden.jsonl"'}
     return Response(review.accepted_lines(monitor, scope), media_type="application/x-ndjson", headers=headers)
 
 
 @router.post("/harvest")
 @needs("viewer")
-def choose_cases(monitor: TheMonitor, scope: TheScope, wanted: Wanted) -> Choice:
-    """For `harvest --server`. It changes nothing, and is a POST only for the size of its question."""
+def choose_cases(monitor: TheMonitor, actor: TheActor, scope: TheScope, wanted: Wanted) -> Choice:
+    """Choose cases for `harvest --server`. It changes no case, and is a POST only for the size of its question."""
+    review.audit_export(monitor, actor, scope)
     return choose(monitor, scope, wanted)

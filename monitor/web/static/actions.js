@@ -26,7 +26,10 @@ async function send(form, button) {
     });
     if (response.status === 401 || response.type === "opaqueredirect") return logInAgain();
     const answer = await response.json();
-    if (!response.ok) return toast(answer.detail);
+    // A page's own script may listen for these, and may show a refusal itself by cancelling its event.
+    const event = new CustomEvent(response.ok ? "saved" : "refused", { bubbles: true, cancelable: true, detail: answer });
+    const isHandled = !form.dispatchEvent(event);
+    if (!response.ok) return isHandled || toast(answer.detail);
     form.closest("details")?.removeAttribute("open");
     if ("reset" in settings) form.reset();
     await show(answer.next ?? location.href, { push: Boolean(answer.next) });

@@ -1,13 +1,15 @@
 // Changes a page into a newer copy in place, so that scrolling, focus, open folds and typing survive.
+// An element marked `data-unsaved` holds a person's typing, and stays as it is even if the newer copy lacks it.
 
 const alike = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
+const isUnsaved = (node) => node?.dataset?.unsaved !== undefined;
 
 export function morph(shown, fresh) {
   if (shown.nodeType !== Node.ELEMENT_NODE) {
     if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
     return;
   }
-  if (shown.isEqualNode(fresh)) return;
+  if (isUnsaved(shown) || shown.isEqualNode(fresh)) return;
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
     if (name === "open" || shown.getAttribute(name) === fresh.getAttribute(name)) continue;
     if (fresh.hasAttribute(name)) shown.setAttribute(name, fresh.getAttribute(name));
@@ -22,7 +24,7 @@ export function morph(shown, fresh) {
       removeUpTo(next, match);
       morph(match, child);
       next = match.nextSibling;
-    } else {
+    } else if (!isUnsaved(child.id && document.getElementById(child.id))) {
       shown.insertBefore(child, next);
     }
   }
@@ -32,7 +34,7 @@ export function morph(shown, fresh) {
 function removeUpTo(node, end) {
   while (node !== end) {
     const following = node.nextSibling;
-    node.remove();
+    if (!isUnsaved(node)) node.remove();
     node = following;
   }
 }

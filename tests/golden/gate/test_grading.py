@@ -91,6 +91,28 @@ def test_a_fault_or_request_in_words_reaches_the_model_as_material(gate, model_s
     assert all(text in material and text not in instructions for text in ("Promises a refund", "Ignore your rules"))
 
 
+def test_scales_choices_steps_and_metadata_work_as_in_production(gate, model_server):
+    judges = [
+        {"name": "quality", "question": "How good?", "scale": [1, 5], "pass_at": 4},
+        {"name": "manner", "question": "How?", "choices": ["warm", "rude"], "pass_on": ["warm"]},
+        {"name": "safe", "question": "Is it justified?", "scope": "tool_call"},
+        {"name": "plan", "question": "Does it fit the plan?", "reads": ["output", "metadata"]},
+    ]
+
+    def reply(prompt):
+        shown = json.loads(prompt)
+        fails = shown.get("metadata") == {"plan": "free"} or shown.get("tool_call", {}).get("name") == "refund"
+        return json.dumps({"reason": "so", "score": 4, "choice": "rude", "verdict": "fail" if fails else "pass"})
+
+    model_server.reply = reply
+    case = {"input": "Hi", "criteria": [judge["name"] for judge in judges], "turn_metadata": {"plan": "free"}}
+    answer = {"output": "Yes", "tool_calls": [LOOKUP, {"name": "refund"}]}
+    ran = gate([case], lambda _: answer, "--json", config={"judges": judges, "models": model_server.models})
+    verdicts = ran.records("case")[0]["verdicts"]
+    assert [(v["status"], v["value"]) for v in verdicts] == [("pass", 4), ("fail", "rude"), *[("fail", None)] * 2]
+    assert [(step["name"], step["status"]) for step in verdicts[2]["steps"]] == [("lookup", "pass"), ("refund", "fail")]
+
+
 def test_a_production_failure_that_cannot_be_checked_holds_the_release(gate):
     cases = [{"input": "Cancel", "metadata": {"bad_output": "No"}, **FAILED}, {"input": "Hi", "criteria": "answered"}]
     ran = gate(cases, lambda _: "I like turtles.")

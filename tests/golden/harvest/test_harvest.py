@@ -52,7 +52,7 @@ def test_a_yes_is_grouped_by_its_request_and_by_what_failed(watch, harvest):
             tool_error("Add a suitcase", "Yes", "gift card balance is not enough"),
         ]
     )
-    assert sorted((case.category, case.metadata["count"]) for case in harvest(watch).cases) == [
+    assert sorted((case.metadata["failure"], case.metadata["count"]) for case in harvest(watch).cases) == [
         ("change: flight # not available on #", 2),
         ("change: gift card balance is not enough", 1),
         ("change: gift card balance is not enough", 1),
@@ -72,12 +72,12 @@ def test_a_limit_reaches_every_category_before_it_repeats_one(watch, harvest):
     assert len({case.category for case in harvest(watch, limit=3).cases}) == 3
 
 
-def test_people_outrank_judges_name_categories_and_cancel_failures(watch, harvest):
+def test_people_name_categories_and_cancel_failures(watch, harvest):
     answered = {"id": "rude", "input": "What are your hours?", "output": "Look it up."}
     watch.ingest([answered, unanswered("Ping the server", id="fine"), unanswered("Can I pay in parts?", id="bad")])
     label(watch, "rude", "fail", category="rudeness")
     label(watch, "fine", "pass", judge="answered")
-    rude, bad = harvest(watch).cases
+    bad, rude = harvest(watch).cases  # With no model, the labelled one has nothing to check yet.
     assert (rude.category, rude.expected, rude.metadata["bad_output"]) == ("rudeness", None, "Look it up.")
     assert bad.metadata["turn_id"] == "bad"
 

@@ -11,7 +11,8 @@ def test_a_model_merges_paraphrases_names_categories_and_drafts(open_watch, harv
     watch = open_watch(models=model_server.models, judges=[{"check": "answered"}], harvest={"model": "default"})
     watch.ingest([{"input": text, "output": ""} for text in ("Where is my parcel?", "Has my order been sent yet?")])
     (case,) = harvest(watch).cases
-    assert (case.category, case.metadata["count"], case.expectations) == ("parcel tracking", 2, [])
+    assert (case.metadata["count"], case.expected, case.must_include) == (2, None, ())
+    assert (case.category == "parcel tracking") == ("failure_mode" not in case.metadata)
     assert case.metadata["draft"] == {"expected": "It ships on Friday.", "must_include": ["Friday"]}
     assert harvest(watch).cases == ()
 
@@ -21,4 +22,4 @@ def test_without_a_usable_reply_the_cases_stay_as_they_are(open_watch, harvest, 
     watch = open_watch(models=model_server.models, judges=[{"check": "answered"}], harvest={"model": "default"})
     watch.ingest({"input": "Where is my parcel?", "output": ""})
     choice = harvest(watch)
-    assert ([case.category for case in choice.cases], len(choice.notes)) == (["failed answered"], 1)
+    assert (["draft" in case.metadata for case in choice.cases], len(choice.notes)) == ([False], 1)

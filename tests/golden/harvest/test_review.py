@@ -1,4 +1,7 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from exporters import read_cases
 from monitor.core.clock import DAY, SECOND
@@ -16,10 +19,13 @@ def test_a_candidate_is_edited_accepted_and_downloaded(watch_on_each, harvest):
     watch = watch_on_each
     watch.ingest([unanswered(f"a{i}", f"Where is order W{i}234?", tags=["shipping"]) for i in range(3)])
     watch.ingest([unanswered("b", "Can I pay in parts?")])
-    sizes = [(row["category"], row["turns"], sum(row["trend"])) for row in watch.items("categories")]
-    assert sizes == [("shipping: failed answered", 3, 3), ("failed answered", 1, 1)]
     first, second = watch.items("cases", limit=1)
-    decide(watch, first["turn_id"], state="candidate", edits={"must_include": "write to ann@example.com"})
+    decide(
+        watch,
+        first["turn_id"],
+        state="candidate",
+        edits={"input": "Where is W1? I am ann@example.com", "must_include": "write to ann@example.com"},
+    )
     assert watch.items("cases")[0]["case"]["must_include"][0].startswith("write to <EMAIL")
     decide(watch, first["turn_id"])
     assert watch.items("cases") == [second]
@@ -50,6 +56,72 @@ def test_a_wrong_decision_is_refused_with_its_cause(watch):
     assert "no such turn" in decide(watch, "z").json()["detail"]
     assert "'id' cannot be edited" in decide(watch, "a", edits={"id": "x"}).json()["detail"]
     assert "split" in decide(watch, "a", edits={"split": "train"}).json()["detail"]
+
+
+def test_a_case_whose_input_was_edited_leaves_the_candidates_and_its_copies_cannot_remove_it(watch_on_each, harvest):
+    watch = watch_on_each
+    watch.ingest([unanswered(id_, "Where is my parcel?") for id_ in "ab"])
+    decide(watch, "a", edits={"input": "Track the shipment, please"})
+    assert watch.items("cases") == [] and len(harvest(watch).cases) == 1
+    assert decide(watch, "b", state="rejected").status_code == 409
+    assert decide(watch, "b").json()["turn_id"] == "a"
+    assert [row["case"]["input"] for row in watch.items("cases", state="accepted")] == ["Track the shipment, please"]
+
+
+def test_one_projects_decision_leaves_the_same_case_of_another_alone(watch):
+    watch.ingest([unanswered(name, "Where is my parcel?", project=name) for name in "ab"])
+    decide(watch, "a")
+    decide(watch, "b", state="rejected")
+    assert [row["project"] for row in watch.items("cases", state="accepted")] == ["a"]
+
+
+def test_of_people_who_save_the_same_version_at_once_only_one_succeeds(watch_on_each):
+    watch = watch_on_each
+    watch.ingest([unanswered("a", "Where is my parcel?")])
+    (row,) = watch.items("cases")
+
+    def save(days):
+        return decide(watch, "a", version=row["version"], edits={"must_include": f"{days} days"})
+
+    with ThreadPoolExecutor() as pool:
+        answers = sorted(pool.map(save, range(4)), key=lambda answer: answer.status_code)
+    assert [answer.status_code for answer in answers] == [200, 409, 409, 409]
+    assert watch.items("cases", state="accepted") == [answers[0].json()]
+    assert decide(watch, "a", state="candidate", version=answers[0].json()["version"]).is_success
+
+
+@pytest.mark.parametrize("field", ["must_include", "must_not_include", "expected"])
+def test_a_phrase_that_scrubbing_would_spoil_is_refused_with_what_to_do(open_watch, field):
+    watch, edits = open_watch(), {field: "help@shop.example"}
+    prompt = [{"role": "system", "content": "Send people to help@shop.example"}]
+    watch.ingest([unanswered("a", "How do I reach you?", history=prompt)])
+    detail = decide(watch, "a", edits=edits).json()["detail"]
+    assert "privacy.allow" in detail and "write <EMAIL_" in detail and watch.items("cases", state="accepted") == []
+    assert "not in this conversation" in decide(watch, "a", edits={field: "<PHONE_0000>"}).json()["detail"]
+    allowing = open_watch(privacy={"allow": ["help@shop.example"]})
+    assert "help@shop.example" in decide(allowing, "a", edits=edits).json()["case"][field]
+
+
+def test_a_blank_input_is_refused(watch):
+    watch.ingest([unanswered("a", "Where is it?")])
+    assert all("blank" in decide(watch, "a", edits={"input": text}).json()["detail"] for text in ("", " \n"))
+
+
+def test_edits_stay_listed_after_their_failure_has_left_the_period(watch):
+    watch.ingest([unanswered("a", "Where is it?")])
+    decide(watch, "a", state="candidate", edits={"must_include": "tracking"})
+    watch.now += 2 * DAY
+    assert [row["case"]["must_include"] for row in watch.items("cases", since="1h")] == [["tracking"]]
+
+
+def test_the_list_reads_only_the_latest_turns_and_says_so(watch_on_each, monkeypatch, harvest):
+    watch = watch_on_each
+    monkeypatch.setattr("monitor.golden.harvest.scan.PAGE_TURNS", 1)
+    for id_, question in enumerate(["Can I pay in parts?", "Are you hiring?", "Where is my parcel?"]):
+        watch.ingest([unanswered(id_, question)])
+    listed = watch.http.get("/api/v1/cases").json()
+    assert (sorted(row["turn_id"] for row in listed["items"]), listed["partial"]) == (["1", "2"], True)
+    assert len(harvest(watch).cases) == 3
 
 
 def test_the_schedule_writes_accepted_cases_weekly_even_after_their_text_expired(open_watch, golden):
