@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from judges.rates import Rate, wilson
+from judges.rates import Rate, Z, wilson
 
 DRAWS = 10_000
 JEFFREYS = 0.5
@@ -79,6 +79,34 @@ def corrected_rate(judge_rate: float, effective_n: float, labelled: Sequence[Lab
     value = judge_rate * among_passes[0] + (1 - judge_rate) * among_failures[0]
     mix = draws(judge_rate, effective_n)
     return _around(value, mix * draws(*among_passes) + (1 - mix) * draws(*among_failures))
+
+
+def length_effect(graded: Sequence[tuple[bool, bool, int]]) -> Rate | None:
+    """Return how much more often the judge passes the longer half of answers than the shorter half.
+
+    `graded` holds (people passed it, the judge passed it, the answer's length). Answers are compared only with those
+    that people graded alike, so a judge that shares people's liking for length shows none. The two differences are
+    pooled with Cochran's weights, and the interval is Agresti and Caffo's. None if the lengths do not vary.
+    """
+    weights, differences, centres, variances = [], [], [], []
+    for label in (True, False):
+        own = np.array([(passed, length) for people, passed, length in graded if people == label]).reshape(-1, 2)
+        if len(np.unique(own[:, 1])) < 2:
+            continue
+        median = np.median(own[:, 1])
+        is_long = own[:, 1] > median if own[:, 1].max() > median else own[:, 1] == median
+        long, short = own[is_long, 0], own[~is_long, 0]
+        adjusted = [((half.sum() + 1) / (len(half) + 2), len(half) + 2) for half in (long, short)]
+        weights.append(len(long) * len(short) / len(own))
+        differences.append(long.mean() - short.mean())
+        centres.append(adjusted[0][0] - adjusted[1][0])
+        variances.append(sum(share * (1 - share) / n for share, n in adjusted))
+    if not weights:
+        return None
+    shares = np.array(weights) / sum(weights)
+    value, centre = float(shares @ differences), float(shares @ centres)
+    half_width = Z * float(shares**2 @ variances) ** 0.5
+    return Rate(value, max(-1.0, min(value, centre - half_width)), min(1.0, max(value, centre + half_width)))
 
 
 def _stratum(labelled: Sequence[Labelled], judge_passed: bool) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from monitor.config.section import suggest
 from monitor.core.clock import DAY, iso
 from monitor.core.errors import InputError
 from monitor.evaluation.registry import register_judges
+from monitor.review.length_bias import length_bias
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, labels, segments, turns, verdicts
 from monitor.store.labels import OVERALL, Label
@@ -63,10 +64,24 @@ def pairs_of(db: Connection, series: Series, scope: Scope) -> list[Pair]:
     return [Pair(head, label, given.get((head.pk, series.pk))) for head, label in found if label.judge == name]
 
 
-def calibration(db: Connection, series: Series, scope: Scope, now: int) -> dict[str, Any]:
-    """The calibration record from stored verdicts. It calls no model."""
+def calibration(db: Connection, series: Series, scope: Scope, now: int, *, brief: bool = False) -> dict[str, Any]:
+    """Return the calibration record from stored verdicts, calling no model. A `brief` one lacks the length bias."""
     pairs = pairs_of(db, series, scope)
-    return record_of(series.judge, series.version, pairs, examples_among(db, pairs, series.definition), now)
+    examples = examples_among(db, pairs, series.definition)
+    record = record_of(series.judge, series.version, pairs, examples, now)
+    return record if brief else with_length_bias(db, record, pairs, examples)
+
+
+def with_length_bias(
+    db: Connection, record: dict[str, Any], pairs: Sequence[Pair], examples: Collection[int]
+) -> dict[str, Any]:
+    """Return a calibration record with its `length_bias`."""
+    decided = {
+        pair.head.pk: (pair.label.label == "pass", pair.verdict.status == "pass")
+        for pair in pairs
+        if pair.verdict and pair.is_decided and pair.head.pk not in examples
+    }
+    return record | {"length_bias": length_bias(db, decided)}
 
 
 def examples_among(db: Connection, pairs: Sequence[Pair], definition: Mapping[str, Any]) -> set[int]:

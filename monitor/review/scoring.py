@@ -9,7 +9,7 @@ from monitor.evaluation.configured_judges import ConfiguredJudge, configure_judg
 from monitor.evaluation.on_demand import judge_now
 from monitor.evaluation.registry import register_judges, scrub_with
 from monitor.evaluation.session_judges import as_read_by
-from monitor.review.calibration import Pair, examples_among, pairs_of, record_of
+from monitor.review.calibration import Pair, examples_among, pairs_of, record_of, with_length_bias
 from monitor.runtime.context import Monitor
 from monitor.store import labels, turns
 from monitor.store.scope import Scope
@@ -52,7 +52,9 @@ def try_rewording(
         examples = examples_among(db, pairs, configured.definition)
     judged = _judge(monitor, configured, series.pk, [pair for pair in pairs if pair.head.pk not in examples], announce)
     judged += [pair for pair in pairs if pair.head.pk in examples]
-    return record_of(series.judge, configured.version, judged, examples, monitor.now())
+    record = record_of(series.judge, configured.version, judged, examples, monitor.now())
+    with monitor.store.read() as db:
+        return with_length_bias(db, record, judged, examples)
 
 
 def _judge(

@@ -61,6 +61,8 @@ def _summary(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print(record: dict[str, Any], before: dict[str, Any] | None) -> None:
+    from monitor.review.length_bias import describe_length_bias
+
     cells = record["confusion"]
     print(f"{record['judge']} agrees with {cells['both_pass'] + cells['both_fail']:,} of {record['labels']:,} labels.")
     if record["labels"]:
@@ -75,6 +77,8 @@ def _print(record: dict[str, Any], before: dict[str, Any] | None) -> None:
     if unscored := [f"{count:,} {cause}" for cause, count in record["unscored"].items() if count]:
         print(f"\nNot scored: {', '.join(unscored)}.")
     print("\n" + "\n".join((["Fit for use."] if record["fit"] else []) + record["warnings"]), flush=True)
+    if bias := record["length_bias"]:
+        print(describe_length_bias(bias), flush=True)
     if listed := record["disagreements"]:
         print(f"\nDisagreements outside the held-out part ({len(listed):,}; --json has them all):", flush=True)
         headers = ["turn_id", "label", "verdict", "reason", "note"]
