@@ -1,6 +1,7 @@
 """Each kind of judge, from its configuration to the report, alert, write-back and gate."""
 
 import json
+import re
 import sys
 from collections import Counter
 
@@ -200,3 +201,32 @@ def test_titles_and_rates_start_no_new_series(judged):
 def test_a_wrong_entry_names_its_cause(model_server, entry, cause):
     with pytest.raises(ValidationError, match=cause):
         Config.model_validate({"models": model_server.models, "judges": [entry]})
+
+
+def text_of(watch, path):
+    page = watch.http.get(path)
+    assert page.status_code == 200
+    return " ".join(re.sub(r"<[^>]+>", " ", page.text).split())
+
+
+def test_each_kind_is_shown_on_the_pages(judged):
+    watch = judged(judges=[*KINDS[:2], SAFE_CALL | {"failure_phrase": "Unjustified call"}, *KINDS[3:]])
+    watch.ingest(distinct_turns(1, name="bad", **BAD) + distinct_turns(3, **GOOD))
+    turn = text_of(watch, "/turns/bad0")
+    assert "Tool refund fail: Unjustified call" in turn and "Tool find fail" not in turn
+    assert "kb-2 fail: Retrieved an irrelevant document" in turn
+    assert "Failed: quality score 2" in turn and "Failed: manner rude" in turn and "Failed: plan_ok" in turn
+    assert "Mean score: 4.25" in text_of(watch, "/judges")
+    assert "Mean score 4.25 95% interval" in text_of(watch, "/judges/quality")
+    assert re.search(r"pass: warm 75(\.0)?% .* fail: rude 25", text_of(watch, "/judges/manner"))
+    assert "Documents that passed 87.5%" in text_of(watch, "/judges/context_precision")
+
+
+def test_a_waiting_turn_says_so_and_its_judge_draws_no_scale(judged, model_server):
+    watch = judged(judges=[QUALITY, {"check": "answered"}, {"check": "no_step_failed"}])
+    model_server.answer = lambda _: (503, {}, {})
+    watch.ingest(distinct_turns(1) + distinct_turns(1, name="broken", error="Timeout"))
+    assert "passed 1 pending" in text_of(watch, "/turns") and "A step failed" in text_of(watch, "/turns")
+    assert "quality has not judged this turn yet" in text_of(watch, "/turns/t0")
+    page = text_of(watch, "/judges/quality")
+    assert "No data in this period" in page and "0.5%" not in page

@@ -58,6 +58,9 @@ def draw(
     start, end = points[0].since, points[-1].until
     levels = _levels([point.reading for point in points if point.reading], is_share=show is percent, from_zero=small)
 
+    # With no reading there is no scale to label.
+    labelled = levels if any(point.reading for point in points) else []
+
     def x(time: float) -> float:
         return round(100 * (min(max(time, start), end) - start) / (end - start), 2)
 
@@ -70,7 +73,7 @@ def draw(
     ticks = {round((start + (end - start) * share) / rounded_to) * rounded_to for share in (0.15, 0.5, 0.85)}
     return Chart(
         paths={"bars": _bars(points, x, y)} if small else _line(points, x, y),
-        levels=[(y(level), f"{round(level * 100, 2):g}%" if show is percent else show(level)) for level in levels],
+        levels=[(y(level), f"{round(level * 100, 2):g}%" if show is percent else show(level)) for level in labelled],
         ticks=[(x(tick), tick) for tick in sorted(ticks) if start <= tick <= end],
         tick_format="dated" if end - start > 300 * DAY else "day" if end - start > 8 * DAY else "short",
         slots=[(x(point.since), round(x(point.until) - x(point.since), 2), point) for point in points],

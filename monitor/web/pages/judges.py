@@ -6,8 +6,9 @@ from fastapi import HTTPException, Response
 
 from monitor.evaluation.registry import register_judges
 from monitor.metrics.corrected_rates import Corrector
-from monitor.metrics.rates import figures_of
+from monitor.metrics.rates import figures_of, values_of
 from monitor.review.calibration import calibration
+from monitor.review.length_bias import describe_length_bias
 from monitor.store import Connection, turns, verdicts
 from monitor.store.verdicts import Series
 from monitor.turns.records import turn_records
@@ -23,6 +24,7 @@ MOST_DISAGREEMENTS = 50
 @router.get("/judges")
 @needs("viewer")
 def judge_list(view: TheView) -> Response:
+    """List the configured judges, and the retired ones that have verdicts in the period."""
     if not view.stream:
         return status.welcome(view)
     current = current_series(view)
@@ -36,6 +38,7 @@ def judge_list(view: TheView) -> Response:
 @router.get("/judges/{name}")
 @needs("viewer")
 def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
+    """Show one version of a judge: its rates over time, its definition, and its agreement with people."""
     if not view.stream:
         return status.welcome(view)
     current = current_series(view)
@@ -45,7 +48,7 @@ def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
             raise HTTPException(404, "No judge has that name and version.")
         series = max(matching, key=lambda series: (series in current, series.pk))
         timeline = Timeline(db, view, view.stream)
-        summary = _summary(db, view, timeline, series, current)
+        summary = _summary(db, view, timeline, series, current, brief=False)
         correction = Corrector(db, view.stream.pk, view.scope, timeline.hours).of(
             series, view.stream.pk, timeline.columns
         )
@@ -60,25 +63,30 @@ def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
         versions=versions,
         correction=correction,
         chart=timeline.chart(measures.pass_rate(series), view.alerts_about(name)),
+        score_chart=None if summary["figures"]["mean"] is None else timeline.chart(summary["score"], []),
+        length_bias=(bias := summary["calibration"]["length_bias"]) and describe_length_bias(bias),
         disputes=[(dispute, records[dispute["turn_id"]]) for dispute in disputes],
     )
 
 
 def current_series(view: View) -> list[Series]:
-    """The judges as they are configured now. Call it outside a transaction."""
+    """Return the judges as they are configured now. Call it outside a transaction."""
     registry = register_judges(view.monitor)
     with view.monitor.store.read() as db:
         known = verdicts.all_series(db)
     return [known[pk] for pk in (*registry.model_judges, *registry.checks)]
 
 
-def _summary(db: Connection, view: View, timeline: Timeline, series: Series, current: list[Series]) -> dict[str, Any]:
-    figures = figures_of(timeline.columns, series.pk)
+def _summary(
+    db: Connection, view: View, timeline: Timeline, series: Series, current: list[Series], *, brief: bool = True
+) -> dict[str, Any]:
+    figures = figures_of(timeline.columns, series.pk) | values_of(timeline.columns, series)
     return {
         "series": series,
         "is_current": series in current,
         "figures": figures,
         "seen": sum(figures[name] for name in ("n", "errors", "skipped", "pending")),
         "coverage": figures["n"] / timeline.columns["turns"] if timeline.columns else None,
-        "calibration": calibration(db, series, view.scope, view.now),
+        "calibration": calibration(db, series, view.scope, view.now, brief=brief),
+        "score": measures.mean_score(series),
     }

@@ -6,7 +6,7 @@ from math import hypot
 from typing import Any
 
 from monitor.metrics import traffic
-from monitor.metrics.rates import figures_of
+from monitor.metrics.rates import figures_of, values_of
 from monitor.metrics.traffic import Columns
 from monitor.store.verdicts import Series
 from monitor.web.pages.formats import dollars, duration, number, percent, words
@@ -55,9 +55,10 @@ class PageMetric:
     def describe(self, reading: MetricValue | None) -> str:
         if reading is None:
             return "No data"
-        if reading.low is None:
+        if reading.low is None or reading.high is None:
             return f"{self.name}: {self.show(reading.value)}"
-        return f"{percent(reading.value)} ({percent(reading.low)} to {percent(reading.high)}), n = {number(reading.n)}"
+        interval = f"{self.show(reading.low)} to {self.show(reading.high)}"
+        return f"{self.show(reading.value)} ({interval}), from {number(reading.n)}"
 
 
 def _share(record: Mapping[str, Any] | None, key: str = "rate") -> MetricValue | None:
@@ -71,6 +72,19 @@ def _plain(record: Mapping[str, Any] | None, key: str, scale: float = 1) -> Metr
 def pass_rate(series: Series) -> PageMetric:
     behind = {"judge": series.judge, "version": series.version, "verdict": "fail"}
     return PageMetric(series.judge, lambda columns: _share(figures_of(columns, series.pk), "pass_rate"), behind, True)
+
+
+def mean_score(series: Series) -> PageMetric:
+    """Return the metric of a judge's weighted mean score. For a judge of documents, that is the share that passed."""
+
+    def read(columns: Columns) -> MetricValue | None:
+        own, n = values_of(columns, series), figures_of(columns, series.pk)["n"]
+        return None if own["mean"] is None else MetricValue(own["mean"], n, own["mean_low"], own["mean_high"])
+
+    behind = {"judge": series.judge, "version": series.version}
+    if series.definition.get("scope") == "document" and not series.definition.get("scale"):
+        return PageMetric("Documents that passed", read, behind, True)
+    return PageMetric("Mean score", read, behind, True, show="{:,.2f}".format)
 
 
 def verdict_count(series: Series, status: str) -> PageMetric:
