@@ -42,7 +42,7 @@ def test_settings_in_examples_are_valid(page, tmp_path, monkeypatch):
 
 def test_the_starter_file_is_valid_with_all_of_it_uncommented(tmp_path, monkeypatch):
     text = re.sub(r"(?m)^#(?! \S)", "", (ROOT / "monitor/config/starter.yaml").read_text(encoding="utf-8"))
-    assert len(load(text, tmp_path, monkeypatch).judges) == 5
+    assert len(load(text, tmp_path, monkeypatch).judges) == 9
 
 
 def test_commands_and_flags_in_examples_exist():
