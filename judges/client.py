@@ -1,21 +1,22 @@
-"""The client for a model: it bounds concurrent calls, gives each a deadline, and retries briefly."""
+"""The client for a model: it bounds concurrent calls, times them out, retries briefly, and diagnoses refusals."""
 
 import asyncio
-import os
 import time
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelRequest
-from pydantic_ai.models import Model as Client
-from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.settings import ModelSettings
+from pydantic_ai.exceptions import ModelEmptyResponseError
 
 from judges.endpoint import ModelEndpoint
 from judges.errors import ModelError
-from judges.prompt import OWN_CALL_MARK, Prompt
+from judges.prompt import Prompt
+from judges.providers.connection import ProviderConnection, open_connection
+from judges.providers.faults import DoubtfulError, classify
+from judges.providers.requests import OPTIONAL_PARTS, build_request, optional_parts, prompt_bytes, read_response
 from judges.reply import Reply
 
 # Longer waits are the caller's business: the monitor puts the work back on its queue.
@@ -23,139 +24,191 @@ BACK_OFF_SECONDS = (0.25, 1)
 BUSY_BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)
 PATIENCE_SECONDS = 30
 MAX_TRIES = 10
-# What a request may carry, from most to least. A server that rejects one form is offered the next.
-WITH_SCHEMA, WITH_SETTINGS, BARE = range(3)
 
-_accepted_form: dict[ModelEndpoint, int] = {}
+PROBE = Prompt("This is a test of the connection. Reply with a very short JSON object.", '{"input": "Hello"}', {})
+PADDING = " ." * 8
+# No natural text packs more characters into a token.
+MOST_CHARACTERS_PER_TOKEN = 6
+CONSEQUENCES = {
+    "schema": "a JSON schema, so replies are read from free text",
+    "temperature": "temperature 0, so verdicts may vary between runs",
+}
+
+
+@dataclass(slots=True)
+class ServerLimits:
+    """What this process has learned about a model's server."""
+
+    refused: frozenset[str] = frozenset()
+    """The optional parts of a request that it rejects."""
+    context_tokens: int | None = None
+    """The length to which it silently cuts prompts."""
+    warnings: list[str] = field(default_factory=list)
+    """The same, in words for the user."""
+
+
+_limits: dict[ModelEndpoint, ServerLimits] = defaultdict(ServerLimits)
+
+
+def server_limits(model: ModelEndpoint) -> ServerLimits:
+    """Return what calls to `model` have shown so far in this process."""
+    return _limits[model]
 
 
 class ModelClient:
+    """Sends prompts to one `model`. Use it with `async with`, in one event loop."""
+
     def __init__(self, model: ModelEndpoint) -> None:
-        self.model = model
-        self._slots = asyncio.Semaphore(model.concurrency)
+        self.model, self.limits = model, server_limits(model)
+        self._slots, self._diagnosing = asyncio.Semaphore(model.concurrency), asyncio.Lock()
         self._quiet_until = 0.0
-        self._sdk: Any = None
+        self._closing = AsyncExitStack()
+        self._opened: ProviderConnection | None = None
+        self._rejects_everything: ModelError | None = None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._sdk:
-            await self._sdk.close()
+        await self._closing.aclose()
 
     async def reply(self, prompt: Prompt) -> Reply:
-        """Raises ModelError. A `Retry-After` holds back every call on this line."""
+        """Return the model's reply to `prompt`, or raise ModelError. A `Retry-After` holds back this client's calls."""
         async with self._slots:
+            self._connection()  # A missing key or SDK is not worth a retry.
             back_off, busy_back_off, waited = iter(BACK_OFF_SECONDS), iter(BUSY_BACK_OFF_SECONDS), 0.0
             for tries_left in reversed(range(MAX_TRIES)):
-                await self._wait_until_welcome()
+                await self._wait_out_pause()
                 try:
-                    return await self._in_accepted_form(prompt)
+                    return await self._uncut_reply(prompt)
                 except ModelError as error:
                     if error.retry_after is not None:
                         self._quiet_until = max(self._quiet_until, time.monotonic() + error.retry_after)
                     waits = busy_back_off if error.fault == "busy" else back_off
                     wait = next(waits, None) if error.retry_after is None else error.retry_after
-                    is_passing = error.retry and error.fault != "timeout"
+                    is_lasting = error.fault == "unavailable" and error.status in (400, 401, 403, 404)
+                    is_passing = error.retry and error.fault != "timeout" and not is_lasting
                     if not is_passing or not tries_left or wait is None or waited + wait > PATIENCE_SECONDS:
                         raise
                 waited += wait
                 await asyncio.sleep(wait)
         raise AssertionError("the last try returns or raises")
 
-    async def _wait_until_welcome(self) -> None:
+    def _connection(self) -> ProviderConnection:
+        if self._opened is None:
+            self._opened = open_connection(self.model, self._closing)
+        return self._opened
+
+    async def _wait_out_pause(self) -> None:
         while (wait := self._quiet_until - time.monotonic()) > 0:
             if wait > PATIENCE_SECONDS:
                 raise ModelError("the model's server asked for a pause", "unavailable", wait)
             await asyncio.sleep(wait)
 
-    async def _in_accepted_form(self, prompt: Prompt) -> Reply:
-        form = _accepted_form.get(self.model, WITH_SCHEMA if self.model.structured_output else WITH_SETTINGS)
-        while True:
-            try:
-                reply = await self._send(prompt, form)
-            except ModelError as error:
-                if error.fault != "rejected" or form == BARE:
-                    raise
-                form += 1
-            else:
-                _accepted_form[self.model] = form
-                return reply
+    async def _uncut_reply(self, prompt: Prompt) -> Reply:
+        """Ollama drops the front of a long prompt, where the rubric is, and answers as if nothing had happened.
 
-    async def _send(self, prompt: Prompt, form: int) -> Reply:
-        if self._sdk is None:
-            self._sdk, self._client = _open(self.model)
-        parameters = ModelRequestParameters()
-        if form == WITH_SCHEMA and self._client.profile.get("supports_json_schema_output"):
-            shape = OutputObjectDefinition(prompt.schema, name="reply", strict=True)
-            parameters = ModelRequestParameters(output_mode="native", output_object=shape)
-        settings = ModelSettings(max_tokens=self.model.max_output_tokens)
-        if self.model.provider != "anthropic":  # Its API no longer takes one.
-            settings["temperature"] = 0
-        request = ModelRequest.user_text_prompt(prompt.material, instructions=f"{OWN_CALL_MARK}\n{prompt.instructions}")
+        It reports the tokens that it kept. So a count that looks like a context size is tested: if a slightly longer
+        prompt counts no more tokens, both were cut.
+        """
+        reply = await self._accepted_reply(prompt)
+        tokens, known = reply.input_tokens, self.limits.context_tokens
+        if not self.model.may_be_self_hosted or (tokens != known and not _looks_cut(prompt, tokens)):
+            return reply
+        if tokens != known:
+            padded = await self._accepted_reply(replace(prompt, instructions=prompt.instructions + PADDING))
+            if padded.input_tokens > tokens:
+                both = tokens + padded.input_tokens, reply.output_tokens + padded.output_tokens
+                return Reply(reply.text, *both, reply.cut_off)
+        cut = f"the server cuts prompts to {tokens:,} tokens"
+        if self.limits.context_tokens != tokens:
+            self.limits.context_tokens = tokens
+            advice = "give it a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), or lower max_input_characters"
+            self.limits.warnings.append(f"{cut}, so long turns are shortened and asked again; {advice}")
+        raise ModelError(f"{cut}; give it a longer context", "too_long", is_billed=True)
+
+    async def _accepted_reply(self, prompt: Prompt) -> Reply:
+        if self._rejects_everything:
+            raise self._rejects_everything
+        refused = self.limits.refused
+        try:
+            return await self._send(prompt, refused)
+        except DoubtfulError:
+            async with self._diagnosing:
+                if self._rejects_everything:
+                    raise self._rejects_everything from None
+                if self.limits.refused == refused:
+                    await self._diagnose(replace(PROBE, schema=prompt.schema))
+        # The server takes a request of this form, so a second rejection is of this prompt.
+        return await self._send(prompt, self.limits.refused)
+
+    async def _diagnose(self, probe: Prompt) -> None:
+        """Find which optional parts the server refuses in a trivial request, and raise if it refuses any request."""
+        before, dropped, guessed = self.limits.refused, set(self.limits.refused), []
+        while rejection := await self._rejection_of(probe, dropped):
+            parts = optional_parts(self.model, self._connection(), dropped)
+            if rejection.blames_account or not parts:
+                self._rejects_everything = self._account_error(rejection)
+                raise self._rejects_everything
+            named = [part for part in parts if OPTIONAL_PARTS[part].search(rejection.said)]
+            dropped.add((named or parts)[0])
+            guessed += [] if len(named) == 1 else [(named or parts)[0]]
+        # A part that was dropped on a guess may be innocent, and the rejection a stray one.
+        for part in guessed:
+            if not await self._rejection_of(probe, dropped - {part}):
+                dropped.remove(part)
+        self.limits.refused = frozenset(dropped)
+        lost = [CONSEQUENCES[part] for part in CONSEQUENCES if part in dropped - before]
+        if dropped != before and not any(
+            "max" in part for part in optional_parts(self.model, self._connection(), dropped)
+        ):
+            lost.append("a cap on tokens, so max_output_tokens does not hold")
+        self.limits.warnings += [f"the server refuses {loss}" for loss in lost]
+
+    async def _rejection_of(self, probe: Prompt, refused: Collection[str]) -> DoubtfulError | None:
+        try:
+            await self._send(probe, refused)
+        except DoubtfulError as rejection:
+            return rejection
+        return None
+
+    def _account_error(self, rejection: DoubtfulError) -> ModelError:
+        own = [*self.model.settings, *(["reasoning_effort"] if self.model.reasoning_effort else [])]
+        suspects = "api_key and the account" if rejection.blames_account else ", ".join(["api_key, name", *own])
+        message = (
+            f"the model answered HTTP {rejection.status}: it rejected even a trivial request; check its {suspects}"
+        )
+        return ModelError(message, "unavailable", status=rejection.status)
+
+    async def _send(self, prompt: Prompt, refused: Collection[str]) -> Reply:
+        connection = self._connection()
+        request = build_request(self.model, connection, prompt, refused)
         try:
             # The client's own time-out restarts with every byte, so a trickling server would never meet it.
             async with asyncio.timeout(self.model.timeout_seconds):
                 response = await model_request(
-                    self._client,
-                    [request],
-                    model_settings=None if form == BARE else settings,
-                    model_request_parameters=parameters,
+                    connection.sdk_model,
+                    request.messages,
+                    model_settings=request.settings,
+                    model_request_parameters=request.parameters,
                     instrument=False,
                 )
         except TimeoutError:
-            raise ModelError(f"the model gave no reply in {self.model.timeout_seconds:g} s", "timeout") from None
-        except (exceptions.ModelEmptyResponseError, exceptions.ContentFilterError):
+            # A provider bills a call that we stopped waiting for.
+            late = f"the model gave no reply in {self.model.timeout_seconds:g} s"
+            raise ModelError(late, "timeout", is_billed=True) from None
+        except ModelEmptyResponseError:
             return Reply("")
-        # Anthropic's client does not validate a response, and trips over one of another shape.
-        except (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior, TypeError, AttributeError) as error:
-            raise _explain(error) from None
-        usage = response.usage
-        return Reply(response.text or "", usage.input_tokens, usage.output_tokens, response.finish_reason == "length")
+        # Several SDKs do not validate a response, and trip over one of another shape with any kind of error.
+        except Exception as error:
+            raise classify(error) from None
+        return read_response(self.model, prompt, response)
 
 
-def _open(model: ModelEndpoint) -> tuple[Any, Client]:
-    variable = f"{model.provider.upper()}_API_KEY"
-    # The provider's own key is never sent to another server unasked.
-    key = model.api_key or ("none" if model.base_url else os.environ.get(variable))
-    if not key:
-        raise ModelError(f"the model has no key; set its api_key, or {variable}", "unavailable")
-    options: dict[str, Any] = {"base_url": model.base_url, "api_key": key, "max_retries": 0}
-    options |= {"timeout": model.timeout_seconds + 1, "default_headers": {"x-turnwatch-judge": "1"}}
-    if model.provider == "anthropic":
-        from anthropic import AsyncAnthropic
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        # This client adds `/v1` itself, where OpenAI's wants it given.
-        options["base_url"] = model.base_url and model.base_url.rstrip("/").removesuffix("/v1")
-        anthropic = AsyncAnthropic(**options)
-        return anthropic, AnthropicModel(model.name, provider=AnthropicProvider(anthropic_client=anthropic))
-    from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    openai = AsyncOpenAI(**options)
-    return openai, OpenAIChatModel(model.name, provider=OpenAIProvider(openai_client=openai))
-
-
-def _explain(error: Exception) -> ModelError:
-    status, wait = getattr(error, "status_code", None), getattr(error, "retry_after", None)
-    answered = f"the model answered HTTP {status}"
-    if isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413:
-        return ModelError("the turn is too long for the model; lower its max_input_characters", "too_long")
-    if isinstance(error, exceptions.ModelQuotaExceededError):
-        return ModelError(f"{answered}: the account's quota is used up", "unavailable", wait)
-    if isinstance(error, exceptions.ModelAuthenticationError) or status in (401, 403):
-        return ModelError(f"{answered}: check its api_key", "unavailable")
-    if isinstance(error, exceptions.ModelNotFoundError) or status in (404, 405):
-        return ModelError(f"{answered}: check its name and base_url", "unavailable")
-    if status in (400, 415, 422, 501):
-        return ModelError(f"{answered}: it rejected the request", "rejected")
-    if status in (429, 529):
-        return ModelError(f"{answered}: too many calls; lower its concurrency", "busy", wait)
-    if status:
-        return ModelError(answered, "unavailable" if status == 503 else "failed", wait)
-    if isinstance(error, exceptions.ModelConnectionError):
-        return ModelError("the model could not be reached", "failed" if error.phase == "read" else "unavailable")
-    return ModelError("the server's response was not a model's reply; check base_url", "failed")
+def _looks_cut(prompt: Prompt, tokens: int) -> bool:
+    """Whether the count is a round number, as a context size is, or too small for the prompt."""
+    if not 511 <= tokens < prompt_bytes(prompt):
+        return False
+    # A server may keep one place free for the reply.
+    is_round = any(size % 512 == 0 or (size % 500 == 0 and size >= 2000) for size in (tokens, tokens + 1))
+    return is_round or (tokens >= 2000 and prompt.size > MOST_CHARACTERS_PER_TOKEN * tokens)

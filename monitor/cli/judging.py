@@ -16,7 +16,7 @@ from monitor import pipeline
 from monitor.cli.output import print_json, print_table, remark
 from monitor.core.clock import FOREVER
 from monitor.core.errors import InputError, UnavailableError
-from monitor.evaluation import preview
+from monitor.evaluation import batch_backfill, preview
 from monitor.evaluation.backfill import Backfill
 from monitor.evaluation.configured_judges import configured_judge_named
 from monitor.evaluation.on_demand import judge_now
@@ -24,7 +24,7 @@ from monitor.evaluation.registry import scrub_with
 from monitor.evaluation.sampling import budget
 from monitor.runtime import runner
 from monitor.runtime.context import Monitor
-from monitor.store import counters, queues, sampling, work
+from monitor.store import counters, judge_batches, queues, sampling, work
 from monitor.store.queues import QUIET_SESSIONS
 from monitor.store.spending import Spend
 from monitor.store.turn_lists import TurnFilter
@@ -33,6 +33,7 @@ EXCERPT = 50
 
 
 def try_out(monitor: Monitor, name: str, wanted: TurnFilter, limit: int, *, as_json: bool) -> None:
+    """Print a judge's verdicts on recent turns, storing none."""
     configured = configured_judge_named(name, monitor.config, scrub_with(monitor))
     with monitor.store.read() as db:
         found, has_changed = preview.recent_turns(db, configured, wanted, limit), preview.has_changed(db, configured)
@@ -62,8 +63,11 @@ def try_out(monitor: Monitor, name: str, wanted: TurnFilter, limit: int, *, as_j
         raise typer.Exit(1)
 
 
-def fill_in(monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None, *, yes: bool, as_json: bool) -> None:
-    backfill = Backfill(monitor, name, wanted, rate)
+def run_backfill(
+    monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None, *, batch: bool, yes: bool, as_json: bool
+) -> None:
+    """Show what a backfill would cost, ask, and run it. With `batch`, it returns once the calls are submitted."""
+    backfill, started = Backfill(monitor, name, wanted, rate, batch=batch), monitor.now()
     survey = backfill.survey()
     own, others = survey.verdicts[backfill.series], survey.verdicts.total() - survey.verdicts[backfill.series]
     also = f", and {others:,} from the judges that share its sample" if others else ""
@@ -86,11 +90,30 @@ def fill_in(monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None,
     with monitor.store.read() as db:
         pending, now = sampling.count_pending(db, backfill.series), monitor.now()
         failing = work.count_due(db, queues.JUDGE, now) and counters.read(db).get("problem.failed_model_calls")
+        in_batches = judge_batches.count_turns(db).get(backfill.series, 0)
+        is_submitted = any(own.series == backfill.series for own in judge_batches.submitted(db))
+        refusal = counters.read(db).get(counters.PROBLEM + batch_backfill.PROBLEM)
+        if in_batches and not is_submitted and refusal and refusal.last_time >= started:
+            failing = refusal
     if as_json:
         estimate = {"estimated_calls": round(survey.spend.calls), "estimated_usd": round(survey.spend.cost_usd, 6)}
-        print_json([{"judge": name, "turns": survey.turns, "drawn": own, "pending": pending, **estimate}])
+        print_json(
+            [
+                {
+                    "judge": name,
+                    "turns": survey.turns,
+                    "drawn": own,
+                    "pending": pending,
+                    "in_batches": in_batches,
+                    **estimate,
+                }
+            ]
+        )
     if pending and failing:
         raise UnavailableError(f"{failing.last_detail}; {pending:,} verdicts stay pending until the jobs next run")
+    if in_batches and is_submitted:
+        remark(f"{in_batches:,} verdicts come in batches, within a day. `serve`, `worker` or `run-once` collects them.")
+        return
     remark(f"{pending:,} verdicts wait for a later day's budget." if pending else "Done. See `turnwatch report`.")
 
 

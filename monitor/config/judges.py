@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,12 +12,14 @@ from pydantic import (
     ConfigDict,
     Field,
     FiniteFloat,
+    JsonValue,
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     SecretStr,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -44,11 +47,25 @@ STEP_CONTEXT = {"reads": ("input",), "may_read": ("history", "output")}
 
 class ModelConfig(Section):
     model: str
-    """`openai:NAME` or `anthropic:NAME`. With `base_url`, `openai:` is any server that has Chat Completions."""
+    """`PROVIDER:NAME`, with `openai`, `openai-responses`, `anthropic`, `azure`, `bedrock`, `google`, `google-cloud`,
+    `openrouter`, `ollama` or [another provider](providers.md). With `base_url`, `openai:` is any server that has Chat
+    Completions."""
     base_url: Url | None = None
     """The server, if not the provider's own. For Ollama, `http://127.0.0.1:11434/v1`."""
     api_key: SecretStr | None = None
-    """Without it and without `base_url`, `OPENAI_API_KEY` or `ANTHROPIC_API_KEY` is used."""
+    """Without it and without `base_url`, the provider's usual variable is read, such as `OPENAI_API_KEY`."""
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    """Sent with every request, as a gateway may need."""
+    api_version: str | None = None
+    """For Azure's classic API, such as `2024-10-21`. Without it, Azure's v1 API is used."""
+    region: str | None = None
+    """Bedrock's region, or Vertex's location."""
+    project: str | None = None
+    """Vertex's Google Cloud project."""
+    reasoning_effort: str | None = None
+    """`none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`. Setting it starts a new series for its judges."""
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further model settings by pydantic-ai's names, such as `seed` or `extra_body`. They start a new series too."""
     timeout_seconds: PositiveFloat = Model.timeout_seconds
     """The longest that one call may take."""
     concurrency: Annotated[int, Field(ge=1, le=32)] = Model.concurrency
@@ -63,6 +80,13 @@ class ModelConfig(Section):
     """The price, in place of the built-in list's."""
     usd_per_million_output_tokens: NonNegativeFloat | None = None
     """Give both prices or neither."""
+    price_as: str | None = None
+    """The listed model whose price applies, such as `openai:gpt-4.1-mini`, behind a deployment's name or a proxy."""
+
+    @field_validator("api_version", mode="before")
+    @classmethod
+    def _read_date_as_text(cls, given: Any) -> Any:
+        return given.isoformat() if isinstance(given, date) else given  # YAML reads 2024-10-21 as a date.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -72,8 +96,10 @@ class ModelConfig(Section):
         return self
 
     def build(self) -> Model:
+        """Return the model that these settings describe."""
+        headers = {name: value.get_secret_value() for name, value in self.headers.items()}
         key = self.api_key.get_secret_value() if self.api_key else None
-        return Model(**self.model_dump(exclude={"api_key"}), api_key=key)
+        return Model(**self.model_dump(exclude={"api_key", "headers"}), api_key=key, headers=headers)
 
 
 class When(Section):

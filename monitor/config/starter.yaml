@@ -1,7 +1,7 @@
 # Turnwatch's settings. All are optional: uncomment what you need, then run `turnwatch doctor`.
 # ${NAME} takes a value from the environment. Every key is listed in docs/configuration.md.
 
-# A model for the judges that code cannot decide. Any OpenAI-compatible endpoint works, and Anthropic.
+# A model for the judges that code cannot decide. docs/providers.md lists the providers.
 #models:
 #  default: {model: "openai:gpt-4.1-mini", api_key: "${OPENAI_API_KEY}"}
 

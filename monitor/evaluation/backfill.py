@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from judges import Turn
+from judges.endpoint import BATCH_APIS
 from monitor.core.clock import DAY
+from monitor.core.errors import InputError
 from monitor.evaluation.registry import register_judges
 from monitor.evaluation.sampling import budget
-from monitor.evaluation.sampling.enqueue import enqueue_drawn, may_raise_probability
+from monitor.evaluation.sampling.enqueue import enqueue_drawn, may_raise_probability, shuffled_rank
 from monitor.evaluation.sampling.plan import SamplingPlan, Stratum, draw_of, fit
+from monitor.evaluation.sampling.planner import is_live
 from monitor.evaluation.sampling.sample import PROBE, flagged_among
 from monitor.evaluation.score_export import enqueue_scores
 from monitor.evaluation.session_judges import as_read_by, is_last
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, queues, sampling, turn_lists, turns, verdicts
+from monitor.store import Connection, judge_batches, queues, sampling, turn_lists, turns, verdicts
 from monitor.store.sampling import InclusionProbability, Probabilities
 from monitor.store.spending import Spend
 from monitor.store.turn_lists import TurnFilter
@@ -43,13 +46,20 @@ class Backfill:
     """Has one judge decide a past period.
 
     Every turn of the period is offered with its stored probability, so the judge's rates are weighted as usual.
+    `rate` raises those probabilities, and `batch` sends the calls through the provider's batch API.
     """
 
-    def __init__(self, monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None = None) -> None:
+    def __init__(
+        self, monitor: Monitor, name: str, wanted: TurnFilter, rate: float | None = None, *, batch: bool = False
+    ) -> None:
         self._monitor, self._wanted, self._rate = monitor, wanted, rate
         self._registry = register_judges(monitor)
         self.series = self._registry.series_named(name)
         self.is_check = self.series in self._registry.checks
+        models = {series: judge.judge_and_model[1] for series, judge in self._registry.model_judges.items()}
+        self._batched = {series for series, model in models.items() if batch and model.provider in BATCH_APIS}
+        if batch and self.series not in self._batched:
+            raise InputError(f"--batch is for model judges on 'openai:' or 'anthropic:', and '{name}' is not one")
         self._plan = SamplingPlan(1, 1, 0) if self.is_check else self._plan_for_unsampled()
 
     def survey(self) -> BackfillEstimate:
@@ -66,7 +76,8 @@ class Backfill:
                 for series, asked in self._unjudged(db, heads, chances).items():
                     configured = self._registry.model_judges[series]
                     survey.verdicts[series] += len(asked)
-                    survey.spend += budget.cost_per_turn(db, configured, asked, self._monitor.now()) * len(asked)
+                    spend = budget.cost_per_turn(db, configured, list(asked.values()), self._monitor.now()) * len(asked)
+                    survey.spend += budget.at_batch_price(spend) if series in self._batched else spend
         return survey
 
     def start(self, on_page: Callable[[int], object] = lambda _: None) -> None:
@@ -78,8 +89,26 @@ class Backfill:
                 with self._monitor.store.write() as db:
                     current = turns.summaries(db, heads)
                     verdicts.remove(db, [v for v in self._own(db, current).values() if v.status == "error"])
-                    enqueue_drawn(self._monitor, db, self._registry, current, self._chances(db, current))
+                    chances = self._chances(db, current)
+                    if self._batched:
+                        self._set_aside(db, current, chances)
+                    enqueue_drawn(self._monitor, db, self._registry, current, chances)
             on_page(len(heads))
+
+    def _set_aside(
+        self, db: Connection, heads: Mapping[int, TurnSummary], chances: Mapping[int, InclusionProbability]
+    ) -> None:
+        """Mark the calls for a batch. A live turn that is already queued stays direct, since alerts wait for it."""
+        now = self._monitor.now()
+        live = verdicts.of_turns(db, [pk for pk, head in heads.items() if is_live(head.time, now)])
+        queued = {(verdict.turn, verdict.series) for given in live.values() for verdict in given}
+        ranks = {
+            (pk, series): shuffled_rank(heads[pk], chances[pk].of(series).probability)
+            for series, asked in self._unjudged(db, heads, chances).items()
+            for pk in asked
+            if series in self._batched and (pk, series) not in queued
+        }
+        judge_batches.add_turns(db, ranks)
 
     def _pages(self) -> Iterator[dict[int, TurnSummary]]:
         after = None
@@ -157,10 +186,11 @@ class Backfill:
 
     def _unjudged(
         self, db: Connection, heads: Mapping[int, TurnSummary], chances: Mapping[int, InclusionProbability]
-    ) -> dict[int, list[Turn]]:
+    ) -> dict[int, dict[int, Turn]]:
+        """Return the turns to be judged, by series and pk."""
         drawn = {pk: by for pk, chance in chances.items() if (by := chance.drawn_for(draw_of(heads[pk].id)))}
         given, loaded = verdicts.of_turns(db, drawn), turns.load(db, drawn)
-        asked: dict[int, list[Turn]] = {}
+        asked: dict[int, dict[int, Turn]] = {}
         for pk in drawn:
             done = {v.series for v in given[pk] if v.series != self.series or v.status not in ("error", "pending")}
             for series in (drawn[pk] & self._registry.model_judges.keys()) - done:
@@ -168,7 +198,7 @@ class Backfill:
                 if (not configured.per_session or is_last(db, heads[pk])) and configured.wants(
                     turn := as_read_by(db, configured, loaded[pk])
                 ):
-                    asked.setdefault(series, []).append(turn)
+                    asked.setdefault(series, {})[pk] = turn
         return asked
 
 

@@ -74,7 +74,11 @@ class ConfiguredJudge:
                 for field in fields(judge)
                 if field.name in ALWAYS_IN_VERSION or getattr(judge, field.name) != field.default
             }
+            if judge.scale or judge.choices:
+                # The default criteria speak of a yes or no, and such a judge is not told them.
+                about = {k: v for k, v in about.items() if not (k.endswith("_when") and v == getattr(Judge, k))}
             about |= {"description": judge.question, "model": self.judge_and_model[1].model}
+            about |= {"reasoning_effort": effort} if (effort := self.judge_and_model[1].reasoning_effort) else {}
         when = {"when": self.when.model_dump(exclude_defaults=True)} if self.when else {}
         about |= (self.titles._asdict() if self.titles else {}) | ({"rate": self.rate} if self.rate else {})
         return dict(to_jsonable_python(about | when, serialize_unknown=True))
@@ -124,7 +128,7 @@ def configure_judge(entry: JudgeConfig, config: Config, scrub: Scrub) -> Configu
         if entry.model not in config.models:
             raise InputError(f"the judge '{entry.name}' needs a model; add 'models.{entry.model}'")
         model = config.models[entry.model].build()
-        version = judge.version(model.model)
+        version = judge.version(model.identity)
         written = {key: getattr(entry, key) for key in ("question", "passes_when", "fails_when")}
         examples = tuple(_scrubbed(example, scrub) for example in judge.examples)
         scrubbed = {key: scrub(text) for key, text in (written | {"policy": judge.policy}).items() if text}

@@ -27,6 +27,8 @@ OUTAGE = 6
 
 @dataclass(slots=True)
 class Health:
+    """What all workers know of a model's recent failures."""
+
     answered: int = 0
     """How many calls the model has ever answered."""
     unwelcome_until: int = 0
@@ -37,6 +39,7 @@ class Health:
 
     @property
     def paused_until(self) -> int:
+        """The time before which no call is made."""
         return max(self.unwelcome_until, self.backing_off_until)
 
 
@@ -45,6 +48,7 @@ def _health_name(model: Model) -> str:
 
 
 def health_of(db: Connection, model: Model) -> Health:
+    """Return the model's stored health."""
     return Health(**state.get(db, _health_name(model)) or {})
 
 
@@ -53,6 +57,7 @@ def _save_health(db: Connection, model: Model, health: Health) -> None:
 
 
 def end_back_off(db: Connection, model: Model) -> None:
+    """End our own pause in calling a model. One that its server asked for stays."""
     _save_health(db, model, replace(health_of(db, model), backing_off_until=0))
 
 
@@ -60,6 +65,7 @@ def end_back_off(db: Connection, model: Model) -> None:
 class _Route:
     client: "ModelClient"
     slots: asyncio.Semaphore
+    was_used: bool = False
     failures: int = 0
     down: ModelError | None = None
     refused: set[tuple[str, bool]] = field(default_factory=set)
@@ -80,9 +86,18 @@ class ModelCaller:
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
+        used = {model: route.client.limits.warnings for model, route in self._routes.items() if route.was_used}
+        # Repeated after every round, so that the status shows it for as long as it holds.
+        if warnings := [f"{model.model}: {warning}" for model, own in used.items() for warning in own]:
+            with self._monitor.store.write() as db:
+                for warning in warnings:
+                    counters.add_problem(db, "limited_model", warning, self._monitor.now())
 
     async def send(self, model: Model, purpose: str, prompt: Prompt, *, live: bool) -> Reply:
-        """Raises BudgetSpentError or ModelError."""
+        """Charge one call to `purpose`, and make it. Raises BudgetSpentError or ModelError.
+
+        A call that is not `live` may not use the part of the budget that is kept for live turns.
+        """
         route = self._routes[model]
         async with route.slots:
             if route.down:
@@ -95,6 +110,7 @@ class ModelCaller:
             except BudgetSpentError:
                 route.refused.add((purpose, live))
                 raise
+            route.was_used = True
             try:
                 reply = await route.client.reply(prompt)
             except ModelError as error:
@@ -128,8 +144,7 @@ class ModelCaller:
     ) -> None:
         with self._monitor.store.write() as db:
             now, health = self._monitor.now(), health_of(db, model)
-            # A provider bills a call that we stopped waiting for.
-            budget.correct(db, reserved_at, purpose, model, charged, charged if error.fault == "timeout" else Spend())
+            budget.correct(db, reserved_at, purpose, model, charged, charged if error.is_billed else Spend())
             if error.retry_after:
                 asked_for = int(min(error.retry_after * SECOND, DAY))
                 health.unwelcome_until = max(health.unwelcome_until, now + asked_for)
@@ -137,5 +152,6 @@ class ModelCaller:
                 health.backing_off_until = now + min(SECOND << min(health.pauses, 6), MINUTE)
                 health.pauses += 1
             _save_health(db, model, health)
-            if error.fault != "too_long":
+            # A fault of one prompt ends as that turn's `error` verdict, which is counted there.
+            if error.retry:
                 counters.add_problem(db, "failed_model_calls", f"{purpose} on {model.model}: {error}", now)

@@ -9,15 +9,19 @@ from monitor.store import queues, sampling, state
 
 
 def retry_period(monitor: Monitor) -> int | None:
+    """Return how often waiting calls are retried, or None if no model is configured."""
     return MINUTE if monitor.config.models else None
 
 
 def retry_waiting_calls(monitor: Monitor) -> None:
-    """Ends our own back-off, so that `run-once` always tries a model that was down.
+    """End our own back-off, so that `run-once` always tries a model that was down.
 
     Calls that wait for tomorrow are tried again too, if the budget or a price has changed.
     """
-    prices = [(m.usd_per_million_input_tokens, m.usd_per_million_output_tokens) for m in monitor.config.models.values()]
+    prices = [
+        (m.usd_per_million_input_tokens, m.usd_per_million_output_tokens, m.price_as)
+        for m in monitor.config.models.values()
+    ]
     version = version_of(monitor.config.sampling, prices)
     with monitor.store.write() as db:
         for model in monitor.config.models.values():

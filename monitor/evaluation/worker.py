@@ -20,8 +20,9 @@ from monitor.evaluation.sampling.enqueue import rank, tomorrow
 from monitor.evaluation.sampling.planner import is_live
 from monitor.evaluation.score_export import enqueue_scores
 from monitor.evaluation.session_judges import as_read_by
+from monitor.runtime import generation
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, counters, queues, reply_cache, turns, verdicts, work
+from monitor.store import Connection, counters, judge_batches, queues, reply_cache, turns, verdicts, work
 from monitor.store.turns import TurnSummary
 from monitor.store.verdicts import StoredVerdict
 
@@ -92,7 +93,9 @@ class JudgeRound:
         with self._monitor.store.read() as db:
             now = self._monitor.now()
             pauses = {series: self._paused_until(db, series) for series in {lease.key[1] for lease in leases}}
-            for lease in leases:
+            # These come back to the queue when their batch has ended.
+            batched = judge_batches.set_aside(db, {lease.key[0] for lease in leases})
+            for lease in (lease for lease in leases if lease.key not in batched):
                 until = pauses[lease.key[1]]
                 (paused[until] if until > now else ready).append(lease)
             loaded = turns.load(db, {lease.key[0] for lease in ready})
@@ -106,6 +109,7 @@ class JudgeRound:
             present = sorted((lease for lease in ready if lease.key[0] in loaded), key=queue_order)
             tasks = [self._start_task(db, lease, loaded[lease.key[0]]) for lease in present]
         gone = [lease for lease in ready if lease.key[0] not in loaded]
+        gone += [lease for lease in leases if lease.key in batched]
         if gone or paused:
             with self._monitor.store.write() as db:
                 work.finish(db, gone)
@@ -114,10 +118,11 @@ class JudgeRound:
         return tasks
 
     def _paused_until(self, db: Connection, series: int) -> int:
-        if series > self._registry.newest:
+        if configured := self._registry.model_judges.get(series):
+            return health_of(db, configured.judge_and_model[1]).paused_until
+        if series > self._registry.newest or not generation.is_current(self._monitor, db):
             return self._monitor.now() + MINUTE  # Left for the process that knows this judge.
-        configured = self._registry.model_judges.get(series)
-        return health_of(db, configured.judge_and_model[1]).paused_until if configured else 0
+        return 0
 
     def _start_task(self, db: Connection, lease: work.Lease, stored: turns.StoredTurn) -> JudgeTask:
         head, configured = stored.head, self._registry.model_judges.get(lease.key[1])
@@ -193,6 +198,9 @@ class JudgeRound:
         verdicts.save(db, [StoredVerdict.of(head.pk, before.series, kept)])
         queues.recount(db, [head], now)
         queues.redetect(db, [(head, before.series)], now)
+        if verdict.status == "fail" and self._monitor.config.signals.model:
+            # The signals' model also reads the message that follows a failed answer.
+            queues.reread_sessions(db, [head], now)
         if (configured := self._registry.model_judges.get(before.series)) is None:
             return
         enqueue_scores(self._monitor, db, [head], {before.series: configured})

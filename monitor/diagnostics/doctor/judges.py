@@ -53,6 +53,12 @@ def _probe(subject: str, model: Model) -> Finding:
         return Finding("problem", subject, f"{model.model}: {verdict.reason}")
     if verdict.status == "pass":
         return Finding("warning", subject, f"{model.model} answers, but passed '2 + 2 is 17'; use a stronger model")
+    from judges.client import server_limits
+
+    if limits := server_limits(model).warnings:
+        return Finding("warning", subject, f"{model.model} answers, but {'; '.join(limits)}")
     capped = f"; its price is not known, so only max_calls_per_day (default {UNPRICED_CALLS_PER_DAY:,}) limits it"
+    if model.is_local:
+        capped = "; it is local, so its calls cost nothing. If it is a proxy to a paid model, set its price_as"
     answered = f"{model.model} answered in {time.monotonic() - started:.1f} s"
     return Finding("ok", subject, answered + (capped if model.cost(1, 1) is None else ""))

@@ -20,16 +20,16 @@ LATE_RANK = 10**12
 
 def rank(head: TurnSummary, probability: float, now: int) -> int:
     """Return a drawn turn's place in the judges' queue: live turns by time, then the others in a fixed random order."""
-    return max(0, head.time // SECOND) if is_live(head.time, now) else LATE_RANK + _shuffled(head, probability)
+    return max(0, head.time // SECOND) if is_live(head.time, now) else LATE_RANK + shuffled_rank(head, probability)
 
 
 def tomorrow(head: TurnSummary, probability: float, now: int) -> int:
     """Return when a drawn turn that waits for the next day's budget is due."""
-    return now - now % DAY + DAY + _shuffled(head, probability)
+    return now - now % DAY + DAY + shuffled_rank(head, probability)
 
 
-def _shuffled(head: TurnSummary, probability: float) -> int:
-    """In this order, the turns judged so far are at any moment a fair sample of those drawn."""
+def shuffled_rank(head: TurnSummary, probability: float) -> int:
+    """Return a drawn turn's place in a fixed random order, in which the turns judged so far are a fair sample."""
     return min(SECOND - 1, int(SECOND * draw_of(head.id) / probability))
 
 
