@@ -11,7 +11,7 @@ from monitor.alerts.detection.job import detect
 from monitor.alerts.notification.outbox import deliver
 from monitor.alerts.self_monitoring import self_check
 from monitor.core.clock import FOREVER
-from monitor.evaluation import config_warnings, retry, score_export, worker
+from monitor.evaluation import batch_backfill, config_warnings, retry, score_export, worker
 from monitor.evaluation.new_turns import NewTurnEvaluator
 from monitor.evaluation.sampling.sample import sample
 from monitor.evaluation.session_judges import close_sessions
@@ -57,6 +57,8 @@ PIPELINE: tuple[Job, ...] = (
     Stage(queues.TO_OTLP, score_export.to_otlp, batch=500, calls_out=True),
     # Retry the calls that wait for a model or for the budget.
     PeriodicJob("wake_judges", retry.retry_waiting_calls, retry.retry_period),
+    # Submit a backfill's calls to the provider's batch API, and collect the batches that have ended.
+    PeriodicJob("judge_batches", batch_backfill.run_batches, batch_backfill.batch_period),
     # Warn of judge settings that are probably mistakes.
     PeriodicJob("doubt_judges", config_warnings.record_config_warnings, config_warnings.warning_period),
     # Count turns into rollups.

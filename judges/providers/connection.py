@@ -143,10 +143,10 @@ def _azure_client(model: ModelEndpoint, options: dict[str, Any]) -> Any:
 
 def _bedrock_client(model: ModelEndpoint, size_limit: int) -> tuple[Any, dict[str, str]]:
     """Return the boto3 client, and the header that carries a Bedrock API key in place of a signature."""
-    import boto3
-    from botocore import UNSIGNED
-    from botocore.config import Config
-    from botocore.exceptions import BotoCoreError, NoRegionError
+    import boto3  # type: ignore[import-untyped]
+    from botocore import UNSIGNED  # type: ignore[import-untyped]
+    from botocore.config import Config  # type: ignore[import-untyped]
+    from botocore.exceptions import BotoCoreError, NoRegionError  # type: ignore[import-untyped]
 
     config = Config(
         retries={"total_max_attempts": 1},

@@ -15,6 +15,7 @@ def judge(
     name: Annotated[str, typer.Argument(help="A configured judge.")],
     backfill: Annotated[bool, typer.Option("--backfill", help="Judge the period's sample, and store it.")] = False,
     baseline: Annotated[bool, typer.Option("--baseline", help="Backfill what the last version judged lately.")] = False,
+    batch: Annotated[bool, typer.Option("--batch", help="Backfill at half price, within a day.")] = False,
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many recent turns to try it on.")] = 20,
     rate: Annotated[float | None, typer.Option(help="In a backfill, judge at least this share of turns.")] = None,
     since: Since = None,
@@ -34,6 +35,8 @@ def judge(
 
     if rate is not None and not (0 < rate <= 1 and (backfill or baseline)):
         raise InputError("--rate: expected a share above 0 and at most 1, with --backfill or --baseline")
+    if batch and not (backfill or baseline):
+        raise InputError("--batch goes with --backfill or --baseline")
     if baseline and since:
         raise InputError("--baseline picks its own start; use --backfill with --since")
     with opened(config) as monitor:
@@ -41,6 +44,6 @@ def judge(
         wanted = TurnFilter(scope.projects, scope.since, scope.until, scope.project, scope.environment)
         if backfill or baseline:
             wanted = baseline_period(monitor, name, wanted) if baseline else wanted
-            judging.fill_in(monitor, name, wanted, rate, yes=yes, as_json=as_json)
+            judging.run_backfill(monitor, name, wanted, rate, batch=batch, yes=yes, as_json=as_json)
         else:
             judging.try_out(monitor, name, wanted, limit, as_json=as_json)
