@@ -98,7 +98,7 @@ def _totals(monitor: Monitor, current: dict[str, Any]) -> Iterator[Metric]:
 def _health(monitor: Monitor, current: dict[str, Any]) -> Iterator[Metric]:
     backlog = (([stage], count) for stage, count in current["backlog_by_stage"].items())
     yield _gauge("backlog", "Work that is due.", ["stage"], backlog)
-    waiting = (([channel["name"]], channel["waiting"]) for channel in channel_health(monitor))
+    waiting = (([channel["name"]], channel["waiting"]) for channel in channel_health(monitor, ALL_PROJECTS))
     yield _gauge("notices_waiting", "Notices not yet delivered.", ["channel"], waiting)
     yield _gauge("store_ready", "1 if the store takes writes and is whole.", (), [((), not current["store"]["fault"])])
     jobs = [([job["name"]], job) for job in current["jobs"]]

@@ -60,6 +60,13 @@ def record(
     db.execute(audit.insert(), entry | {"project": project or None, "target": target, "detail": detail})
 
 
+def projects_with_entry(db: Connection, actor: Actor, action: str, target: str, *, since: int) -> set[str]:
+    """Return the projects in which the actor has done this to the target since a time."""
+    c = audit.c
+    same = (c.time >= since, c.who == actor.who, c.action == action, c.target == target)
+    return set(db.scalars(select(c.project).where(*same)))
+
+
 def page(
     db: Connection,
     scope: Scope,

@@ -39,6 +39,7 @@ def page(site):
 def sign_in(page, name):
     page.get_by_role("link", name="Log in with single sign-on").click()
     page.get_by_role("button", name=name).first.click()
+    page.wait_for_url(lambda url: "/oauth2/" not in url)
 
 
 def test_an_expired_login_leads_through_single_sign_on_and_back_with_the_note_kept(site, page):
@@ -72,6 +73,7 @@ def test_an_admin_adds_a_person_and_a_token(site, page):
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.locator("#account-lee")).to_contain_text("viewer in lab, shop")
     page.get_by_role("link", name="Tokens").click()
+    page.wait_for_url("**/tokens")
     page.locator("#create [name=name]").fill("grafana")
     page.get_by_role("button", name="Create").click()
     expect(page.locator("#secret")).to_be_visible()

@@ -12,7 +12,7 @@ from monitor.alerts.records import find_alert
 from monitor.config.alerts import ChannelConfig
 from monitor.core.clock import DAY, HOUR, SECOND, iso
 from monitor.core.errors import UnavailableError
-from monitor.core.projects import ALL_PROJECTS
+from monitor.core.projects import ALL_PROJECTS, Projects
 from monitor.privacy.key import keyed_hash
 from monitor.runtime.context import Monitor
 from monitor.runtime.generation import is_current
@@ -112,8 +112,13 @@ def _body(monitor: Monitor, channel: ChannelConfig, notice: Notice) -> dict[str,
     return {"event": notice.event, **record, **step}
 
 
-def channel_health(monitor: Monitor) -> list[dict[str, Any]]:
-    """Return each channel's name, type, number of waiting notices, last delivery and last error."""
+def channel_health(monitor: Monitor, projects: Projects) -> list[dict[str, Any]]:
+    """Return each channel's name, type, number of waiting notices, last delivery and last error.
+
+    Channels serve all projects, and their names and counts tell of them, so a reader of only some gets none.
+    """
+    if projects != ALL_PROJECTS:
+        return []
     health = []
     with monitor.store.read() as db:
         for name, channel in channels_of(monitor).items():

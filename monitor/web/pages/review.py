@@ -10,6 +10,7 @@ import yaml
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
+from monitor.access.audited_reads import record_export
 from monitor.core.errors import InputError
 from monitor.review.labels import read_label, save_labels, undo_label
 from monitor.review.queue import GOAL, Pick, next_pick
@@ -45,11 +46,14 @@ def review(
         at_random = sum(bool(label.random or label.probability) for label in own)
         seed = f"{view.stream.pk} {judge} {len(own)} {at_random} {skipped}"
         picked = Pick.of(pick, key) if pick else next_pick(db, view.stream.pk, view.scope, judges.get(judge), seed)
-        head = turns.summaries(db, [picked.turn]).get(picked.turn) if picked and picked.judge == judge else None
+        head = _picked_turn(db, view, picked) if picked and picked.judge == judge else None
         around = _session_around(db, head) if head else []
         known = labels.of_turns(db, [other.pk for other in around])
         marked = {other.id: label.label for other in around for label in known[other.pk] if label.judge == judge}
-        shown = {"listed": turn_records(db, around), "previous": _revealed(db, Pick.of(last, key)) if last else None}
+        shown = {
+            "listed": turn_records(db, around),
+            "previous": _revealed(db, view, Pick.of(last, key)) if last else None,
+        }
     return view.render(
         "review",
         **shown,
@@ -78,12 +82,18 @@ def _session_around(db: Connection, head: TurnSummary) -> list[TurnSummary]:
     return sorted({head, *around}, key=turns.in_order)
 
 
-def _revealed(db: Connection, pick: Pick) -> dict[str, Any] | None:
+def _picked_turn(db: Connection, view: View, pick: Pick) -> TurnSummary | None:
+    """A ticket is in the page's address, so it may have come from a colleague who sees other projects."""
+    head = turns.summaries(db, [pick.turn]).get(pick.turn)
+    return head if head and head.project in view.projects else None
+
+
+def _revealed(db: Connection, view: View, pick: Pick) -> dict[str, Any] | None:
     """What was hidden about a turn, once it has its label."""
     label = next((label for label in labels.of_turns(db, [pick.turn])[pick.turn] if label.judge == pick.judge), None)
-    if not label:
+    if not label or not (head := _picked_turn(db, view, pick)):
         return None
-    (turn,) = turn_records(db, list(turns.summaries(db, [pick.turn]).values()))
+    (turn,) = turn_records(db, [head])
     given = turn["verdicts"]
     verdicts = [v for v in given if (v["judge"] == pick.judge if pick.judge else v["status"] == "fail")]
     return {"turn": turn, "label": label, "verdicts": verdicts, "pool": pick.pool}
@@ -100,6 +110,7 @@ def category(view: TheView, name: str, download: bool = False) -> Response:
         raise HTTPException(404, "No label in this period has that category.")
     judge = "_".join(["no", *re.findall(r"[^\W_]+", name.lower())])[:64]
     if download:
+        record_export(view.monitor, view.caller.actor(), "labels", view.projects.narrowed_to(view.scope.project))
         records = (
             {"turn_id": h.id, "project": h.project, "judge": judge, "label": x.label, "note": x.note} for h, x in given
         )

@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from monitor.access.requirement import credentials_required
 from monitor.alerts.notification.outbox import channel_health
 from monitor.diagnostics.status import status
 from monitor.web.access.rules import needs
@@ -15,7 +16,10 @@ router = page_router()
 def status_page(view: TheView) -> Response:
     """Show what came in, what went wrong, and the processes, sources and channels."""
     return view.render(
-        "status", status=status(view.monitor, view.projects), channels=channel_health(view.monitor), **_connection(view)
+        "status",
+        status=status(view.monitor, view.projects),
+        channels=channel_health(view.monitor, view.projects),
+        **_connection(view),
     )
 
 
@@ -28,4 +32,4 @@ def welcome(view: View) -> Response:
 def _connection(view: View) -> dict[str, object]:
     config = view.monitor.config
     address = (config.public_url or str(view.request.base_url)).rstrip("/")
-    return {"address": address, "needs_token": config.access.is_required}
+    return {"address": address, "needs_token": credentials_required(view.monitor)}

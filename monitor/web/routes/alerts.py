@@ -44,8 +44,8 @@ def read_alerts(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
 
 @router.get("/channels", summary="Each channel's waiting notices and last error")
 @needs("viewer")
-def read_channels(monitor: TheMonitor) -> dict[str, Any]:
-    return {"items": channel_health(monitor), "next": None}
+def read_channels(monitor: TheMonitor, projects: TheProjects) -> dict[str, Any]:
+    return {"items": channel_health(monitor, projects), "next": None}
 
 
 @router.get("/series", summary="Whether each judge has a baseline, and how soon it would catch a drop")
