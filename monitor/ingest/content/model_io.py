@@ -77,6 +77,8 @@ def response_messages(response: Any) -> list[Message]:
             response = first_value(choice, "message", "content", "text", "delta")
         elif "tool_calls" in response or "toolCalls" in response or "function_call" in response or "parts" in response:
             response = response | {"role": "assistant"}
+        elif are_messages(response.get("messages")):  # A whole chat, which ends with the reply.
+            return listed_messages(response["messages"], "assistant")[-1:]
         elif is_message(inner) or are_messages(inner) or is_content_parts(inner) or _wraps_message(inner):
             response = inner
         elif response.get("object") == "response" or response.keys() & {*FINISH_KEYS, "response_metadata"}:

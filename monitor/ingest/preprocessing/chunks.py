@@ -49,7 +49,7 @@ def is_chunk(item: Any) -> bool:
         return False
     kind, choices = first_value(item, *TYPE_KEYS), item.get("choices")
     if isinstance(kind, str) and _CHUNK_TYPE.search(kind):
-        return "id" in item or "metadata" not in item  # A retrieved passage may be of the type `chunk`.
+        return kind != "chunk" or item.keys().isdisjoint(("score", "metadata", "source"))  # Or a retrieved passage.
     if isinstance(choices, list) and choices and isinstance(choices[0], dict):
         return "delta" in choices[0]
     if item.get("done") is False:  # Ollama, and not a list of tasks.

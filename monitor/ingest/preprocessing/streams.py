@@ -11,7 +11,7 @@ from typing import Any
 
 from monitor.core.json_values import parse_nested_json
 from monitor.ingest.content.encoded import decode
-from monitor.ingest.content.messages import first_value
+from monitor.ingest.content.messages import MEDIA, first_value
 from monitor.ingest.preprocessing.chunks import is_chunk, join_chunks
 
 # A text that starts with any other character is no stream. Most texts are spared all further tests.
@@ -23,7 +23,13 @@ _GLUED_FRAMES = re.compile(r'(?<=[}\]])\s?(?=data: ?(?:\{"|\[DONE\]))')
 _VERCEL_START = re.compile(r'[0289afg]:["{\[]')
 _VERCEL_FIELDS = {"0": "text", "g": "reasoning", "3": "error"}
 _NEXT_OBJECT = re.compile(r"\}\s*\{")
-_LIST_OF_CHUNKS = re.compile(r"""\[\s*(?:b?["']|.{0,400}?(?i:delta|chunk|token|candidates|"done"|_start))""", re.DOTALL)
+_LIST_OF_CHUNKS = re.compile(
+    r"""\[\s*(?:b?["']|\{\s*["'](?:type|event|content|text|message|response|answer|model)["']
+    |.{0,400}?(?:[dD]elta|[cC]hunk|token|candidates|_start))""",
+    re.DOTALL | re.VERBOSE,
+)
+_FRAME_TEXTS = ("content", "text", "response", "answer", "data")
+_FRAME_KEYS = frozenset({*_FRAME_TEXTS, "type", "event", "index", "done", "id"})
 _QUOTED = re.compile(r"""b?["'](?:data:|event:|id:|[0f]:|\{|\[)""")
 _CHUNK_EVENT = re.compile(r"chunk|token|delta|stream", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
@@ -106,9 +112,13 @@ def _chunks_in_list(items: list[Any]) -> list[Any] | None:
         marked = sum(map(is_chunk, items[:50])) if len(items) > 2 or is_chunk(items[0]) else 0
         if marked >= min(2, len(items) - 1):
             return items
-        # Bare `{"content": "…"}` frames differ from documents and messages in having no other field.
-        texts = [next(iter(i.values())) for i in items if type(i) is dict and len(i) == 1]
-        return items if len(texts) == len(items) and _are_tokens(texts) else None
+        # An application's own frames differ from documents, messages and media in having hardly any other field.
+        if not all(
+            type(item) is dict and item.keys() <= _FRAME_KEYS and item.get("type") not in MEDIA for item in items
+        ):
+            return None
+        texts = [text for item in items if type(text := first_value(item, *_FRAME_TEXTS)) is str]
+        return items if len(texts) > 1 and _are_tokens(texts) else None
     if not all(type(item) is str for item in items):
         return None
     if _SSE_START.match(items[0] + items[1]):

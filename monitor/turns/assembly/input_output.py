@@ -10,7 +10,7 @@ from monitor.ingest.content.messages import text_of
 from monitor.ingest.content.model_io import last_content
 from monitor.ingest.content.reasoning import without_reasoning
 from monitor.ingest.content.shapes import answer_in, holds_messages, question_in, resumed_with, strings_in
-from monitor.turns.assembly.side_calls import is_side_name, main_calls
+from monitor.turns.assembly.side_calls import is_side_name, main_calls, states_side_task
 from monitor.turns.conventions.span_data import SpanData
 
 Recorded = tuple[Any, SpanData]
@@ -98,7 +98,8 @@ def _find_answer(
     if exchange.output is None and last and last.call and not failed:
         asked_for = [tool for message in last.call.reply for tool in message.tool_calls]
         final = next((tool.arguments for tool in asked_for if tool.name in ANSWER_TOOLS), None)
-        exchange.output = answer_in(final) or text_of(final) or _reply(last) or (None if asked_for else _reply(last))
+        text = answer_in(final) or text_of(final) or _reply(last)
+        exchange.output = None if asked_for and not text else text
         exchange.output_span = last
     if exchange.output is None:
         unread = next(((value, data) for value, data in outputs if _is_unread(value)), None)
@@ -140,10 +141,10 @@ def _find_question_in_requests(
     elif text := next((text for text in texts[:20] if " " in text and text in prompt), None):
         exchange.input, exchange.input_span = text, inputs[0][1]
     else:
-        # A guard or a router that ran first got the bare message, which a later prompt wraps.
+        # The first call got the user's message before any rewriting, unless it wrapped it in a task of its own.
         first = last_content(own[0].call.request, "user") if own[0].call else None
-        is_wrapped = first and " " in first and first in prompt
-        exchange.input, exchange.input_span = (first, own[0]) if is_wrapped else (prompt, source)
+        is_bare = first and prompt not in first and not states_side_task(first)
+        exchange.input, exchange.input_span = (first, own[0]) if is_bare else (prompt, source)
 
 
 def own_calls(spans: Sequence[SpanData]) -> list[SpanData]:

@@ -19,6 +19,7 @@ SIDE_PROMPT = re.compile(
     rf"""(?:write|generate|create|give|suggest|produce|make|provide|come\ up\ with)\b[^.\n]{{0,50}}\b
         (?:(?:title|headline)\b[^\n]{{0,80}}(?:{_CHAT}|message)
         |(?:short|concise|brief)[^.\n]{{0,20}}\ title|follow-?up\ questions)
+    |\b(?:rewrite|rephrase|reformulate|condense)\b[^.\n]{{0,80}}\b(?:query|standalone)
     |\b(?:name|title|summari[sz]e)\ (?:this|the)\ (?:following\ |above\ )?{_CHAT}
     |(?:^|[.:\n]\s*|\bto\ )(?:classify|categori[sz]e|moderate)\ (?:the|this|each|whether)
     |you\ are\ an?\ (?:\w+\ ){{0,2}}(?:classifier|router|moderator|guardrail|grader|evaluator|title\ generator)
@@ -65,6 +66,11 @@ def is_side_call(data: SpanData) -> bool:
     return is_side_name(data.span.name) or _has_side_prompt(data.call)
 
 
+def states_side_task(prompt: str) -> bool:
+    """Return whether a prompt begins by asking for a title, a classification, a check or a rewritten query."""
+    return SIDE_PROMPT.search(prompt[:PROMPT_HEAD]) is not None
+
+
 def _is_one_agent_loop(calls: list[SpanData]) -> bool:
     """Most traces are one: each call but the last only asks for tools. Their requests need not be read."""
     *earlier, last = (data.call for data in calls if data.call)
@@ -96,7 +102,7 @@ def _has_side_prompt(call: ModelCall | None) -> bool:
     if call is None or any(message.tool_calls for message in call.reply):
         return False
     prompts = (_system_prompt(call), last_content(call.request, "user") or "")
-    return any(SIDE_PROMPT.search(prompt[:PROMPT_HEAD]) for prompt in prompts)
+    return any(map(states_side_task, prompts))
 
 
 def _is_label_beside(call: ModelCall, spoken: ModelCall) -> bool:

@@ -10,9 +10,10 @@ os.environ["USE_OTEL_LITELLM_REQUEST_SPAN"] = "true"
 tracer = tracer_provider().get_tracer("shop")
 litellm.telemetry = False
 litellm.callbacks = ["otel"]
-metadata = {"requester_metadata": {"session_id": SESSION}}
-answer = converse(lambda **request: litellm.completion(**request, metadata=metadata, user="u1"))
+answer = converse(
+    lambda **request: litellm.completion(**request, metadata={"requester_metadata": {"session_id": SESSION}}, user="u1")
+)
 for question in QUESTIONS:
     with tracer.start_as_current_span("POST /chat"):
         answer(question)
-        time.sleep(20)  # It writes its spans in a thread.
+        time.sleep(8)  # It writes its spans in a thread.
