@@ -38,4 +38,4 @@ class SignalsConfig(Section):
     abandoned_after_minutes: Annotated[float, Field(gt=0, le=525_600)] = 30
     """How long a session must be quiet, from its last turn's own time, to count as left."""
     model: str | None = None
-    """A name under `models`, to settle borderline rephrases within the sampling budget. By default none is asked."""
+    """A name under `models`. Within the budget, it decides doubtful rephrases and those after a failed answer."""

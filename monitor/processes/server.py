@@ -23,7 +23,7 @@ from monitor.processes.worker import STOP_SIGNALS, prepare_process, save_counts,
 from monitor.processes.worker_processes import STOP_WITHIN_SECONDS, Role, WorkerProcesses, has_second_core
 from monitor.runtime import generation
 from monitor.runtime.context import Monitor
-from monitor.signals.rules import SignalInput, left_open, rephrase_chance
+from monitor.signals.rules import SignalInput, rephrase_chance, unfinished_cause
 from monitor.store import queues
 from monitor.turns.assembly.costs import cost_usd
 from monitor.turns.conventions.usage import Usage
@@ -73,7 +73,7 @@ def _load(monitor: Monitor) -> None:
     cost_usd(Usage(1, 1), "gpt-4o", None, moment(monitor.now()))
     said = SignalInput(Turn(input="Where is my order?", output="Sorry, what order?"))
     rephrase_chance(said, said)
-    left_open(said)
+    unfinished_cause(said)
     prepare_process()
 
 

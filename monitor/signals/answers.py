@@ -1,4 +1,4 @@
-"""How an answer leaves the conversation."""
+"""Recognises answers that refuse, ask for details, or announce a handoff."""
 
 from monitor.core.text.cues import Text
 
@@ -11,7 +11,7 @@ def refuses(answer: Text) -> bool:
 
 
 def asks_for_details(answer: Text) -> bool:
-    """Whether it needs something from the user. A closing courtesy or an offer of more does not."""
+    """Return whether the answer needs something from the user. A closing courtesy or an offer of more does not."""
     return answer.find_unless("asks_for_details", "courtesy", stops=".!?") is not None
 
 

@@ -1,4 +1,4 @@
-"""What the application's feedback says, under its usual names and spellings or the configured ones."""
+"""Interprets the application's feedback, under its usual names and spellings or the configured ones."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -18,7 +18,7 @@ NO = frozenset(
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class FeedbackRule:
     means: Meaning
     positive: frozenset[object] = YES
     negative: frozenset[object] = NO
@@ -26,26 +26,35 @@ class Rule:
     """A positive number, such as the value of an order, also says that it happened."""
 
 
-USUAL = {
+BUILT_IN_RULES = {
     name: rule
     for names, rule in (
-        ("thumbs thumb thumbsup thumbup thumbsupdown thumbsrating feedback vote upvote reaction", Rule("thumbs")),
-        ("like liked helpful useful helpfulanswer satisfied", Rule("thumbs")),
-        ("thumbsdown thumbdown dislike disliked downvote unhelpful", Rule("thumbs", frozenset(), YES | {-1, "down"})),
+        (
+            "thumbs thumb thumbsup thumbup thumbsupdown thumbsrating feedback vote upvote reaction",
+            FeedbackRule("thumbs"),
+        ),
+        ("like liked helpful useful helpfulanswer satisfied", FeedbackRule("thumbs")),
+        (
+            "thumbsdown thumbdown dislike disliked downvote unhelpful",
+            FeedbackRule("thumbs", frozenset(), YES | {-1, "down"}),
+        ),
         # On a scale that nobody has stated, 1 may be the best value or the worst.
-        ("rating satisfaction csat", Rule("thumbs", YES - {1})),
-        ("stars starrating", Rule("thumbs", frozenset({4, 5}), frozenset({1, 2}))),
-        ("resolved resolution solved issueresolved ticketresolved", Rule("resolved", YES | {"resolved", "solved"})),
-        ("converted conversion purchase purchased", Rule("converted", YES | {"converted"}, any_amount=True)),
-        ("copied copy copiedanswer answercopied", Rule("copied", YES | {"copied"}, any_amount=True)),
-        ("escalated escalation handoff humanhandoff handover", Rule("escalated", YES | {"escalated"})),
+        ("rating satisfaction csat", FeedbackRule("thumbs", YES - {1})),
+        ("stars starrating", FeedbackRule("thumbs", frozenset({4, 5}), frozenset({1, 2}))),
+        (
+            "resolved resolution solved issueresolved ticketresolved",
+            FeedbackRule("resolved", YES | {"resolved", "solved"}),
+        ),
+        ("converted conversion purchase purchased", FeedbackRule("converted", YES | {"converted"}, any_amount=True)),
+        ("copied copy copiedanswer answercopied", FeedbackRule("copied", YES | {"copied"}, any_amount=True)),
+        ("escalated escalation handoff humanhandoff handover", FeedbackRule("escalated", YES | {"escalated"})),
     )
     for name in names.split()
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class FeedbackSignal:
     """A thumb's direction, or whether something happened."""
 
     is_positive: bool
@@ -60,10 +69,10 @@ class Said:
 
 class FeedbackInterpreter:
     def __init__(self, configured: Mapping[str, FeedbackConfig]) -> None:
-        self._rules = USUAL | {_plain(name): _rule_of(entry) for name, entry in configured.items()}
+        self._rules = BUILT_IN_RULES | {_plain(name): _rule_of(entry) for name, entry in configured.items()}
 
-    def read(self, feedback: Iterable[Given]) -> dict[Meaning, Said]:
-        """The last word on each matter."""
+    def read(self, feedback: Iterable[Given]) -> dict[Meaning, FeedbackSignal]:
+        """Return the latest feedback for each meaning, such as `thumbs` or `resolved`."""
         found = {}
         for given in latest(feedback):
             name, value = _plain(given.name), _spelling(given.value)
@@ -71,23 +80,23 @@ class FeedbackInterpreter:
                 if isinstance(given.value, bool) and value not in rule.positive | rule.negative:
                     value = "true" if given.value else "false"
                 if value in rule.positive or (rule.any_amount and isinstance(value, float) and value > 0):
-                    found[rule.means] = Said(True, given)
+                    found[rule.means] = FeedbackSignal(True, given)
                 elif value in rule.negative:
-                    found[rule.means] = Said(False, given)
+                    found[rule.means] = FeedbackSignal(False, given)
         return found
 
 
 def latest(feedback: Iterable[Given]) -> list[Given]:
-    """The last value of each name, oldest first. Two with different ids are both stored."""
+    """Return the last value of each name, oldest first. Two with different ids are both stored."""
     by_name = {given.name: given for given in sorted(feedback, key=lambda given: given.time)}
     return sorted(by_name.values(), key=lambda given: given.time)
 
 
-def _rule_of(entry: FeedbackConfig) -> Rule:
+def _rule_of(entry: FeedbackConfig) -> FeedbackRule:
     if entry.positive is None and entry.negative is None:
-        return USUAL.get(entry.means, Rule(entry.means))
+        return BUILT_IN_RULES.get(entry.means, FeedbackRule(entry.means))
     positive, negative = (frozenset(map(_spelling, own or ())) for own in (entry.positive, entry.negative))
-    return Rule(entry.means, positive, negative)
+    return FeedbackRule(entry.means, positive, negative)
 
 
 def _plain(text: str) -> str:

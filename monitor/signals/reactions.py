@@ -1,7 +1,7 @@
-"""What a user's message says outright: that they want a person, or have had enough of the assistant.
+"""Detects escalation (the user wants a person) and frustration with the assistant in a user's message.
 
 Cue phrases are precise, but miss half of the ways in which people say it. So a logistic regression weighs them together
-with the message's own words. `tests/signals/train_reactions.py` fits its weights.
+with the message's own words. `monitor.training.signals` fits its weights.
 """
 
 import json
@@ -11,7 +11,7 @@ from importlib.resources import files
 from itertools import pairwise
 
 from monitor.core.text.cues import Text
-from monitor.core.text.stems import AS_RUSSIAN
+from monitor.core.text.stems import AS_RUSSIAN, word_class_of
 
 # Code and quotations are material to work on, not the user's own voice.
 QUOTED = re.compile(r'```.{0,2000}?```|"[^"\n]{12,300}"|«[^»\n]{12,300}»|“[^”\n]{12,300}”', re.DOTALL)
@@ -24,13 +24,14 @@ KINDS_OF_WORD = ("role", "somebody", "bad", "bot", "no_request", "elsewhere", "n
 
 
 def own_words(message: str) -> Text:
+    """Return the message without its code and quotations."""
     if len(message) > 2 * LONGEST_READ:
         message = f"{message[:LONGEST_READ]}\n{message[-LONGEST_READ:]}"
     return Text(QUOTED.sub(" 0 ", message))
 
 
 def reactions_in(message: Text) -> dict[str, str]:
-    """`escalation` and `frustration`, where the message shows them, each with the words that do."""
+    """Return `escalation` and `frustration` where the message shows them, each with the words that do."""
     cued = cues_in(message)
     if len(message.words) > MOST_WORDS:
         return cued
@@ -44,7 +45,10 @@ def reactions_in(message: Text) -> dict[str, str]:
 
 
 def cues_in(message: Text) -> dict[str, str]:
-    """An outburst that names no target counts only if the message offers no other, such as a late parcel."""
+    """Return the signals that cue phrases alone find.
+
+    An outburst that names no target counts only if the message offers no other, such as a late parcel.
+    """
     outburst = message.find("at_assistant")
     if not outburst and (outburst := message.find("exasperated")) and message.find("elsewhere"):
         outburst = None
@@ -60,7 +64,10 @@ def features_of(message: Text, cued: dict[str, str]) -> set[str]:
     kinds = [kind for kind in KINDS_OF_WORD if message.find(kind)]
     pairs = (f"{first} {second}" for first, second in pairwise([".", *stems, "."]))
     cues = (f"cue:{name}" for name in [*cued, *kinds, *map("+".join, pairwise(kinds))])
-    return {"bias", f"length:{len(stems) // 4}", *stems, *pairs, *cues}
+    # Word classes carry what was learned in one language, or from one synonym, over to the others.
+    classes = [name for word in message.words if (name := word_class_of(word))]
+    class_pairs = (f"class:{a} {b}" for at, a in enumerate(classes) for b in classes[at + 1 : at + 3])
+    return {"bias", f"length:{len(stems) // 4}", *stems, *pairs, *cues, *(f"class:{x}" for x in classes), *class_pairs}
 
 
 @cache

@@ -1,7 +1,7 @@
-"""Whether a message asks for the same thing as the one before it.
+"""Scores whether a message asks for the same thing as the one before it.
 
 Shared words decide little: a follow-up repeats them, and a true paraphrase avoids them. So a logistic regression also
-weighs how the answer went and how the second message opens. `tests/signals/train_rephrase.py` fits its weights.
+weighs how the answer went and how the second message opens. `monitor.training.signals` fits its weights.
 """
 
 import json
@@ -10,20 +10,27 @@ from importlib.resources import files
 from math import exp
 
 from monitor.core.text.cues import Text
-from monitor.core.text.stems import meanings_of
+from monitor.core.text.stems import meanings_of, word_class_of
 from monitor.signals import answers
 
 WEIGHTS_FILE = "rephrase.json"
-THRESHOLD = 0.5
+THRESHOLD = 0.4
+"""Chosen by leaving out each group of training conversations in turn."""
 BORDERLINE = (0.2, 0.8)
+WORD_FEATURE = 0.5
+"""Single words get a smaller value than the other features, so that the fit penalises their weights more."""
 KINDS_OF_QUESTION = ("asks_time", "asks_amount", "asks_place", "asks_way", "asks_cause")
-CUES_IN_SECOND = ("accepts", "moves_on", "corrects", "objects", "own_change", "asks_meaning", "refers_back", "wants")
+CUES_IN_SECOND = (
+    *("accepts", "moves_on", "corrects", "objects", "own_change"),
+    *("asks_meaning", "refers_back", "wants", "negates", "knew_that"),
+)
 
 
 def chance_of_rephrase(first: Text, answer: Text, second: Text) -> float:
+    """Return the probability that `second` asks again for what `first` asked."""
     found = features_of(first, answer, second)
     weights = _weights()
-    return 1 / (1 + exp(-sum(weights[name] * value for name, value in found.items()))) if found else 0.0
+    return 1 / (1 + exp(-sum(weights.get(name, 0) * value for name, value in found.items()))) if found else 0.0
 
 
 @cache
@@ -33,9 +40,9 @@ def _weights() -> dict[str, float]:
 
 
 def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
-    """Each is between 0 and 1. There are none when a message, such as a greeting, holds no need to repeat."""
+    """Return the model's features, each between 0 and 1. A greeting or a goodbye has none: it cannot be a rephrase."""
     asked, again = meanings_of(first), meanings_of(second)
-    if not asked or not again:
+    if not asked or not again or ends_conversation(second):
         return {}
     told, shared = meanings_of(answer), asked & again
     added, dropped, ignored = again - asked, asked - again, asked - told
@@ -45,8 +52,11 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
     kept, covered = len(shared) / len(asked), 1 - len(ignored) / len(asked)
     repeats = len(shared) >= 0.75 * max(len(asked), len(again))
     cues = {cue: second.find(cue) is not None for cue in CUES_IN_SECOND}
+    words = [f"class:{name}" for word in second.words if (name := word_class_of(word))]
+    words += [f"second_opens:{second.words[0]}", *(f"answer_opens:{word}" for word in answer.words[:1])]
     return {
         "bias": 1,
+        **dict.fromkeys(words, WORD_FEATURE),
         **cues,
         "statement_without_overlap": not cues["wants"] and not shared,
         "first_wants": first.find("wants") is not None,
@@ -82,15 +92,28 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
         "gave_figure": bool(kinds_before & {"asks_time", "asks_amount"}) and any(x[0].isdigit() for x in told),
         "gave_no_figure": bool(kinds_before & {"asks_time", "asks_amount"}) and not any(x[0].isdigit() for x in told),
         "covered": covered,
+        "asked_back": "?" in answer.words[-2:],
+        "mostly_elsewhere": _beyond(len(told - asked), 1, 5) * (1 - covered),
         # The second message and the answer
         "returns_to_ignored": bool(shared & ignored) and not questioned,
         "returned_share": len(shared & ignored) / len(asked),
+        "confirms": "?" in answer.words[-2:] and cues["accepts"],
+        "objects_to_statement": not questioned and (cues["negates"] or cues["objects"] or cues["knew_that"]),
+        "second_is_question": "?" in second.words,
+        "first_is_question": "?" in first.words,
         "takes_up_answer": bool(added & told),
         "taken_up_share": len(added & told) / len(again),
     }
 
 
+def ends_conversation(message: Text) -> bool:
+    """Return whether a message only thanks or says goodbye, with no question or request left in it."""
+    closes = message.find("farewell") or message.find("signs_off")
+    return bool(closes) and "?" not in message.words and not (message.find("persists") or message.find("corrects"))
+
+
 def _beyond(count: int, start: int, span: int) -> float:
+    """Rise from 0 at `start` to 1 at `start + span`."""
     return min(1, max(0, count - start) / span)
 
 

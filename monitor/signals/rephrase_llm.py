@@ -1,9 +1,9 @@
-"""Where the user opts in, a model settles the pairs that the rephrase score leaves open."""
+"""Asks the model in `signals.model` about the pairs of messages that the built-in rephrase score is unsure of."""
 
 from monitor.evaluation.on_demand import ask_model
 from monitor.runtime.context import Monitor
 from monitor.store import counters, queues, signals, turns, work
-from monitor.store.signals import Opinion
+from monitor.store.signals import RephraseDecision
 
 INSTRUCTIONS = """A user wrote first_message to an assistant, got the answer, and then wrote second_message.
 Is second_message a rephrase: does it ask again for what first_message asked, in the same or in other words?
@@ -31,11 +31,11 @@ def ask_model_about_rephrases(monitor: Monitor, leases: list[work.Lease]) -> Non
     with monitor.store.write() as db:
         held, now, current = work.finish(db, leases), monitor.now(), turns.summaries(db, readable)
         given = {
-            a.head.pk: Opinion(a.head.revision, b.head.pk, b.head.revision, reply["rephrase"])
+            a.head.pk: RephraseDecision(a.head.revision, b.head.pk, b.head.revision, reply["rephrase"])
             for (a, b), reply in zip(pairs, replies, strict=True)
             if reply and (a.head.pk, b.head.pk) in held and a.head.pk in current
         }
-        signals.save_opinions(db, given)
+        signals.save_rephrase_decisions(db, given)
         # From the second turn on, so that the pair before this one is not read, and asked about, again.
         queues.reread_sessions(db, [b.head for a, b in pairs if a.head.pk in given], now)
         counters.add_problem(db, "unsettled_rephrases", UNSETTLED, now, replies.count(None))

@@ -9,7 +9,7 @@ from monitor.config.signals import Meaning
 from monitor.core.clock import HOUR, micros
 from monitor.core.text.cues import Text
 from monitor.signals import answers
-from monitor.signals.feedback import Said
+from monitor.signals.feedback import FeedbackSignal
 from monitor.signals.reactions import own_words, reactions_in
 from monitor.signals.rephrase import chance_of_rephrase
 
@@ -19,7 +19,7 @@ REPHRASE_WITHIN = 6 * HOUR
 
 
 class SignalInput:
-    """A turn, with each reading of its text made at most once."""
+    """A turn, with its message and answer prepared once for all the signals."""
 
     def __init__(self, turn: Turn, handoff_phrases: Sequence[str] = ()) -> None:
         self.turn = turn
@@ -32,19 +32,22 @@ class SignalInput:
         if self.turn.handoff or self.turn.metadata.get("escalated") in (True, "true"):
             return True
         if self._handoff_phrases:
-            words = bare(self.turn.output or "")
+            words = words_only(self.turn.output or "")
             if any(phrase in words for phrase in self._handoff_phrases):
                 return True
         return answers.announces_handoff(self.answer)
 
 
-def bare(text: str) -> str:
-    """Only the words, for matching a configured phrase anywhere in a text."""
+def words_only(text: str) -> str:
+    """Return only the words, for matching a configured phrase anywhere in a text."""
     return f" {' '.join(word for word in Text(text, edge=len(text)).words if word[0].isalnum())} "
 
 
-def own_signals(exchange: SignalInput, said: Mapping[Meaning, Said], *, opens: bool) -> dict[str, str]:
-    """`opens` says that no earlier turn is known, on which the message's own complaint could sit."""
+def own_signals(exchange: SignalInput, said: Mapping[Meaning, FeedbackSignal], *, opens: bool) -> dict[str, str]:
+    """Return the signals in the turn itself and its feedback.
+
+    `opens` says that no earlier turn is known, so a complaint in the message has to be recorded on this one.
+    """
     found, turn = {}, exchange.turn
     if (thumb := said.get("thumbs")) and not thumb.is_positive:
         found["thumbs_down"] = thumb.evidence[:LONGEST_EVIDENCE]
@@ -64,7 +67,7 @@ def own_signals(exchange: SignalInput, said: Mapping[Meaning, Said], *, opens: b
     return found
 
 
-def outright_reaction(following: SignalInput) -> dict[str, str]:
+def reaction_signals(following: SignalInput) -> dict[str, str]:
     return {name: f"the user then wrote “{words}”" for name, words in following.reactions.items()}
 
 
@@ -77,8 +80,8 @@ def rephrase_chance(exchange: SignalInput, following: SignalInput) -> float:
     return chance_of_rephrase(exchange.message, exchange.answer, following.message)
 
 
-def left_open(last: SignalInput) -> str | None:
-    """What a session's last turn leaves unfinished, if anything."""
+def unfinished_cause(last: SignalInput) -> str | None:
+    """Return what a session's last turn leaves unfinished, if anything."""
     turn = last.turn
     if last.hands_off or (last.message.find("farewell") and not last.message.find("wants")):
         return None

@@ -1,6 +1,6 @@
 """Reads a session's signals again when any of its turns, or their feedback, changes, and when it goes quiet."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from monitor.core.clock import MINUTE
@@ -8,13 +8,13 @@ from monitor.evaluation.registry import register_judges
 from monitor.runtime.context import Monitor
 from monitor.signals import rules
 from monitor.signals.feedback import FeedbackInterpreter
-from monitor.signals.outcomes import outcomes_of, said_of_session
+from monitor.signals.outcomes import outcomes_of, session_feedback
 from monitor.signals.rephrase import BORDERLINE, THRESHOLD
 from monitor.signals.rules import SignalInput
-from monitor.signals.session_window import Chat, read_chats
-from monitor.store import Connection, outcomes, queues, signals, turns, work
+from monitor.signals.session_window import SessionWindow, read_windows
+from monitor.store import Connection, outcomes, queues, signals, turns, verdicts, work
 from monitor.store.queues import REPHRASE_LLM
-from monitor.store.signals import Opinion
+from monitor.store.signals import RephraseDecision
 from monitor.store.turns import TurnSummary
 
 
@@ -30,7 +30,7 @@ class SessionSignals:
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class SignalSettings:
     reader: FeedbackInterpreter
     handoff_phrases: tuple[str, ...]
     quiet_time: int
@@ -38,21 +38,29 @@ class Setup:
 
 
 def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
-    setup, is_sampling, now = monitor.once(_set_up), bool(register_judges(monitor).model_judges), monitor.now()
+    settings, is_sampling, now = (
+        monitor.once(_load_settings),
+        bool(register_judges(monitor).model_judges),
+        monitor.now(),
+    )
     with monitor.store.read() as db:
-        chats, in_sessions = read_chats(db, leases)
-        heads = {head.pk: head for chat in chats for head in chat.heads}
-        needed = {h.pk for chat in chats if chat.stale for h in chat.heads[chat.stale.start :] if not h.expired}
+        windows, in_sessions = read_windows(db, leases)
+        heads = {head.pk: head for window in windows for head in window.heads}
+        needed = {
+            h.pk for window in windows if window.stale for h in window.heads[window.stale.start :] if not h.expired
+        }
         loaded = turns.load(db, needed, brief=True)
-        opinions = signals.opinions(db, needed) if setup.asks_model else {}
-        latencies = signals.latencies(db, [pk for chat in chats for pk in chat.feedback])
+        decisions = signals.rephrase_decisions(db, needed) if settings.asks_model else {}
+        judged = verdicts.of_turns(db, needed) if settings.asks_model else {}
+        latencies = signals.latencies(db, [pk for window in windows for pk in window.feedback])
         before = SessionSignals(signals.of_turns(db, needed), outcomes.of_turns(db, heads))
 
-    exchanges = {pk: SignalInput(stored.turn, setup.handoff_phrases) for pk, stored in loaded.items()}
-    readings = {chat.key: SessionSignals() for chat in chats}
-    for chat in chats:
-        readings[chat.key].outcomes |= outcomes_of(chat, setup.reader, latencies)
-        _read_turns(readings[chat.key], chat, exchanges, opinions, setup, now)
+    exchanges = {pk: SignalInput(stored.turn, settings.handoff_phrases) for pk, stored in loaded.items()}
+    failed = {pk for pk, given in judged.items() if any(verdict.status == "fail" for verdict in given)}
+    readings = {window.key: SessionSignals() for window in windows}
+    for window in windows:
+        readings[window.key].outcomes |= outcomes_of(window, settings.reader, latencies)
+        _read_turns(readings[window.key], window, exchanges, decisions, failed, settings, now)
 
     with monitor.store.write() as db:
         held, now = work.finish(db, leases), monitor.now()
@@ -69,56 +77,63 @@ def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
                 work.add(db, queues.SIGNALS, {key: since}, due)
 
 
-def _set_up(monitor: Monitor) -> Setup:
+def _load_settings(monitor: Monitor) -> SignalSettings:
     config = monitor.config.signals
     # Answers are scrubbed, so a phrase can only match in its scrubbed form.
-    phrases = tuple(filter(str.strip, (rules.bare(monitor.scrubber.text(x)) for x in config.handoff_phrases)))
-    return Setup(
+    phrases = tuple(filter(str.strip, (rules.words_only(monitor.scrubber.text(x)) for x in config.handoff_phrases)))
+    return SignalSettings(
         FeedbackInterpreter(config.feedback), phrases, int(config.abandoned_after_minutes * MINUTE), bool(config.model)
     )
 
 
 def _read_turns(
     reading: SessionSignals,
-    chat: Chat,
+    window: SessionWindow,
     exchanges: Mapping[int, SignalInput],
-    opinions: Mapping[int, Opinion],
-    setup: Setup,
+    decisions: Mapping[int, RephraseDecision],
+    failed: Collection[int],
+    settings: SignalSettings,
     now: int,
 ) -> None:
-    for position in chat.stale:
-        head, *later = chat.heads[position : position + 2]
+    for position in window.stale:
+        head, *later = window.heads[position : position + 2]
         if any(own.pk not in exchanges for own in (head, *later)):
             continue  # The text has expired, so what was once read from it stands.
-        said = setup.reader.read(chat.feedback.get(head.pk, ()))
-        found = rules.own_signals(exchanges[head.pk], said, opens=chat.opens and position == 0)
+        said = settings.reader.read(window.feedback.get(head.pk, ()))
+        found = rules.own_signals(exchanges[head.pk], said, opens=window.opens and position == 0)
         if later:
             following = later[0]
-            found = rules.outright_reaction(exchanges[following.pk]) | found
+            found = rules.reaction_signals(exchanges[following.pk]) | found
             chance = rules.rephrase_chance(exchanges[head.pk], exchanges[following.pk])
-            if (opinion := opinions.get(head.pk)) and opinion.is_about(head, following):
-                if opinion.is_rephrase:
+            if (decision := decisions.get(head.pk)) and decision.is_about(head, following):
+                if decision.is_rephrase:
                     found["rephrase"] = "the next message asks for the same again, in the model's opinion"
             else:
                 if chance >= THRESHOLD:
                     found["rephrase"] = f"the next message asks for the same again (score {chance:.2f})"
-                if setup.asks_model and BORDERLINE[0] <= chance <= BORDERLINE[1]:
+                # A rephrase that shares few words scores low, but is likely after an answer that failed a judge.
+                lowest = 0 if head.pk in failed else BORDERLINE[0]
+                if settings.asks_model and lowest < chance <= BORDERLINE[1]:
                     reading.borderline.append((head.pk, following.pk))
-        elif head.session_id and not _ended_well(chat, setup.reader) and (cause := rules.left_open(exchanges[head.pk])):
-            if now >= head.time + setup.quiet_time:
+        elif (
+            head.session_id
+            and not _ended_well(window, settings.reader)
+            and (cause := rules.unfinished_cause(exchanges[head.pk]))
+        ):
+            if now >= head.time + settings.quiet_time:
                 found["abandonment"] = f"the session went quiet on {cause}"
             else:
-                reading.look_again = (head.time + setup.quiet_time, head.time)
+                reading.look_again = (head.time + settings.quiet_time, head.time)
         reading.signals[head.pk] = found
-    if chat.stale and not chat.ends:
-        reading.look_again = (now, chat.heads[-1].time)
+    if window.stale and not window.ends:
+        reading.look_again = (now, window.heads[-1].time)
 
 
-def _ended_well(chat: Chat, reader: FeedbackInterpreter) -> bool:
+def _ended_well(window: SessionWindow, reader: FeedbackInterpreter) -> bool:
     """Whether feedback shows that the user got what they came for, or a person."""
-    if not chat.feedback:
+    if not window.feedback:
         return False
-    of_session, of_last = said_of_session(chat, reader), reader.read(chat.feedback.get(chat.heads[-1].pk, ()))
+    of_session, of_last = session_feedback(window, reader), reader.read(window.feedback.get(window.heads[-1].pk, ()))
     signs = [of_session.get("resolved"), of_session.get("converted"), of_session.get("escalated")]
     signs += [of_last.get("thumbs"), of_last.get("copied")]
     return any(sign and sign.is_positive for sign in signs)

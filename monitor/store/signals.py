@@ -34,7 +34,7 @@ rephrase_opinions = Table(
 
 
 @dataclass(frozen=True, slots=True)
-class Opinion:
+class RephraseDecision:
     """A model's word on whether the turn that follows a turn asks for the same again."""
 
     revision: int
@@ -69,12 +69,12 @@ def replace(db: Connection, by_turn: Mapping[int, Mapping[str, str]]) -> None:
         db.execute(signals.insert(), rows)
 
 
-def opinions(db: Connection, pks: Collection[int]) -> dict[int, Opinion]:
+def rephrase_decisions(db: Connection, pks: Collection[int]) -> dict[int, RephraseDecision]:
     rows = db.execute(select(rephrase_opinions).where(among(db, rephrase_opinions.c.turn, pks)))
-    return {turn: Opinion(*rest) for turn, *rest in rows}
+    return {turn: RephraseDecision(*rest) for turn, *rest in rows}
 
 
-def save_opinions(db: Connection, by_turn: Mapping[int, Opinion]) -> None:
+def save_rephrase_decisions(db: Connection, by_turn: Mapping[int, RephraseDecision]) -> None:
     upsert(db, rephrase_opinions, [{"turn": turn, **asdict(opinion)} for turn, opinion in by_turn.items()])
 
 

@@ -147,7 +147,7 @@ def test_a_session_longer_than_a_page(watch):
 
 
 def test_the_model_settles_only_borderline_pairs_and_each_once(open_watch, model_server):
-    pairs = [texts for _, *texts in written("rephrase_en.txt")]
+    pairs = [texts for _, texts in written("rephrase_en.txt")]
     chance = {chance_of_rephrase(*map(Text, texts)): texts for texts in pairs}
     unsure, sure = chance[max(x for x in chance if x < THRESHOLD)], chance[min(chance)]
     model_server.reply = lambda _: json.dumps({"reason": "the same need", "rephrase": True})
@@ -157,3 +157,38 @@ def test_the_model_settles_only_borderline_pairs_and_each_once(open_watch, model
     watch.post("feedback", {"turn_id": "unsure0", "name": "copied", "value": 1})
     watch.run()
     assert (signals(watch), len(model_server.requests)) == ({"unsure0": ["rephrase"]}, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "answer", "second"),
+    [
+        ("I'll be in touch about the upgrade", "Sure, take your time.", "Thanks! I'll be in touch soon"),
+        ("Thank you for the refund", "You're welcome.", "Thank you again for the refund. Goodbye!"),
+        ("Спасибо за возврат", "Обращайтесь.", "Ещё раз спасибо за возврат, до свидания"),
+        ("Дякую, я подумаю про тариф", "Звертайтеся.", "Дякую, подумаю про тариф і дам знати"),
+    ],
+)
+def test_thanks_and_goodbyes_are_not_rephrases(watch, first, answer, second):
+    watch.ingest(session((first, answer), (second, "Bye.")))
+    assert signals(watch) == {}
+
+
+def test_thanks_do_not_hide_a_request_that_is_made_again(watch):
+    watch.ingest(session(("Where is my parcel?", "We sell lamps."), ("Thanks, but where is my parcel?", "In Leeds.")))
+    assert signals(watch) == {"s0": ["rephrase"]}
+
+
+@pytest.mark.parametrize(
+    "judge", [{"check": "must_not_include", "phrases": "WRONG"}, {"name": "j", "question": "Right?"}]
+)
+def test_the_model_reads_a_pair_with_few_shared_words_only_after_a_failed_answer(open_watch, model_server, judge):
+    def reply(request):
+        if "second_message" in (sent := json.dumps(request)):
+            return json.dumps({"reason": "the same need", "rephrase": True})
+        return json.dumps({"reason": "as it says", "verdict": "fail" if "WRONG" in sent else "pass"})
+
+    model_server.reply = reply
+    watch = open_watch(models=model_server.models, judges=[judge], signals={"model": "default"}, sampling={"rate": 1})
+    for id_, answer in (("failed", "Yes, it is WRONG."), ("passed", "Yes, it is.")):
+        watch.ingest(session(("Is the blue sofa sturdy?", answer), ("Three kids jump a lot.", "OK."), id_=id_))
+    assert signals(watch) == {"failed0": ["rephrase"]}

@@ -47,3 +47,18 @@ def meaning_of(word: str) -> str:
 
 def meanings_of(text: Text) -> set[str]:
     return set(map(meaning_of, text.words)) - {""}
+
+
+@cache
+def _word_classes() -> dict[str, str]:
+    lists = tomllib.loads(files("monitor.core.text.cues").joinpath("words.toml").read_text("utf-8"))
+    lines = (line.split() for line in lists["classes"].strip().splitlines())
+    return {word: name for name, *words in lines for word in words}
+
+
+@lru_cache(maxsize=30_000)
+def word_class_of(word: str) -> str | None:
+    """Return the class of a word that matters in requests and complaints, such as `staff`, in any of the languages."""
+    known = _word_classes()
+    starts = (f"{word[:length]}*" for length in range(min(len(word), 14), SHORTEST_START - 1, -1))
+    return next((known[key] for key in (word, *starts) if key in known), None)

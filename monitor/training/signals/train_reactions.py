@@ -5,27 +5,27 @@ BANKING77 (PolyAI), CLINC150, Bitext, BRIGHTER, HWU in Russian, STAR (Rasa) and 
 """
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, cross_val_predict
 
 from monitor.signals.reactions import MOST_WORDS, WEIGHTS_FILE, cues_in, features_of, own_words
 from monitor.training.paths import ROOT, SHARED
 from monitor.training.signals.corpus import is_for_training, records, written
 
 INTENTS = ("banking77_en", "clinc150_en", "bitext_support_en", "hwu20_ru", "brighter_anger_ru", "brighter_anger_uk")
-POSITIVE_WEIGHTS = {"escalation": 1, "frustration": 4}
+POSITIVE_WEIGHTS = {"escalation": 4, "frustration": 4}
 PUBLIC_WEIGHT = 0.15
 CUE_SCALE = 3
 """Cue phrases are penalised less than single words, since they hold on messages unlike these."""
 SMALLEST_WEIGHT = 0.05
 
 
-def examples():
-    """A message, its signals, and its weight"""
-    for signals, *texts in written():
+def examples() -> Iterator[tuple[str, set[str], float]]:
+    """Yield a message, its signals, and its weight."""
+    for signals, texts in written():
         yield texts[-1], signals, 1
         if len(texts) > 1:
             yield texts[0], set(), 1
@@ -38,12 +38,16 @@ def examples():
     yield from ((text, set(), PUBLIC_WEIGHT) for text in dict.fromkeys(said) if not cues_in(own_words(text)))
 
 
-def scale(feature):
+def scale(feature: str) -> float:
     return CUE_SCALE if feature == "bias" or feature.startswith("cue:") else 1
 
 
-def main():
-    rows = [(said, *rest) for text, *rest in examples() if len((said := own_words(text)).words) <= MOST_WORDS]
+def main() -> None:
+    rows = [
+        (said, signals, weight)
+        for text, signals, weight in examples()
+        if len((said := own_words(text)).words) <= MOST_WORDS
+    ]
     cued, weight = [cues_in(said) for said, _, _ in rows], np.array([weight for _, _, weight in rows])
     columns = DictVectorizer()
     x = columns.fit_transform(
@@ -53,12 +57,6 @@ def main():
     for name in POSITIVE_WEIGHTS:
         y = np.array([name in signals for _, signals, _ in rows])
         model = LogisticRegression(C=2, class_weight={True: POSITIVE_WEIGHTS[name]}, fit_intercept=False, max_iter=1000)
-        folds = KFold(10, shuffle=True, random_state=0)
-        learned = cross_val_predict(model, x, y, cv=folds, params={"sample_weight": weight})
-        for how, raised in (("cues alone", np.array([name in cues for cues in cued])), ("cross-validated", learned)):
-            hits, public = (raised & y).sum(), raised[weight < 1].mean()
-            figures = f"precision {hits / raised[weight == 1].sum():.2f}, recall {hits / y.sum():.2f}"
-            print(f"{name}, {how}: {figures}; {public:.2%} of public messages")
         fitted = zip(columns.feature_names_, model.fit(x, y, weight).coef_[0].tolist(), strict=True)
         weights[name] = {f: round(own * scale(f), 2) for f, own in fitted if abs(own) >= SMALLEST_WEIGHT}
     text = json.dumps(weights, ensure_ascii=False, separators=(",", ":"))

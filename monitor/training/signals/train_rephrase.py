@@ -5,24 +5,25 @@ and of MTRAG's follow-up questions (IBM, Apache-2.0). The other halves are for `
 """
 
 import json
+from collections.abc import Iterator, Sequence
 
-import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
 
 from monitor.core.text.cues import Text
 from monitor.signals.reactions import own_words
-from monitor.signals.rephrase import THRESHOLD, WEIGHTS_FILE, features_of
+from monitor.signals.rephrase import WEIGHTS_FILE, features_of
 from monitor.training.paths import ROOT, SHARED
 from monitor.training.signals.corpus import exchanges, is_for_training, records, written
 
-PENALTY = 1.0
-FOLDS = 10
 # STAR has ten times as many rows, and some of its "negatives" do repeat a request.
-STAR_WEIGHT, FOLLOW_UP_WEIGHT = 0.1, 1.5
+STAR_WEIGHT, FOLLOW_UP_WEIGHT = 0.2, 1.5
+SMALLEST_WEIGHT = 0.05
 
 
-def examples():
-    """(first, answer, second), whether it is a rephrase, and its weight"""
-    for signals, *texts in written():
+def examples() -> Iterator[tuple[Sequence[str], bool, float]]:
+    """Yield (first message, answer, second message), whether it is a rephrase, and its weight."""
+    for signals, texts in written():
         if len(texts) > 1:
             yield texts, "rephrase" in signals, 1
     for chat in filter(is_for_training, records(SHARED / "data/conversations/star.jsonl")):
@@ -32,29 +33,16 @@ def examples():
             yield from ((texts, False, FOLLOW_UP_WEIGHT) for texts in exchanges(chat["messages"])[-1:])
 
 
-def fit(x, y, weight):
-    """Logistic regression with a ridge penalty, by Newton's method."""
-    weights = np.zeros(x.shape[1])
-    for _ in range(15):
-        chance = 1 / (1 + np.exp(-x @ weights))
-        curvature = (x.T * (weight * chance * (1 - chance))) @ x + PENALTY * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, x.T @ (weight * (y - chance)) - PENALTY * weights)
-    return weights
-
-
-def main():
+def main() -> None:
     rows = [(features_of(own_words(a), Text(b), own_words(c)), y, weight) for (a, b, c), y, weight in examples()]
-    found, y, weight = zip(*(row for row in rows if row[0]), strict=True)
-    x, y, weight = np.array([list(own.values()) for own in found], float), np.array(y), np.array(weight)
-    fold, raised = np.arange(len(y)) % FOLDS, np.zeros(len(y), bool)
-    for held in range(FOLDS):
-        rest = fold != held
-        raised[~rest] = 1 / (1 + np.exp(-x[~rest] @ fit(x[rest], y[rest], weight[rest]))) >= THRESHOLD
-    hits = (raised & y).sum()
-    print("raised:", {f"at weight {own}": f"{raised[(weight == own) & ~y].mean():.1%}" for own in np.unique(weight)})
-    print(f"cross-validated: precision {hits / raised[weight == 1].sum():.2f}, recall {hits / y.sum():.2f}")
-    weights = dict(zip(found[0], fit(x, y, weight).round(3).tolist(), strict=True))
-    (ROOT / "monitor/signals" / WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n")
+    features, labels, row_weights = zip(*(row for row in rows if row[0]), strict=True)
+    columns = DictVectorizer()
+    model = LogisticRegression(fit_intercept=False, max_iter=1000)
+    model.fit(columns.fit_transform(features), labels, row_weights)
+    fitted = zip(columns.feature_names_, model.coef_[0].tolist(), strict=True)
+    weights = {name: round(weight, 2) for name, weight in fitted if abs(weight) >= SMALLEST_WEIGHT}
+    text = json.dumps(weights, ensure_ascii=False, separators=(",", ":"))
+    (ROOT / "monitor/signals" / WEIGHTS_FILE).write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
