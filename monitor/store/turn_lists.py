@@ -15,9 +15,11 @@ from monitor.core.clock import FOREVER
 from monitor.core.dimensions import MULTI_VALUED
 from monitor.store import search, segments, turns, verdicts
 from monitor.store.outcomes import outcomes
+from monitor.store.people import lookups
 from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 from monitor.store.signals import signals
+from monitor.store.traces import traces
 from monitor.store.turns import TurnSummary, members
 
 Position = tuple[int, int]
@@ -33,6 +35,17 @@ TURN, VERDICT = turns.turns.c, verdicts.verdicts.c
 
 
 @dataclass(frozen=True, slots=True)
+class TextSearch:
+    """One search. A turn is found if any of the three parts finds it."""
+
+    words: str | None = None
+    ids: Collection[str] = ()
+    """Ids of a turn, a session or a user."""
+    contact: str | None = None
+    """The keyed hash of an e-mail address or a phone number, which finds the sessions in which it was given."""
+
+
+@dataclass(frozen=True, slots=True)
 class TurnFilter(Scope):
     """A scope, with further conditions that every listed turn must meet."""
 
@@ -44,7 +57,7 @@ class TurnFilter(Scope):
     signal: Choice = None
     outcome: Choice = None
     min_latency_ms: float | None = None
-    text: Choice = None
+    searches: Sequence[TextSearch] = ()
     session_ids: Collection[str] = ()
     user_ids: Collection[str] = ()
     environments: Collection[str] = ()
@@ -69,9 +82,26 @@ def _segment_groups(known: Sequence[Segment], wanted: TurnFilter) -> list[list[S
     return [[s for s in known if s.dimension == dimension and s.value in values] for dimension, values in tests]
 
 
-def _matching(db: Connection, searches: Sequence[str]) -> Select[Any] | None:
-    found = [search.matching(db, text) for text in searches]
-    return select(union(*found).subquery().c[0]) if len(found) > 1 else next(iter(found), None)
+def _matching(db: Connection, searches: Sequence[TextSearch]) -> Select[Any] | None:
+    """Select the pks of the turns that any of the searches finds, in any project."""
+    if not searches:
+        return None
+    named = [query for each in searches for query in _naming(each)]
+    # Nearly every search is for words alone, and a union would keep the database from narrowing that by pk.
+    found = [search.matching(db, each.words) for each in searches if each.words]
+    found += [query for query in named if db.scalar(query.limit(1)) is not None]
+    return select(union(*found).subquery().c[0]) if len(found) > 1 else (found or named)[0]
+
+
+def _naming(wanted: TextSearch) -> list[Select[Any]]:
+    with_trace, ids = select(TURN.pk).join(traces), list(wanted.ids)
+    queries = [select(TURN.pk).where(column.in_(ids)) for column in (TURN.session_id, TURN.user_id)]
+    queries.append(with_trace.where(traces.c.id.in_(ids)))
+    if wanted.contact:
+        own = (lookups.c.hash == bytes.fromhex(wanted.contact), lookups.c.project == traces.c.project)
+        for about, id_ in (("session", TURN.session_id), ("turn", traces.c.id)):
+            queries.append(with_trace.where(*own, lookups.c.about == about, lookups.c.about_id == id_))
+    return queries
 
 
 def page(
@@ -98,7 +128,7 @@ class _Listing:
             for series in verdicts.all_series(db).values()
             if _allows(wanted.judge, series.judge) and _allows(wanted.version, series.version)
         ]
-        self.matches = _matching(db, _values(wanted.text))
+        self.matches = _matching(db, wanted.searches)
 
     def page(self, after: Position | None, limit: int) -> list[Position]:
         if self.wanted.since >= self.wanted.until:

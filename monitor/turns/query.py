@@ -11,13 +11,12 @@ from monitor.core.errors import InputError
 from monitor.core.json_values import storable
 from monitor.core.projects import Projects
 from monitor.runtime.context import Monitor
-from monitor.store import search
 from monitor.store.scope import Scope
 from monitor.store.turn_lists import Position, TurnFilter
 from monitor.store.turns import TurnSummary
+from monitor.turns.search import parse_search
 
 VERDICTS = ("fail", "pass", "error", "skipped", "pending")
-MAX_SEARCH_WORDS = 32
 MAX_FILTERS = 100
 PLACE_FILTERS = ("project", "environment")
 CURSOR = r"^-?\d{1,18}_\d{1,18}$"
@@ -30,7 +29,9 @@ class TurnQuery(BaseModel):
     A repeated `tag` or `tool` asks for every value, and any other repeated filter for any of its values.
     """
 
-    search: Text = Field(None, description="Words that the input or output has, in any order and form.")
+    search: Text = Field(
+        None, description="Words in any order and form, an order number, or the id of a turn, session or user."
+    )
     judge: Text = Field(None, description="Has a verdict from this judge.")
     version: Text = Field(None, description="Has a verdict from this version of a judge.")
     verdict: Text = Field(None, description="fail, pass, error, skipped or pending.")
@@ -84,8 +85,6 @@ def filter_of(monitor: Monitor, scope: Scope, query: TurnQuery) -> TurnFilter:
     for verdict in wanted_verdicts:
         if verdict not in VERDICTS:
             raise InputError(f"verdict: unknown verdict '{verdict}'. {suggest(verdict, list(VERDICTS))}")
-    if not all(0 < len(search.words_of(text)) <= MAX_SEARCH_WORDS for text in given.get("search", ())):
-        raise InputError(f"search: give 1 to {MAX_SEARCH_WORDS} words or numbers; punctuation is not searched")
     for name in filter(is_metadata, given):
         monitor.config.segments.check_dimension(name, name)
     # A scope holds one project and one environment, so several of either take its place.
@@ -104,7 +103,7 @@ def filter_of(monitor: Monitor, scope: Scope, query: TurnQuery) -> TurnFilter:
         segment={name: [text[:MAX_VALUE_LENGTH] for text in given[name]] for name in dimensions if name in given},
         verdict=wanted_verdicts,
         min_latency_ms=query.min_latency_ms,
-        text=given.get("search"),
+        searches=[parse_search(monitor, text) for text in given.get("search", ())],
         session_ids={form for id_ in given.get("session", ()) for form in stored_forms(monitor, id_)},
         user_ids={form for id_ in given.get("user", ()) for form in stored_forms(monitor, id_)},
     )

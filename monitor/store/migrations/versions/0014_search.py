@@ -1,8 +1,13 @@
-"""Schema changes for search."""
+"""Marks the search entries that lack the ids in tool arguments and metadata. A job adds those afterwards."""
+
+from alembic import op
 
 revision = "0014"
 down_revision = "0013"
 
 
 def upgrade() -> None:
-    pass
+    op.execute(
+        "INSERT INTO state (name, value) SELECT 'search.without_ids_up_to', CAST(pk AS text) "
+        "FROM turns ORDER BY pk DESC LIMIT 1"
+    )
