@@ -24,12 +24,13 @@ def spreadsheet(cases: Sequence[Case]) -> bytes:
     writer.writerow(COLUMNS)
     for case in cases:
         record = case.record() | {"known_failure": case.known_failure}
-        writer.writerow(_cell(record.get(name)) for name in COLUMNS)
+        writer.writerow(safe_cell(record.get(name)) for name in COLUMNS)
     # Without the mark, Excel reads Cyrillic in the system's code page.
     return text.getvalue().encode("utf-8-sig")
 
 
-def _cell(value: Any) -> str:
+def safe_cell(value: Any) -> str:
+    """Return `value` as a cell that a spreadsheet shows as text, never as a formula."""
     if value is None or value == []:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,14 +1,21 @@
 """Listing turns."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
-from monitor.cli.output import print_json, print_table
+from monitor.cli.output import print_json, print_table, remark
+from monitor.core.actor import command_actor
 from monitor.core.errors import InputError
 from monitor.core.projects import ALL_PROJECTS
+from monitor.core.text.plurals import counted
+
+if TYPE_CHECKING:
+    from monitor.runtime.context import Monitor
+    from monitor.store.turn_lists import TurnFilter
 
 app = typer.Typer()
 Values = list[str] | None
@@ -19,7 +26,7 @@ Segment = Annotated[Values, typer.Option(rich_help_panel="Segments")]
 def turns(
     context: typer.Context,
     search: Annotated[
-        list[str] | None, typer.Option(help="Only turns whose input or output has all these words.")
+        list[str] | None, typer.Option(help="Words, an order number, an id, an e-mail address or a phone.")
     ] = None,
     judge: Annotated[Values, typer.Option(help="Only turns with a verdict from this judge.")] = None,
     verdict: Annotated[Values, typer.Option(help="Only turns with this verdict, such as fail.")] = None,
@@ -44,6 +51,12 @@ def turns(
     until: Until = None,
     project: Project = None,
     environment: Environment = None,
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Write a table here instead: .parquet, .csv or .jsonl.")
+    ] = None,
+    continues: Annotated[
+        bool, typer.Option("--continue", help="With --out, write only the turns that the last run did not.")
+    ] = False,
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
@@ -59,14 +72,35 @@ def turns(
             yield from turn_records(db, heads)
             after = (heads[-1].time, heads[-1].pk)
 
+    if continues and not out:
+        raise InputError("--continue needs --out")
     with opened(config) as monitor:
         scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
         wanted = filter_of(monitor, scope, TurnQuery.from_pairs(_filters(context.params)))
+        if out:
+            given = [*sorted(_filters(context.params)), since, until, project, environment]
+            _export(monitor, wanted, out, given, continues=continues)
+            return
         with monitor.store.read() as db:
             if as_json:
                 print_json(records())
             else:
                 print_table(["time", "id", "input", "failed", "signals"], map(_row, records()))
+
+
+def _export(monitor: "Monitor", wanted: "TurnFilter", out: Path, given: list[Any], *, continues: bool) -> None:
+    from monitor.maintenance.turn_export import export_turns
+    from monitor.privacy.key import keyed_hash
+
+    # Keyed, since a filter may name a customer.
+    filters = keyed_hash(monitor.key, "export", repr(given))
+    result = export_turns(monitor, command_actor(), wanted, out, filters=filters, continues=continues)
+    if result.written or not continues:
+        remark(f"Wrote {counted(result.written, 'turn')} to {result.path}.")
+    else:
+        remark("No new turns.")
+    if result.waiting:
+        remark(f"Left for the next run, until they are built and judged: {counted(result.waiting, 'trace')}.")
 
 
 def _filters(options: dict[str, Any]) -> Iterator[tuple[str, str]]:
