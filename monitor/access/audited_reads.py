@@ -7,6 +7,7 @@ from monitor.privacy.audit_target import customer_target
 from monitor.runtime.context import Monitor
 from monitor.store import audit, segments
 from monitor.turns.query import TurnQuery
+from monitor.turns.search import contact_in
 
 # An open page asks again every few seconds, and each further page of results is the same lookup.
 SAME_LOOKUP_WITHIN = HOUR
@@ -20,13 +21,15 @@ def record_export(monitor: Monitor, actor: Actor, what: str, projects: Projects)
 
 
 def record_lookups(monitor: Monitor, actor: Actor, query: TurnQuery) -> None:
-    """Record each user and session that a query for turns names. Call it outside a transaction, before the query."""
+    """Record each user, session and contact that a query for turns names. Call it outside a transaction."""
     given = query.values()
     targets = {
         customer_target(monitor.key, kind, monitor.scrubber.pseudonym(id_))
         for kind in ("user", "session")
         for id_ in given.get(kind, ())
     }
+    contacts = (contact_in(monitor, text) for text in given.get("search", ()))
+    targets |= {customer_target(monitor.key, "value", contact) for contact in contacts if contact}
     asked = [name for name in given.get("project", ()) if name in actor.projects]
     for target in sorted(targets):
         record_lookup(monitor, actor, target, Projects.named(*asked) if "project" in given else actor.projects)

@@ -11,12 +11,11 @@ from pydantic import BaseModel, ValidationError
 
 from exporters.golden import locked, replace_file
 from exporters.tables import WRITERS
-from monitor.core.actor import Actor
 from monitor.core.errors import InputError
 from monitor.golden.file_errors import as_input
 from monitor.maintenance.turn_columns import columns_for, flat_row
 from monitor.runtime.context import Monitor
-from monitor.store import audit, export_progress, turn_lists, verdicts
+from monitor.store import export_progress, turn_lists, verdicts
 from monitor.store.turn_lists import TurnFilter
 from monitor.turns.records import turn_records
 
@@ -49,9 +48,7 @@ class ExportResult:
     waiting: int = 0
 
 
-def export_turns(
-    monitor: Monitor, actor: Actor, wanted: TurnFilter, path: Path, *, filters: str, continues: bool
-) -> ExportResult:
+def export_turns(monitor: Monitor, wanted: TurnFilter, path: Path, *, filters: str, continues: bool) -> ExportResult:
     """Write the matching turns in the format that the file's ending names. `filters` identifies the selection."""
     ending = path.suffix.lower()
     if ending not in WRITERS:
@@ -64,7 +61,6 @@ def export_turns(
         before = _read_progress(progress_file, path, filters) if continues else ExportProgress()
         with monitor.store.write_alone() as db:
             after = ExportProgress(filters=filters, last_trace=export_progress.last_trace(db))
-            audit.record(db, actor, "export.turns", monitor.now(), project=wanted.project)
         with monitor.store.read() as db:
             columns = columns_for(verdicts.all_series(db).values())
             unfinished = export_progress.unfinished_traces(db) if continues else set()

@@ -60,6 +60,8 @@ class TurnFilter(Scope):
     searches: Sequence[TextSearch] = ()
     session_ids: Collection[str] = ()
     user_ids: Collection[str] = ()
+    max_pk: int | None = None
+    """Leaves out the turns that arrived after this one."""
     environments: Collection[str] = ()
     """Any of these, for a filter that names more than the scope's one."""
 
@@ -111,6 +113,11 @@ def page(
     positions = _Listing(db, wanted, newest_first).page(after, limit)
     found = turns.summaries(db, [pk for _, pk in positions])
     return [found[pk] for _, pk in positions]
+
+
+def last_pk(db: Connection) -> int:
+    """Return the pk of the turn that arrived last, or 0."""
+    return db.scalar(select(func.max(TURN.pk))) or 0
 
 
 class _Listing:
@@ -211,6 +218,8 @@ class _Listing:
     ) -> list[ColumnElement[bool]]:
         """The tests on other tables, `but` the one that the caller follows. `among` bounds the pks in question."""
         wanted, tests = self.wanted, list[ColumnElement[bool]]()
+        if wanted.max_pk is not None:
+            tests.append(pk + 0 <= wanted.max_pk)
         if self.matches is not None and self.matches is not but:
             matches = self.matches.where(self.matches.selected_columns[0].between(*among)) if among else self.matches
             tests.append((pk + 0).in_(matches))

@@ -6,13 +6,11 @@ hash, and stands in for the address in links and logs.
 
 import re
 
-from monitor.core.actor import Actor
 from monitor.core.clock import MINUTE
 from monitor.core.errors import InputError
 from monitor.core.projects import Projects
-from monitor.privacy.audit_target import customer_target
 from monitor.runtime.context import Monitor
-from monitor.store import audit, people, search, turn_lists
+from monitor.store import people, search, turn_lists
 from monitor.store.turn_lists import TextSearch, TurnFilter
 
 MAX_SEARCH_WORDS = 32
@@ -29,19 +27,21 @@ def parse_search(monitor: Monitor, text: str) -> TextSearch:
     return TextSearch(text, monitor.scrubber.stored_forms(text), monitor.scrubber.lookup(text))
 
 
-def conceal_contact(monitor: Monitor, actor: Actor, text: str, project: str | None) -> str:
-    """Return a search that is safe in a URL, and record in the audit trail that a person was looked up.
+def contact_in(monitor: Monitor, text: str) -> str | None:
+    """Return the keyed hash of the e-mail address or phone number that a search is for, if it is for one."""
+    return token[1] if (token := CONTACT_TOKEN.fullmatch(text)) else monitor.scrubber.lookup(text)
+
+
+def conceal_contact(monitor: Monitor, projects: Projects, text: str) -> str:
+    """Return a search that is safe in a URL.
 
     An e-mail address or a phone number becomes a contact token. Among other words, an address becomes its placeholder.
     """
-    scrubber, projects = monitor.scrubber, actor.projects.narrowed_to(project)
+    scrubber = monitor.scrubber
     if not (contact := scrubber.lookup(text)):
         return scrubber.team_name(text) if "@" in text else text
     if "@" not in text and _is_stored_as_text(monitor, projects, text, contact):
         return text
-    with monitor.store.write() as db:
-        target = customer_target(monitor.key, "value", contact)
-        audit.record(db, actor, "customer.lookup", monitor.now(), project=project, target=target)
     return f"contact:{contact}:{scrubber.stored_forms(text)[1]}"
 
 

@@ -89,12 +89,14 @@ def turns(
 
 
 def _export(monitor: "Monitor", wanted: "TurnFilter", out: Path, given: list[Any], *, continues: bool) -> None:
+    from monitor.access.audited_reads import record_export
     from monitor.maintenance.turn_export import export_turns
     from monitor.privacy.key import keyed_hash
 
     # Keyed, since a filter may name a customer.
     filters = keyed_hash(monitor.key, "export", repr(given))
-    result = export_turns(monitor, command_actor(), wanted, out, filters=filters, continues=continues)
+    record_export(monitor, command_actor(), "turns", wanted.projects.narrowed_to(wanted.project))
+    result = export_turns(monitor, wanted, out, filters=filters, continues=continues)
     if result.written or not continues:
         remark(f"Wrote {counted(result.written, 'turn')} to {result.path}.")
     else:

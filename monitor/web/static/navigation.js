@@ -28,8 +28,9 @@ export async function show(url = location.href, { push = false, live = false } =
 
 export async function keepLive() {
   const started = performance.now();
-  if (document.querySelector("[data-live]") && !document.hidden && !loading && getSelection().isCollapsed) {
-    const lost = await show(location.href, { live: true }).then(() => false, () => true);
+  const page = document.querySelector("[data-live]");
+  if (page && !document.hidden && !loading && getSelection().isCollapsed) {
+    const lost = await show(page.dataset.live || location.href, { live: true }).then(() => false, () => true);
     document.documentElement.toggleAttribute("data-offline", lost);
   }
   // A busy server is asked less often.
@@ -44,6 +45,11 @@ document.addEventListener("click", async (event) => {
   await show(href, { push: true }).catch(() => location.assign(href));
   const row = document.querySelector(".turn[aria-current]");
   (row?.offsetParent ? row : document.querySelector(".panel"))?.scrollIntoView({ block: "nearest" });
+});
+
+// An update would drop the selection, so none is made, and the page says so.
+document.addEventListener("selectionchange", () => {
+  document.documentElement.toggleAttribute("data-paused", !getSelection().isCollapsed);
 });
 
 addEventListener("popstate", () => show());
