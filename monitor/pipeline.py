@@ -8,6 +8,7 @@ from functools import partial
 
 from monitor.alerts import periodic
 from monitor.alerts.detection.job import detect
+from monitor.alerts.failure_modes import announce_mode_changes
 from monitor.alerts.notification.outbox import deliver
 from monitor.alerts.self_monitoring import self_check
 from monitor.core.clock import FOREVER
@@ -15,6 +16,12 @@ from monitor.evaluation import batch_backfill, config_warnings, retry, score_exp
 from monitor.evaluation.new_turns import NewTurnEvaluator
 from monitor.evaluation.sampling.sample import sample
 from monitor.evaluation.session_judges import close_sessions
+from monitor.evaluation.topic_names import name_topics
+from monitor.failures.counting import count_failures
+from monitor.failures.grouping import backfill
+from monitor.failures.grouping.by_model import name_failures
+from monitor.failures.grouping.job import GATHER_FOR_THE_MODEL, group_failures
+from monitor.failures.life_cycle.job import review_modes
 from monitor.golden.harvest.scheduled import harvest_period, run_scheduled_harvest
 from monitor.ingest.langfuse_pull import job as langfuse
 from monitor.maintenance.forget import erase_late_traces
@@ -38,7 +45,7 @@ PIPELINE: tuple[Job, ...] = (
     # Build turns from quiet traces, and run the code checks on them.
     Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER, redo_if_outdated=True),
     # Learn topics for the turns that have no tags.
-    PeriodicJob("topics", update_topics, topics_period),
+    PeriodicJob("topics", partial(update_topics, name_topics), topics_period),
     # Give stored turns the dimensions of newly listed metadata keys.
     PeriodicJob("resegment", resegment.resegment_turns, every=lambda _: resegment.PERIOD),
     # Read signals and outcomes from sessions. A row that is not due waits for its session to go quiet.
@@ -63,6 +70,21 @@ PIPELINE: tuple[Job, ...] = (
     PeriodicJob("doubt_judges", config_warnings.record_config_warnings, config_warnings.warning_period),
     # Count turns into rollups.
     Stage(queues.ROLL_UP, roll_up, batch=50),
+    # Find what went wrong in failing turns, and group whatever needs no model.
+    Stage(queues.GROUP_FAILURES, group_failures, batch=400),
+    # After an upgrade, queue the failures that were already stored.
+    PeriodicJob("group_old_failures", backfill.group_old_failures, every=lambda _: backfill.PERIOD),
+    # Ask a model to put the other failures in failure modes.
+    Stage(queues.NAME_FAILURES, name_failures, batch=1, calls_out=True, gathers_for=GATHER_FOR_THE_MODEL),
+    # Count failures by mode and hour.
+    Stage(queues.COUNT_FAILURES, count_failures, batch=50, gathers_for=FOREVER),
+    # Decide which failure modes are new, fixed or back, and raise their alerts.
+    Stage(
+        queues.REVIEW_MODES,
+        partial(review_modes, announce_mode_changes),
+        batch=10,
+        gathers_for=queues.REVIEW_MODES_WHEN_QUIET,
+    ),
     # Look for changes for the worse, and for recoveries.
     Stage(queues.DETECT, detect, batch=16),
     # Apply changed alert settings, queue digests, and check for stopped traffic and failing judges.

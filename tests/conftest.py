@@ -87,6 +87,7 @@ def judged(open_watch, model_server, no_back_off):
     def opened(model=None, **config):
         judges = [{"name": "right", "question": "Is it right?"}]
         models = {"default": model_server.models["default"] | (model or {})}
-        return open_watch(**{"models": models, "judges": judges, "sampling": {"rate": 1}} | config)
+        only_judging = {"sampling": {"rate": 1}, "failure_modes": {"model": None}}
+        return open_watch(**{"models": models, "judges": judges} | only_judging | config)
 
     return opened

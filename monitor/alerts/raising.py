@@ -23,6 +23,7 @@ def raise_alert(
     *,
     stream: int = NO_STREAM,
     since: int | None = None,
+    fired_at: int | None = None,
     last_seen: int | None = None,
     details: Mapping[str, Any] | None = None,
     series: int | None = None,
@@ -42,9 +43,10 @@ def raise_alert(
     now, measure = monitor.now(), f"{kind}:{key}"
     stored = alerts.read(db, stream, measure)
     firing = next((alert for alert in stored if alert.state == "firing"), None)
-    id_, onset = alert_id(stream, measure, now, len(stored)), now if since is None else since
+    fired = now if fired_at is None else fired_at
+    id_, onset = alert_id(stream, measure, fired, len(stored)), now if since is None else since
     alert = replace(
-        firing or Alert(id_, stream, kind, measure, series, onset, now, now, None, None, n),
+        firing or Alert(id_, stream, kind, measure, series, onset, fired, now, None, None, n),
         last_seen=now if last_seen is None else last_seen,
         summary=summary,
         details=dict(details or {}),

@@ -8,6 +8,7 @@ from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, SecretStr, V
 
 from monitor.config.access import AccessConfig
 from monitor.config.alerts import AlertsConfig
+from monitor.config.failure_modes import FailureModesConfig
 from monitor.config.harvest import HarvestConfig
 from monitor.config.ingest import IngestConfig
 from monitor.config.judges import JudgeConfig, ModelConfig, SamplingConfig, VerdictsConfig, check_judges
@@ -46,6 +47,7 @@ class Config(Section):
     verdicts: VerdictsConfig = VerdictsConfig()
     signals: SignalsConfig = SignalsConfig()
     segments: SegmentsConfig = SegmentsConfig()
+    failure_modes: FailureModesConfig = FailureModesConfig()
     alerts: AlertsConfig = AlertsConfig()
     harvest: HarvestConfig = HarvestConfig()
 
@@ -72,4 +74,5 @@ class Config(Section):
         for section, name in (("signals", self.signals.model), ("harvest", self.harvest.model)):
             if name and name not in self.models:
                 raise ValueError(f"{section}.model: '{name}' is not under 'models'; add it there")
+        self.failure_modes.check_model(self.models)
         return self

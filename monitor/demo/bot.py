@@ -19,9 +19,10 @@ from monitor.demo import script
 from monitor.demo.script import Need, ScriptLine
 
 PROJECT = "shop"
-Fault = Literal["bad_request", "timeout", "loop", "cut_off", "silence", "leak"]
+Fault = Literal["bad_request", "conflict", "timeout", "loop", "cut_off", "silence", "leak"]
 TOOL_ERRORS: dict[Fault | None, str] = {
     "bad_request": "400 Bad Request: unknown field 'order_id'",
+    "conflict": "409 Conflict: a return for order {order} is already open",
     "timeout": "the upstream service timed out",
 }
 CALLS_IN_A_LOOP = 5
@@ -29,6 +30,8 @@ CALLS_IN_A_LOOP = 5
 
 @dataclass(slots=True)
 class DemoChat:
+    """One customer's conversation so far."""
+
     session_id: str
     customer: int
     order: str
@@ -39,10 +42,13 @@ class DemoChat:
     messages: list[tuple[str, str]] = field(default_factory=lambda: [("system", script.SYSTEM_PROMPT)])
 
     def says(self, line: ScriptLine) -> str:
+        """Return a line in the customer's language."""
         return line[ScriptLine._fields.index(self.language)]
 
 
 class Bot:
+    """Answers from the script, and sends each turn as a trace."""
+
     def __init__(self, url: str, releases: Iterable[str], chance: random.Random) -> None:
         self._random, self._providers = chance, {}
         for release in releases:
@@ -54,11 +60,12 @@ class Bot:
             self._providers[release].add_span_processor(BatchSpanProcessor(exporter, max_queue_size=20_000))
 
     def flush(self) -> None:
+        """Send the spans that are still waiting."""
         for provider in self._providers.values():
             provider.force_flush()
 
     def answer(self, chat: DemoChat, need: Need, question: str, right_answer: str, fault: Fault | None) -> str:
-        """Returns the turn's id."""
+        """Play one turn, with a fault if one is given, and return its id."""
         answers: dict[Fault | None, str] = {
             None: right_answer,
             "cut_off": right_answer[:28],
@@ -77,6 +84,7 @@ class Bot:
         return f"{root.get_span_context().trace_id:032x}"
 
     def hand_over(self, chat: DemoChat, need: Need) -> None:
+        """Play a turn in which the customer asks for a person."""
         with self._turn(chat, need, chat.says(script.CALL_A_PERSON)) as root:
             self._use_tool(chat, "transfer_to_human", None)
             self._generate(chat, root, chat.says(script.HANDOFF), "stop")
@@ -92,7 +100,7 @@ class Bot:
         call = {"tool.name": tool, "input.value": json.dumps({"order_id": chat.order})}
         with self._span(chat, tool, "TOOL", call, seconds=0.2) as span:
             if error:
-                span.set_status(StatusCode.ERROR, error)
+                span.set_status(StatusCode.ERROR, error.format(order=chat.order))
             else:
                 span.set_attribute("output.value", json.dumps({"order_id": chat.order, "status": "ok"}))
 

@@ -23,6 +23,7 @@ SECONDS_BETWEEN_LIVE_VISITS = 1.5
 
 
 def run_demo(port: int) -> None:
+    """Serve the demo on a port of this machine until it is interrupted."""
     with TemporaryDirectory(prefix="turnwatch-demo-") as folder:
 
         def start(url: str) -> None:
@@ -45,7 +46,9 @@ def _feed(url: str) -> None:
                 daylight = 1 - 0.3 * cos(2 * pi * (visit % DAY) / DAY)
                 visit += int(gaps.expovariate(VISITS_PER_HOUR * daylight) * HOUR)
             shop.flush()
+        is_fix_reported = False
         while True:
+            is_fix_reported = is_fix_reported or shop.report_fix()
             # A visit lasts up to half a minute, and must not end in the future.
             shop.converse(clock.now() - 30 * SECOND)
             shop.flush()

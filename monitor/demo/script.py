@@ -11,6 +11,8 @@ SYSTEM_PROMPT = (
 
 
 class ScriptLine(NamedTuple):
+    """One line, in each language."""
+
     en: str
     ru: str
     uk: str
@@ -18,6 +20,8 @@ class ScriptLine(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Need:
+    """Something that customers come for, with the tool and the help page that answer it."""
+
     tag: str
     tool: str | None
     page: str

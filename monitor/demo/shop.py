@@ -5,38 +5,55 @@ from typing import Any
 
 import httpx
 
-from monitor.core.clock import HOUR, SECOND, iso
+from monitor.core.clock import FOREVER, HOUR, SECOND, iso
 from monitor.demo import script
 from monitor.demo.bot import PROJECT, Bot, DemoChat, Fault
 from monitor.demo.script import Need
 
-GOOD_RELEASE, BAD_RELEASE, BROKEN_TAG = "v41", "v42", "billing"
-BAD_RELEASE_AGE, NEW_PROMPT_AGE = 8 * HOUR, 40 * HOUR
-BROKEN_SHARE = 0.6
+FIX_AGE, NEW_PROMPT_AGE = 42 * HOUR, 26 * HOUR
+RELEASE_AGES = {"v39": FOREVER, "v40": 54 * HOUR, "v41": FIX_AGE, "v42": 8 * HOUR}
+"""How long before the demo's start each release went out. v40 broke returns, v41 fixed them, and v42 broke billing."""
+RELEASE_FAULTS: dict[tuple[str, str], tuple[Fault, float]] = {
+    ("v40", "returns"): ("conflict", 0.35),
+    ("v42", "billing"): ("bad_request", 0.6),
+}
+"""By release and tag, the fault and the share of turns that it hits."""
 USUAL_FAULTS: dict[Fault, float] = {"timeout": 0.025, "cut_off": 0.015, "silence": 0.008, "loop": 0.01, "leak": 0.002}
 
 
 class Shop:
+    """Plays customers' visits against the bot, and sends their feedback."""
+
     def __init__(self, url: str, started: int) -> None:
         self._url, self._started = url, started
         self._random = random.Random(7)
-        self._bot = Bot(url, (GOOD_RELEASE, BAD_RELEASE), self._random)
+        self._bot = Bot(url, RELEASE_AGES, self._random)
         self._feedback: list[dict[str, Any]] = []
 
     def flush(self) -> None:
+        """Send the traces and the feedback that are still waiting."""
         self._bot.flush()
         feedback, self._feedback = self._feedback, []
         httpx.post(f"{self._url}/api/v1/feedback", json=feedback, timeout=30, trust_env=False)
 
+    def report_fix(self) -> bool:
+        """Say, as the shop's engineer would, when the fix for returns shipped. False if its mode is not listed yet."""
+        url = f"{self._url}/api/v1/failure-modes"
+        with httpx.Client(timeout=30, trust_env=False) as http:
+            modes = http.get(url).json().get("items", [])
+            ids = [mode["id"] for mode in modes if "409 Conflict" in mode["title"]]
+            shipped = {"time": iso(self._started - FIX_AGE)}
+            return bool(ids) and http.post(f"{url}/{ids[0]}/fix-shipped", json=shipped).is_success
+
     def converse(self, time: int) -> None:
-        """One customer's visit, for one thing or two."""
+        """Play one customer's visit, for one thing or two."""
         pick, age = self._random, self._started - time
         chat = DemoChat(
             session_id=f"chat-{pick.getrandbits(40):010x}",
             customer=pick.randrange(1000, 9999),
             order=f"W{pick.randrange(10_000, 99_999)}",
             language=pick.choice(("en", "en", "ru", "uk")),
-            release=BAD_RELEASE if age <= BAD_RELEASE_AGE else GOOD_RELEASE,
+            release=[name for name, own in RELEASE_AGES.items() if age <= own][-1],
             prompt="support@8" if age <= NEW_PROMPT_AGE else "support@7",
             time=time,
         )
@@ -73,8 +90,8 @@ class Shop:
         return not fault
 
     def _fault(self, chat: DemoChat, need: Need) -> Fault | None:
-        if chat.release == BAD_RELEASE and need.tag == BROKEN_TAG and self._random.random() < BROKEN_SHARE:
-            return "bad_request"
+        if (own := RELEASE_FAULTS.get((chat.release, need.tag))) and self._random.random() < own[1]:
+            return own[0]
         possible = (fault for fault in USUAL_FAULTS if need.tool or fault not in ("timeout", "loop"))
         return next((fault for fault in possible if self._random.random() < USUAL_FAULTS[fault]), None)
 

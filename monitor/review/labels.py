@@ -13,7 +13,7 @@ from monitor.core.errors import InputError, explain
 from monitor.core.projects import ALL_PROJECTS
 from monitor.evaluation.registry import register_judges
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, labels, segments, verdicts
+from monitor.store import Connection, labels, queues, segments, verdicts
 from monitor.store.labels import OVERALL, Label
 from monitor.store.scope import Scope
 
@@ -71,6 +71,7 @@ def save_labels(monitor: Monitor, records: Sequence[LabelRecord], *, all_or_none
     if refused and all_or_none:
         return SavedLabels(0, refused)
     with monitor.store.write() as db:
+        queues.regroup(db, {label.turn for label in taken}, now)
         return SavedLabels(labels.save(db, taken), refused)
 
 
@@ -78,6 +79,7 @@ def undo_label(monitor: Monitor, turn_id: str, judge: str | None = None, project
     """Take a label back, restoring the one that it replaced. False if the turn has no such label."""
     turn, name = _turn(_find_turns(monitor, [turn_id])[turn_id], project), _judge(judge, _judge_names(monitor))
     with monitor.store.write() as db:
+        queues.regroup(db, [turn], monitor.now())
         return labels.undo(db, turn, name)
 
 

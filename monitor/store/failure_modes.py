@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -17,11 +17,14 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     delete,
+    func,
     select,
+    type_coerce,
     update,
 )
 
 from monitor.core.projects import Projects
+from monitor.store.alerts import alerts
 from monitor.store.failures import failures
 from monitor.store.sql import Json, Key, Serial, among, in_projects, metadata, upsert
 from monitor.store.text_policy import NO_CUSTOMER_TEXT, handled_by
@@ -34,7 +37,8 @@ Origin = Literal["error", "check", "judge", "request", "model", "person"]
 FEWEST_USERS_FOR_A_REQUEST = 4
 """A title made from requests exists only while this many users share its words."""
 WITHHELD_TITLE = "A failure mode whose text was deleted"
-LATEST_CHECKED = 500
+LATEST_CHECKED, MOST_COUNTED = 500, 1000
+ALERT_KINDS = ("new_failure_mode", "failure_mode_back")
 
 
 def _on_erasure(db: Connection, pks: Collection[int]) -> None:
@@ -72,8 +76,18 @@ def _withhold_unsupported_text(db: Connection, mode: "FailureMode", going: Colle
     rows = db.execute(latest.limit(LATEST_CHECKED))
     users = {user_id or session_id or pk for pk, user_id, session_id, expired in rows if not expired}
     if len(users) < (FEWEST_USERS_FOR_A_REQUEST if mode.origin == "request" else 1) and mode.origin != "judge":
-        # A title that a person wrote is their work, and stays.
-        change(db, mode.pk, pattern=None, **({} if mode.edited else {"title": WITHHELD_TITLE, "description": ""}))
+        merged = (failure_modes.c.pk == mode.pk) | (failure_modes.c.merged_into == mode.pk)
+        db.execute(update(failure_modes).where(merged).values(pattern=None))
+        if not mode.edited:  # A title that a person wrote is their work, and stays.
+            change(db, mode.pk, title=WITHHELD_TITLE, description="")
+            _withhold_in_alerts(db, [mode.pk])
+
+
+def _withhold_in_alerts(db: Connection, pks: Collection[int]) -> None:
+    """Take the titles of these modes, and of those merged into them, out of their alerts' summaries."""
+    own = among(db, failure_modes.c.pk, pks) | among(db, failure_modes.c.merged_into, pks)
+    measures = [f"{kind}:{id_}" for id_ in db.scalars(select(failure_modes.c.id).where(own)) for kind in ALERT_KINDS]
+    db.execute(update(alerts).where(among(db, alerts.c.measure, measures)).values(summary=WITHHELD_TITLE))
 
 
 failure_modes = Table(
@@ -144,6 +158,36 @@ def of_projects(db: Connection, projects: Projects) -> dict[int, FailureMode]:
     return {row.pk: FailureMode(*row) for row in rows}
 
 
+def with_patterns(db: Connection, project: str) -> list[FailureMode]:
+    """Return a project's modes that have a pattern, oldest first, including those that were merged into others."""
+    rows = db.execute(select(failure_modes).where(failure_modes.c.project == project).order_by(failure_modes.c.pk))
+    return [FailureMode(*row) for row in rows if row.pattern]
+
+
+def is_taken(db: Connection, id_: str) -> bool:
+    """Return whether any project's mode has this id."""
+    return db.scalar(select(failure_modes.c.pk).where(failure_modes.c.id == id_)) is not None
+
+
+@dataclass(frozen=True, slots=True)
+class ModeActivity:
+    """The times of a mode's first and last stored failures, and their number, up to MOST_COUNTED."""
+
+    first_time: int
+    last_time: int
+    failures: int
+
+
+def activity(db: Connection, project: str) -> dict[int, ModeActivity]:
+    """Return the activity of each of a project's modes that has failures. It reads only the ends of an index."""
+    own = failures.c.mode == failure_modes.c.pk
+    first, last = (select(end(failures.c.time)).where(own).scalar_subquery() for end in (func.min, func.max))
+    some = select(failures.c.time).where(own).correlate(failure_modes).limit(MOST_COUNTED).subquery()
+    count = select(func.count()).select_from(some).scalar_subquery()
+    rows = db.execute(select(failure_modes.c.pk, first, last, count).where(failure_modes.c.project == project))
+    return {pk: ModeActivity(*figures) for pk, *figures in rows if figures[-1]}
+
+
 def by_pk(db: Connection, pks: Collection[int]) -> dict[int, FailureMode]:
     """Return the modes with these pks."""
     rows = db.execute(select(failure_modes).where(among(db, failure_modes.c.pk, pks)))
@@ -185,7 +229,7 @@ def latest_turns(
 def create(db: Connection, mode: FailureMode) -> FailureMode:
     """Store a new mode, and return it with its pk. The pk given is ignored."""
     values = {field.name: getattr(mode, field.name) for field in fields(mode) if field.name != "pk"}
-    return FailureMode(*db.execute(failure_modes.insert().values(values).returning(failure_modes)).one())
+    return replace(mode, pk=db.scalars(failure_modes.insert().values(values).returning(failure_modes.c.pk)).one())
 
 
 def change(db: Connection, pk: int, **values: Any) -> None:
@@ -194,14 +238,15 @@ def change(db: Connection, pk: int, **values: Any) -> None:
 
 
 def mark_merged(db: Connection, source: int, target: int) -> None:
-    """Make the id and the keys of `source` lead to `target`, and clear its own text."""
+    """Make the id, keys and pattern of `source` lead to `target`, and clear its own title."""
     db.execute(update(failure_modes).where(failure_modes.c.merged_into == source).values(merged_into=target))
     db.execute(update(failure_keys).where(failure_keys.c.mode == source).values(mode=target))
-    change(db, source, merged_into=target, title="", description="", pattern=None)
+    change(db, source, merged_into=target, title="", description="")
 
 
 def remove(db: Connection, pks: Collection[int]) -> None:
     """Delete modes that have no turns, with their keys and the modes that were merged into them."""
+    _withhold_in_alerts(db, pks)
     for column in (failure_modes.c.merged_into, failure_modes.c.pk):
         db.execute(delete(failure_modes).where(among(db, column, pks)))
 
@@ -219,3 +264,24 @@ def keys_of(db: Connection, mode: int) -> set[str]:
 def save_keys(db: Connection, modes: Mapping[str, int]) -> None:
     """Make keys lead to modes, in place of wherever they led."""
     upsert(db, failure_keys, [{"key": key, "mode": mode} for key, mode in modes.items()])
+
+
+def count_tested(db: Connection) -> int:
+    """Return how many modes of all projects the life cycle has tested. The smallest have no progress."""
+    return db.scalar(select(func.count()).where(type_coerce(failure_modes.c.progress, Text) != "null")) or 0
+
+
+def firing_alerts(db: Connection, stream: int) -> list[tuple[str, str]]:
+    """Return the kind and the mode's id of each of a stream's firing alerts about a mode."""
+    own = (alerts.c.stream == stream, alerts.c.kind.in_(ALERT_KINDS), alerts.c.resolved_at.is_(None))
+    return [
+        (kind, measure.partition(":")[2])
+        for kind, measure in db.execute(select(alerts.c.kind, alerts.c.measure).where(*own))
+    ]
+
+
+def without_failures(db: Connection, project: str) -> dict[int, FailureMode]:
+    """Return a project's modes that no stored failure belongs to, by pk, without those that were merged."""
+    has_one = select(failures.c.turn).where(failures.c.mode == failure_modes.c.pk).exists()
+    own = (failure_modes.c.project == project, failure_modes.c.merged_into.is_(None), ~has_one)
+    return {row.pk: FailureMode(*row) for row in db.execute(select(failure_modes).where(*own))}

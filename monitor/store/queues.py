@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from monitor.core.clock import SECOND, hour_of
-from monitor.store import Connection, work
+from monitor.store import Connection, failures, work
 from monitor.store.turns import TurnSummary
 
 ERASE = "erase"  # (trace pk,)
@@ -15,12 +15,17 @@ QUIET_SESSIONS = "quiet_sessions"  # (stream pk, session id), or (stream pk, Non
 REPHRASE_LLM = "second_opinion"  # (turn pk, pk of the turn that follows it)
 TO_LANGFUSE = "langfuse_scores"  # (turn pk, series pk)
 TO_OTLP = "evaluation_events"  # (turn pk, series pk)
+GROUP_FAILURES = "group_failures"  # (turn pk,)
+NAME_FAILURES = "name_failures"  # (project,)
+COUNT_FAILURES = "count_failures"  # (stream pk, hour)
+REVIEW_MODES = "review_failure_modes"  # (project,), or (project, "quiet")
 ROLL_UP = "roll_up"  # (stream pk, hour)
 DETECT = "detect"  # (stream pk, series pk or a measure's name)
 REWATCH = "rewatch"  # (stream pk,); `alerts.periodic` takes these
 NOTIFY = "notify"  # (channel,)
 
 GATHER_FOR = SECOND // 4
+REVIEW_MODES_WHEN_QUIET, REVIEW_MODES_EVERY = SECOND, 30 * SECOND
 
 
 def earliest(pairs: Iterable[tuple[work.WorkKey, int]]) -> dict[work.WorkKey, int]:
@@ -45,6 +50,23 @@ def recount(db: Connection, heads: Collection[TurnSummary], now: int) -> None:
     """Anything that is counted about these turns has changed."""
     work.add(db, ROLL_UP, {(head.stream, hour_of(head.time)) for head in heads}, now + GATHER_FOR)
     work.add(db, REWATCH, earliest(((head.stream,), head.time) for head in heads), now)
+    times = {head.pk: head.time for head in heads}
+    work.add(db, GROUP_FAILURES, {(pk,): times[pk] for pk in failures.needing_grouping(db, times)}, now + GATHER_FOR)
+    review_modes(db, {head.project for head in heads}, now)
+
+
+def regroup(db: Connection, pks: Iterable[int], now: int) -> None:
+    """Queue turns to have their failures grouped again, as after a label."""
+    work.add(db, GROUP_FAILURES, [(pk,) for pk in pks], now)
+
+
+def review_modes(db: Connection, projects: Collection[str], now: int) -> None:
+    """Queue these projects to have their failure modes tested for being new, fixed or back.
+
+    That happens as soon as a project's changes pause, and otherwise at intervals.
+    """
+    work.postpone(db, REVIEW_MODES, {(project, "quiet"): now + REVIEW_MODES_WHEN_QUIET for project in projects})
+    work.add(db, REVIEW_MODES, [(project,) for project in projects], now + REVIEW_MODES_EVERY)
 
 
 def redetect(db: Connection, changed: Iterable[tuple[TurnSummary, int]], now: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from monitor.store import Connection, feedback, signals, turns, verdicts
+from monitor.store import Connection, failure_modes, feedback, signals, turns, verdicts
 from monitor.store.turns import TurnSummary
 from monitor.store.verdicts import Series, StoredVerdict
 
@@ -14,6 +14,7 @@ def turn_records(db: Connection, heads: Sequence[TurnSummary]) -> list[dict[str,
     pks = [head.pk for head in heads]
     loaded, flags, judged = turns.load(db, pks), signals.of_turns(db, pks), verdicts.of_turns(db, pks)
     given, series = feedback.about(db, [(head.project, "turn", head.id) for head in heads]), verdicts.all_series(db)
+    modes = failure_modes.of_turns(db, pks)
     return [
         loaded[head.pk].turn.model_dump(mode="json")
         | {
@@ -21,6 +22,7 @@ def turn_records(db: Connection, heads: Sequence[TurnSummary]) -> list[dict[str,
             "expired": head.expired,
             "signals": list(flags[head.pk]),
             "evidence": flags[head.pk],
+            "failure_modes": [mode.id for mode in modes[head.pk]],
             "verdicts": [
                 _verdict_record(head, series[verdict.series], verdict)
                 for verdict in judged[head.pk]

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from math import log
 
-from judges import Turn
 from monitor.training.signals.corpus import records
 from monitor.turns.topics.clusters import learn
 from tests.support.needs import SHARED
@@ -18,10 +17,10 @@ def entropy(values):
 for name in ("bitext_support_en", "banking77_en", "clinc150_en"):
     rows = records(SHARED / f"data/intents/{name}.jsonl")
     random.Random(0).shuffle(rows)
-    turns = [Turn(id=row["id"], input=row["text"]) for row in rows]
+    turns = [(row["id"], row["text"]) for row in rows]
     started = time.process_time()
     topics, learned = learn(turns[:3000]), time.process_time()
-    found, intents = [topics.of(turn) for turn in turns[3000:]], [row["intent"] for row in rows[3000:]]
+    found, intents = [topics.of(text) for _, text in turns[3000:]], [row["intent"] for row in rows[3000:]]
     each = (time.process_time() - learned) / len(found)
     apart = entropy(found) + entropy(intents)
     mutual = 2 * (1 - entropy(list(zip(found, intents, strict=True))) / apart)

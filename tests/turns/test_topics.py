@@ -1,3 +1,4 @@
+import json
 import random
 
 from monitor.core.clock import SECOND, iso
@@ -63,3 +64,37 @@ def test_tagged_turns_and_a_switched_off_monitor_get_none(open_watch):
     watch = open_watch()
     watch.ingest([{"id": "tagged", "input": "invoice tax", "tags": ["billing"]}])
     assert (bool(watch.turn("t0")["topic"]), watch.turn("tagged")["topic"]) == (True, None)
+
+
+def sessions(count):
+    """Each says hello, asks, confirms and thanks, and no turn carries its history."""
+    for number, turn in enumerate(untagged(count)):
+        said = ["Hello!", turn["input"], "Great, I confirm the new choice", "Thanks, I think that is all, goodbye"]
+        for place, text in enumerate(said):
+            time = iso(NOW - (count - number) * 300 * SECOND + place * SECOND)
+            yield turn | {"id": f"s{number}-{place}", "session_id": f"s{number}", "input": text, "time": time}
+
+
+def test_a_session_s_topic_is_that_of_its_opening_request_whenever_that_arrives(watch_on_each):
+    turns = list(sessions(252))
+    late_request = turns.pop(-3)
+    watch_on_each.ingest(turns[:1000])
+    watch_on_each.ingest(turns[1000:])
+    watch_on_each.ingest([late_request])
+    stored = [turn for turn in watch_on_each.items("turns") if turn["input"] != "Hello!"]
+    assert len({(turn["session_id"], turn["topic"]) for turn in stored}) == 252
+    assert {word for turn in stored for word in turn["topic"].split(", ")} <= set(SUBJECTS.replace(",", "").split())
+
+
+def test_a_model_names_topics_from_shared_words_alone(open_watch, model_server):
+    def reply(prompt):
+        _, *others = json.loads(prompt)["topics"]
+        return json.dumps({"names": ["", *(f"About {words.split()[0]} {n}" for n, words in enumerate(others))]})
+
+    model_server.reply = reply
+    watch = open_watch(models=model_server.models, judges=[{"check": "answered"}])
+    watch.ingest([turn | {"input": turn["input"] + " zebrafish" * (n == 0)} for n, turn in enumerate(untagged(300))])
+    names = {turn["topic"] for turn in watch.items("turns")}
+    assert sum(not name.startswith("About ") for name in names) == 1 < len(names)
+    (request,) = model_server.requests
+    assert b"zebrafish" not in request.body

@@ -1,5 +1,6 @@
 """Add failure modes, the failures that belong to them, and their hourly counts."""
 
+import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -57,3 +58,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("stream", "hour", "mode", "series", name="failure_counts_key"),
     )
     op.create_index("failure_counts_by_mode_hour", "failure_counts", ["mode", "hour"])
+    _note_stored_turns()
+
+
+def _note_stored_turns() -> None:
+    """Leave the grouping of the turns stored so far to a job, so that the upgrade itself is quick."""
+    db = op.get_bind()
+    last = db.scalar(sa.text("SELECT max(pk) FROM turns"))
+    if last is None:
+        return
+    progress = json.dumps({"last_turn": last, "remaining_up_to": last})
+    db.execute(
+        sa.text("INSERT INTO state (name, value) VALUES ('failure_backfill', :progress)"), {"progress": progress}
+    )

@@ -1,0 +1,68 @@
+"""Raises the alerts `new_failure_mode` and `failure_mode_back`, and resolves them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from monitor.alerts.raising import raise_alert, resolve_alert
+from monitor.core.clock import DAY, FOREVER
+from monitor.core.projects import Projects
+from monitor.failures.figures import PeriodFigures
+from monitor.failures.life_cycle.job import ModeChange
+from monitor.runtime.context import Monitor
+from monitor.store import Connection, failure_modes, failures, harvest, segments, turns
+from monitor.store.failure_modes import ALERT_KINDS
+from monitor.store.scope import Scope
+
+KINDS = dict(zip(("new", "back"), ALERT_KINDS, strict=True))
+CASES_NAMED, EXAMPLES = 3, 20
+SUSPECTS_AGAINST = 7 * DAY
+"""The traffic before the onset is included, so that a release that has all the later traffic still stands out."""
+
+
+def announce_mode_changes(monitor: Monitor, db: Connection, project: str, changes: Sequence[ModeChange]) -> None:
+    """Raise an alert for each mode that is new or back, and resolve those whose mode is fixed, ignored or gone."""
+    for change in changes:
+        if change.event:
+            _raise(monitor, db, change)
+    modes = {mode.id: mode for mode in failure_modes.of_projects(db, Projects.named(project)).values()}
+    for stream in segments.streams(db, Projects.named(project)):
+        for kind, id_ in failure_modes.firing_alerts(db, stream.pk):
+            state = modes[id_].state if id_ in modes else "gone"
+            if resolution := {"fixed": "recovered", "ignored": "accepted", "gone": "retired"}.get(state):
+                resolve_alert(monitor, db, kind, id_, stream=stream.pk, resolution=resolution)
+
+
+def _raise(monitor: Monitor, db: Connection, change: ModeChange) -> None:
+    assert change.event
+    mode, evidence = change.after, change.evidence
+    ((stream, _),) = Counter(seen.failure.stream for seen in evidence).most_common(1)
+    since, users = evidence[0].failure.time, len({seen.user for seen in evidence})
+    scope = Scope(Projects.named(mode.project), since - SUSPECTS_AGAINST, FOREVER)
+    suspects = PeriodFigures(db, monitor.key, scope).concentrations(mode.project, mode.pk)
+    heads = turns.summaries(db, [seen.failure.turn for seen in evidence])
+    details: dict[str, object] = {"failure_mode": mode.id, "users": users}
+    summary = f"new failure mode: {mode.title}"
+    if change.event == "back":
+        details["case_ids"] = cases = harvest.accepted_case_ids(db, mode.pk)
+        summary = f"a fixed failure mode is back: {mode.title}{_naming(cases)}"
+    raise_alert(
+        monitor,
+        db,
+        KINDS[change.event],
+        mode.id,
+        summary,
+        stream=stream,
+        since=since,
+        fired_at=evidence[-1].failure.time,
+        last_seen=max(seen.failure.time for seen in (*failures.latest(db, mode.pk, 1), *evidence)),
+        details=details,
+        n=len(heads),
+        suspects=[own.segment.record for own in suspects],
+        examples=[head.id for head in sorted(heads.values(), key=turns.in_order)][-EXAMPLES:],
+    )
+
+
+def _naming(cases: Sequence[str]) -> str:
+    """Return the words that name the golden cases that should have caught a mode's return."""
+    more = f" and {len(cases) - CASES_NAMED} more" if len(cases) > CASES_NAMED else ""
+    return f" (golden cases: {', '.join(cases[:CASES_NAMED])}{more})" if cases else ""

@@ -1,0 +1,1 @@
+"""Failure modes: groups failures by their cause, counts each group, and follows it from new to fixed."""

@@ -1,0 +1,67 @@
+"""How many turns could have shown a failure: the denominator of its rate, and the evidence that it has stopped."""
+
+from collections.abc import Collection, Mapping
+from functools import cache
+from itertools import pairwise
+
+from judges.rates import Sums
+from monitor.core.clock import DAY, HOUR, hour_of
+from monitor.metrics import rollups
+from monitor.metrics.tally import sums_of
+from monitor.metrics.totals import Totals, add_up
+from monitor.store import Connection, verdicts
+from monitor.store.segments import Segment
+
+BUSY_HOUR = 10_000
+"""Part of an hour with more turns than this is too slow to count on the spot, so periods are rounded to whole hours."""
+ALL_TURNS = ""
+"""In place of a judge's name, for a failure that any turn would have shown."""
+
+
+class Exposure:
+    """Reads streams' totals within one transaction, and remembers them for the next mode."""
+
+    def __init__(self, db: Connection) -> None:
+        self.series = verdicts.all_series(db)
+        self._between = cache(lambda stream, since, until: rollups.between(db, stream, since, until))
+
+    def judge_of(self, series: int) -> str:
+        """Return the name of the judge behind a failure's series, or ALL_TURNS."""
+        return self.series[series].judge if series in self.series else ALL_TURNS
+
+    def versions_of(self, judges: Collection[str]) -> list[int]:
+        """Return the pks of all the series of these judges."""
+        return [pk for pk, series in self.series.items() if series.judge in judges]
+
+    def rounded(self, stream: Segment, since: int, until: int, *, outwards: bool) -> tuple[int, int]:
+        """Return the part of a period in which the stream has turns, with ends in busy hours made whole."""
+        since = max(since, hour_of(stream.first_time))
+        until = min(until, hour_of(stream.last_time) + HOUR)
+        if since % HOUR and self._is_busy(stream, since):
+            since = hour_of(since) + (0 if outwards else HOUR)
+        if until % HOUR and self._is_busy(stream, until):
+            until = hour_of(until) + (HOUR if outwards else 0)
+        return since, max(since, until)
+
+    def _is_busy(self, stream: Segment, time: int) -> bool:
+        hour: Totals = self._between(stream.pk, hour_of(time), hour_of(time) + HOUR)
+        return hour.at(stream.pk, "turns") > BUSY_HOUR
+
+    def totals(self, stream: Segment, since: int, until: int, *, outwards: bool) -> Totals:
+        """Return a stream's totals for a period, which is `rounded`."""
+        since, until = self.rounded(stream, since, until, outwards=outwards)
+        cuts = [since, *range(since - since % DAY + DAY, until, DAY), until]
+        return add_up(self._between(stream.pk, start, end) for start, end in pairwise(cuts) if start < end)
+
+    def checked(self, columns: Mapping[str, float], judge: str) -> Sums:
+        """Return, from one segment's totals, the sums over the turns that a judge passed or failed. `wy` is unused."""
+        if judge == ALL_TURNS:
+            turns = columns.get("turns", 0)
+            return Sums(turns, turns, 0, turns, columns.get("turns:session_ww", turns))
+        return add_sums([sums_of(columns, pk) for pk in self.versions_of([judge])])
+
+
+def add_sums(parts: Collection[Sums]) -> Sums:
+    """Return the sums of the weights over several periods, streams or versions."""
+    n, w, ww, session_ww = (sum(getattr(part, name) for part in parts) for name in ("n", "w", "ww", "session_ww"))
+    return Sums(n, w, 0, ww, session_ww)

@@ -1,0 +1,1 @@
+"""Decides when a failure mode is new, when it is fixed, and when it is back."""
