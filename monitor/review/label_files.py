@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
+from monitor.core.actor import Actor
 from monitor.core.errors import InputError
 from monitor.ingest.rows import Columns, read_rows
 from monitor.review.labels import read_label, save_labels
@@ -34,7 +35,7 @@ class Imported:
 
 
 def import_labels(
-    monitor: Monitor, file: BinaryIO, name: str, encoding: str | None, defaults: Mapping[str, Any]
+    monitor: Monitor, actor: Actor, file: BinaryIO, name: str, encoding: str | None, defaults: Mapping[str, Any]
 ) -> Imported:
     """Store the good rows, and say what is wrong with the others."""
     done, lines, records = Imported(), [], []
@@ -52,7 +53,7 @@ def import_labels(
             done.bad_lines[row.line] = str(error)
     if done.blank and not records and not done.bad_lines:
         raise InputError("no row has a label: expected a column or key named 'label', with pass or fail")
-    saved = save_labels(monitor, records)
+    saved = save_labels(monitor, actor, records)
     done.bad_lines |= {lines[position]: cause for position, cause in saved.refused.items()}
     done.read, done.changed = len(records) - len(saved.refused), saved.changed
     return done

@@ -8,12 +8,13 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from judges.turn import Value
 from monitor.config.section import suggest
+from monitor.core.actor import VERIFIED_PEOPLE, Actor
 from monitor.core.clock import iso
 from monitor.core.errors import InputError, explain
-from monitor.core.projects import ALL_PROJECTS
+from monitor.core.projects import Projects
 from monitor.evaluation.registry import register_judges
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, labels, queues, segments, verdicts
+from monitor.store import Connection, audit, labels, queues, segments, verdicts
 from monitor.store.labels import OVERALL, Label
 from monitor.store.scope import Scope
 
@@ -55,10 +56,12 @@ def read_label(record: Any, **defaults: Any) -> LabelRecord:
         raise InputError(explain(error)) from None
 
 
-def save_labels(monitor: Monitor, records: Sequence[LabelRecord], *, all_or_none: bool = False) -> SavedLabels:
-    """Scrub and store labels. Call it outside a transaction."""
+def save_labels(
+    monitor: Monitor, actor: Actor, records: Sequence[LabelRecord], *, all_or_none: bool = False
+) -> SavedLabels:
+    """Scrub and store labels on turns in the actor's projects. Call it outside a transaction."""
     judges, now = _judge_names(monitor), monitor.now()
-    found = _find_turns(monitor, [record.turn_id for record in records])
+    found = _find_turns(monitor, actor.projects, [record.turn_id for record in records])
     taken, refused = [], {}
     for position, record in enumerate(records):
         try:
@@ -66,21 +69,42 @@ def save_labels(monitor: Monitor, records: Sequence[LabelRecord], *, all_or_none
         except InputError as error:
             refused[position] = str(error)
             continue
-        free_text = (text and monitor.scrubber.text(text) for text in (record.category, record.by, record.note))
-        taken.append(Label(turn, judge, record.label, now, record.random, record.probability, *free_text))
+        category, note = (text and monitor.scrubber.text(text) for text in (record.category, record.note))
+        by = _signature(monitor, actor, record.by)
+        taken.append(Label(turn, judge, record.label, now, record.random, record.probability, category, by, note))
     if refused and all_or_none:
         return SavedLabels(0, refused)
     with monitor.store.write() as db:
         queues.regroup(db, {label.turn for label in taken}, now)
-        return SavedLabels(labels.save(db, taken), refused)
+        changed = labels.save(db, taken)
+        _record(db, actor, "label.save", now, changed)
+    return SavedLabels(len(changed), refused)
 
 
-def undo_label(monitor: Monitor, turn_id: str, judge: str | None = None, project: str | None = None) -> bool:
+def _signature(monitor: Monitor, actor: Actor, claimed: str | None) -> str | None:
+    """A verified name is stored as it is, even if it is an e-mail address. Any other is free input."""
+    by = actor.signature(claimed)
+    return by if not by or (by == actor.name and actor.kind in VERIFIED_PEOPLE) else monitor.scrubber.team_name(by)
+
+
+def _record(db: Connection, actor: Actor, action: str, now: int, changed: Sequence[tuple[int, str]]) -> None:
+    places = labels.places_of(db, {turn for turn, _ in changed})
+    for turn, judge in changed:
+        project, turn_id = places[turn]
+        audit.record(db, actor, action, now, project=project, target=turn_id, detail=judge or None)
+
+
+def undo_label(
+    monitor: Monitor, actor: Actor, turn_id: str, judge: str | None = None, project: str | None = None
+) -> bool:
     """Take a label back, restoring the one that it replaced. False if the turn has no such label."""
-    turn, name = _turn(_find_turns(monitor, [turn_id])[turn_id], project), _judge(judge, _judge_names(monitor))
+    found = _find_turns(monitor, actor.projects, [turn_id])
+    turn, name = _turn(found[turn_id], project), _judge(judge, _judge_names(monitor))
     with monitor.store.write() as db:
         queues.regroup(db, [turn], monitor.now())
-        return labels.undo(db, turn, name)
+        if undone := labels.undo(db, turn, name):
+            _record(db, actor, "label.undo", monitor.now(), [(turn, name)])
+    return undone
 
 
 def list_labels(db: Connection, scope: Scope, judge: str | None = None) -> list[dict[str, Any]]:
@@ -113,13 +137,13 @@ def _judge(name: str | None, known: list[str]) -> str:
     return by_lower_case[name.lower()]
 
 
-def _find_turns(monitor: Monitor, ids: Sequence[str]) -> dict[str, dict[str, int]]:
+def _find_turns(monitor: Monitor, projects: Projects, ids: Sequence[str]) -> dict[str, dict[str, int]]:
     with monitor.store.read() as db:
-        found = labels.find_turns(db, set(ids), ALL_PROJECTS)
+        found = labels.find_turns(db, set(ids), projects)
     # An id that holds personal data was stored under a pseudonym.
     if aliases := {id_: monitor.scrubber.stored_forms(id_)[1] for id_ in ids if not found[id_]}:
         with monitor.store.read() as db:
-            by_alias = labels.find_turns(db, set(aliases.values()), ALL_PROJECTS)
+            by_alias = labels.find_turns(db, set(aliases.values()), projects)
         found.update({id_: by_alias[alias] for id_, alias in aliases.items()})
     return found
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import (
     BigInteger,
@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from monitor.core.projects import Projects
 from monitor.store.scope import Scope
-from monitor.store.sql import Json, Key, Serial, chunks, in_projects, metadata, upsert
+from monitor.store.sql import Json, Key, Serial, among, chunks, in_projects, metadata, upsert
 from monitor.store.text_policy import DELETED_ON_EXPIRY, PREVENTS_EXPIRY
 from monitor.store.traces import traces
 from monitor.store.turns import TurnSummary, select_summaries, summary_from_row, turn_column, turns
@@ -94,10 +94,16 @@ def find_turns(db: Connection, ids: Collection[str], projects: Projects) -> dict
     return found
 
 
-def save(db: Connection, given: Sequence[Label]) -> int:
-    """Store labels in place of earlier ones for the same turn and judge, and return how many changed anything."""
+def places_of(db: Connection, pks: Collection[int]) -> dict[int, tuple[str, str]]:
+    """Return the project and id of each turn, settled or not."""
+    query = select(traces.c.pk, traces.c.project, traces.c.id)
+    return {pk: (project, id_) for pk, project, id_ in db.execute(query.where(among(db, traces.c.pk, pks)))}
+
+
+def save(db: Connection, given: Sequence[Label]) -> list[tuple[int, str]]:
+    """Store labels in place of earlier ones for the same turn and judge. Return the (turn, judge) that changed."""
     stored = {(old.turn, old.judge): old for own in of_turns(db, {x.turn for x in given}).values() for old in own}
-    rows = []
+    rows: list[dict[str, Any]] = []
     for key, label in {(label.turn, label.judge): label for label in given}.items():
         old = stored.get(key)
         if old and not label.random and label.probability is None:
@@ -106,7 +112,7 @@ def save(db: Connection, given: Sequence[Label]) -> int:
         if not old or replace(old, time=label.time) != label:
             rows.append(asdict(label) | {"replaced": old and asdict(old)})
     upsert(db, labels, rows)
-    return len(rows)
+    return [(row["turn"], row["judge"]) for row in rows]
 
 
 def undo(db: Connection, turn: int, judge: str) -> bool:

@@ -64,7 +64,7 @@ def test_a_name_typed_with_the_shared_password_never_acts_as_the_account(open_wa
     add_person(watch, "kim", "viewer")
     typed = logged_in(watch, "kim", "open sesame")
     assert typed.post("/actions/label/fail", json={"turn_id": "t", "project": "default"}).is_success
-    assert [label["by"].endswith(" (unverified)") for label in watch.items("labels")] == [True]
+    assert [label["by"] for label in watch.items("labels")] == ["kim (unverified)"]
     assert trail(watch, action="login") == [("kim (unverified)", "login.start", None)]
     change = {"current": "open sesame", "password": "another one"}
     assert typed.post("/actions/account/password", json=change).status_code == 400

@@ -9,6 +9,7 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark
+from monitor.core.actor import command_actor
 from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
@@ -33,7 +34,7 @@ def import_(
 
     defaults = {"random": random, "judge": judge, "by": by, "project": project}
     with opened(config) as monitor, nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as data:
-        done = import_labels(monitor, data, file.name, encoding, defaults)
+        done = import_labels(monitor, command_actor(), data, file.name, encoding, defaults)
     for line, cause in sorted(done.bad_lines.items())[:MOST_COMPLAINTS]:
         remark(f"{file}, line {line}: {cause}")
     remark(f"{file}: {done.read:,} labels read, {done.changed:,} new or changed, {len(done.bad_lines):,} bad lines")
@@ -80,5 +81,5 @@ def undo(
     from monitor.review.labels import undo_label
 
     with opened(config) as monitor:
-        if not undo_label(monitor, turn_id, judge, project):
+        if not undo_label(monitor, command_actor(), turn_id, judge, project):
             raise InputError("that turn has no such label" + ("" if judge else "; name its judge with --judge"))

@@ -79,7 +79,6 @@ class Guard:
             return self._check_sender(request)
         if not caller:
             return self._ask_to_log_in(request)
-        request.state.user = caller.actor().signature()
         if not caller.may(rule.role, all_projects=rule.all_projects):
             return self._refuse(request, 403, _lacking(caller, rule.role, rule.all_projects))
         return None

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import orjson
 import yaml
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel
 
 from monitor.access.audited_reads import record_export
@@ -19,7 +19,7 @@ from monitor.store.labels import OVERALL, Label
 from monitor.store.turns import TurnSummary
 from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
-from monitor.web.dependencies import TheMonitor, TheProjects
+from monitor.web.dependencies import TheActor, TheMonitor
 from monitor.web.pages import status
 from monitor.web.pages.judges import current_series
 from monitor.web.pages.view import TheView, View, page_router
@@ -145,23 +145,22 @@ class Labelling(BaseModel):
 @commands.post("/label/{label}")
 @needs("reviewer")
 def label_turn(
-    request: Request,
     monitor: TheMonitor,
-    projects: TheProjects,
+    actor: TheActor,
     label: Literal["pass", "fail", "undo"],
     given: Labelling,
 ) -> dict[str, str]:
     pick, turn_id = Pick.of(given.ticket, monitor.key) if given.ticket else None, given.other or given.turn_id
     with monitor.store.read() as db:
-        pks = [head.pk for head in turns.find(db, [turn_id], projects.narrowed_to(given.project))]
+        pks = [head.pk for head in turns.find(db, [turn_id], actor.projects.narrowed_to(given.project))]
     drawn = pick if pick and pks == [pick.turn] and pick.judge == (given.judge or OVERALL) else None
     if label == "undo":
-        undone = undo_label(monitor, turn_id, given.judge, given.project)
+        undone = undo_label(monitor, actor, turn_id, given.judge, given.project)
         answer = {"message": "The label is taken back." if undone else "There was no label to take back."}
     else:
-        fields = given.model_dump() | {"turn_id": turn_id, "label": label, "by": getattr(request.state, "user", None)}
+        fields = given.model_dump() | {"turn_id": turn_id, "label": label}
         for reason in save_labels(
-            monitor, [read_label(fields, probability=drawn and drawn.probability)]
+            monitor, actor, [read_label(fields, probability=drawn and drawn.probability)]
         ).refused.values():
             raise InputError(reason)
         answer = {"message": f"Labelled {label}."}

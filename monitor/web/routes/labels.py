@@ -10,14 +10,14 @@ from monitor.review.calibration import calibration, current_series
 from monitor.review.labels import list_labels, read_label, save_labels, undo_label
 from monitor.web.access.rules import needs
 from monitor.web.bodies import Body
-from monitor.web.dependencies import TheMonitor, TheScope
+from monitor.web.dependencies import TheActor, TheMonitor, TheScope
 
 router = APIRouter(prefix="/api/v1", tags=["labels"])
 
 
 @router.post("/labels")
 @needs("reviewer")
-def receive_labels(monitor: TheMonitor, body: Body) -> dict[str, Any]:
+def receive_labels(monitor: TheMonitor, actor: TheActor, body: Body) -> dict[str, Any]:
     """Takes one label or an array, all or none. A label replaces an earlier one for its turn and judge."""
     given, records = parse_json(body), []
 
@@ -29,7 +29,7 @@ def receive_labels(monitor: TheMonitor, body: Body) -> dict[str, Any]:
             records.append(read_label(record))
         except InputError as error:
             raise refusal(position, error) from None
-    saved = save_labels(monitor, records, all_or_none=True)
+    saved = save_labels(monitor, actor, records, all_or_none=True)
     if saved.refused:
         raise refusal(*min(saved.refused.items()))
     return {"accepted": len(records), "changed": saved.changed}
@@ -44,9 +44,11 @@ def read_labels(monitor: TheMonitor, scope: TheScope, judge: str | None = None) 
 
 @router.delete("/labels", status_code=204)
 @needs("reviewer")
-def take_label_back(monitor: TheMonitor, turn_id: str, judge: str | None = None, project: str | None = None) -> None:
+def take_label_back(
+    monitor: TheMonitor, actor: TheActor, turn_id: str, judge: str | None = None, project: str | None = None
+) -> None:
     """Restores the label that this one replaced, if any."""
-    if not undo_label(monitor, turn_id, judge, project):
+    if not undo_label(monitor, actor, turn_id, judge, project):
         raise HTTPException(404, "that turn has no such label")
 
 

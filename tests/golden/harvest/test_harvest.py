@@ -7,7 +7,6 @@ import pytest
 from exporters import read_cases
 from monitor.core.errors import InputError
 from monitor.golden.harvest.summary import summary
-from monitor.review.labels import read_label, save_labels
 from tests.support.variations import PROBLEMS, varied
 
 
@@ -22,7 +21,7 @@ def tool_error(request, last, error, **fields):
 
 
 def label(watch, turn_id, verdict, **fields):
-    assert save_labels(watch.monitor, [read_label({"turn_id": turn_id, "label": verdict, **fields})]).changed
+    assert watch.post("labels", {"turn_id": turn_id, "label": verdict, **fields})["changed"]
 
 
 def test_a_thousand_failures_give_their_twenty_problems_once(watch, harvest):
