@@ -26,7 +26,7 @@ def credentials_required(monitor: Monitor) -> bool:
     Once true, it stays true until the process ends, since the process may be listening on a public address.
     """
     seen = monitor.once(_seen_required)
-    if monitor.config.access.is_required or seen.is_set():
+    if monitor.config.access.has_credentials or seen.is_set():
         return True
     with monitor.store.read() as db:
         if state.get(db, REQUIRED):
@@ -42,7 +42,7 @@ def require_credentials(db: Connection) -> None:
 def stop_requiring_credentials(monitor: Monitor, actor: Actor) -> None:
     """Go back to asking for no login, from the next start. Raises InputError while any credential is left."""
     with monitor.store.write() as db:
-        if monitor.config.access.is_required or accounts.read(db) or tokens.read(db):
+        if monitor.config.access.has_credentials or accounts.read(db) or tokens.read(db):
             raise InputError("first remove every account and token, and the credentials in the settings")
         state.put(db, REQUIRED, False)
         audit.record(db, actor, "login.disable", monitor.now())

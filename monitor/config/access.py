@@ -124,6 +124,6 @@ class AccessConfig(Section):
     """Names under which the dashboard is opened, besides loopback and `public_url`."""
 
     @property
-    def is_required(self) -> bool:
+    def has_credentials(self) -> bool:
         """Whether the settings hold any credential. Accounts and created tokens are in the store instead."""
         return any((self.password, self.ingest_tokens, self.read_tokens, self.admin_tokens, self.proxy, self.oidc))

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -10,6 +11,7 @@ from functools import partial
 import uvicorn
 
 from judges import Turn
+from monitor.access.requirement import access_warnings, credentials_required
 from monitor.alerts.self_monitoring import self_check
 from monitor.core.clock import moment
 from monitor.core.errors import InputError, UnavailableError
@@ -33,11 +35,13 @@ from monitor.web.app import create_app
 
 def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None], *, demo: bool = False) -> None:
     """Run until SIGINT or SIGTERM, then finish what is in hand. `on_ready` gets the address."""
-    if not (is_loopback(host) or monitor.config.access.is_required):
+    if not (is_loopback(host) or credentials_required(monitor)):
         raise InputError(
             f"others can reach {host}, so it needs credentials: set TURNWATCH_PASSWORD and TURNWATCH_INGEST_TOKEN, "
-            "or the 'access' section"
+            "or the 'access' section, or run `turnwatch users add NAME --role admin`"
         )
+    for warning in access_warnings(monitor):
+        print(f"turnwatch: {warning}", file=sys.stderr, flush=True)
     with ExitStack() as running:
         listener = running.enter_context(_bind(host, port))
         _load(monitor)

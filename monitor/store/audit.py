@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import BigInteger, Column, Connection, Index, Table, Text, select, tuple_
 
 from monitor.core.actor import Actor
+from monitor.core.projects import Projects
+from monitor.store import segments
 from monitor.store.scope import Scope
 from monitor.store.sql import Key, Serial, in_projects, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
@@ -58,6 +60,12 @@ def record(
     """
     entry = {"time": now, "who": actor.who, "via": actor.kind, "action": action}
     db.execute(audit.insert(), entry | {"project": project or None, "target": target, "detail": detail})
+
+
+def record_in_each(db: Connection, actor: Actor, action: str, now: int, projects: Projects) -> None:
+    """Add an entry in each of these projects that exists, so that its own admins see it."""
+    for project in sorted({stream.project for stream in segments.streams(db, projects)}):
+        record(db, actor, action, now, project=project)
 
 
 def projects_with_entry(db: Connection, actor: Actor, action: str, target: str, *, since: int) -> set[str]:

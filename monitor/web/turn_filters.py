@@ -19,4 +19,4 @@ def _turn_query(
 
 
 TheTurnQuery = Annotated[TurnQuery, Depends(_turn_query)]
-"""The request's filters. Naming a user or a session in them is written to the audit trail."""
+"""The request's filters. Naming a customer in them is written to the audit trail."""

@@ -59,3 +59,14 @@ def test_a_higher_role_in_one_project_gives_nothing_in_another(open_watch, root)
     assert [entry["target"] for entry in kim.get("/api/v1/audit").json()["items"]] == ["t-shop"]
     assert kim.post("/api/v1/forget", json={"user": "customer-77"}).json()["turns"] == 1
     assert [turn["id"] for turn in root.items("turns")] == ["t-bank"]
+
+
+def test_a_search_is_a_lookup_only_if_it_names_a_customer(open_watch, root, run_command):
+    open_watch().ingest([TURNS[0] | {"input": "Write to ann@example.com"}])
+    root.items("turns", search="write")
+    assert trail(root) == []
+    root.items("turns", search="ann@example.com")
+    run_command("turns", "--search", "customer-77")
+    assert len(trail(root, action="customer.lookup")) == 2
+    for option in (["--value", "Ann@example.com"], ["--user", "customer-77"]):
+        assert run_command("audit", *option).stdout.count("customer.lookup") == 1

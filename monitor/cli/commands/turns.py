@@ -61,6 +61,7 @@ def turns(
     config: ConfigFile = None,
 ) -> None:
     """List every matching turn, oldest first. A repeated --tag or --tool means all of them; any other, any."""
+    from monitor.access.audited_reads import record_lookups
     from monitor.store import turn_lists
     from monitor.store.scope import parse_scope
     from monitor.turns.query import TurnQuery, filter_of
@@ -76,7 +77,9 @@ def turns(
         raise InputError("--continue needs --out")
     with opened(config) as monitor:
         scope = parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment)
-        wanted = filter_of(monitor, scope, TurnQuery.from_pairs(_filters(context.params)))
+        query = TurnQuery.from_pairs([*_filters(context.params), ("project", project)])
+        wanted = filter_of(monitor, scope, query)
+        record_lookups(monitor, command_actor(), query)
         if out:
             given = [*sorted(_filters(context.params)), since, until, project, environment]
             _export(monitor, wanted, out, given, continues=continues)

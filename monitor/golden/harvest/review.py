@@ -107,7 +107,7 @@ def accepted_lines(monitor: Monitor, scope: Scope) -> bytes:
 def audit_export(monitor: Monitor, actor: Actor, scope: Scope) -> None:
     """Record in the audit trail that the scope's cases were downloaded or harvested."""
     with monitor.store.write() as db:
-        audit.record(db, actor, "export.cases", monitor.now(), project=scope.project)
+        audit.record_in_each(db, actor, "export.cases", monitor.now(), scope.projects.narrowed_to(scope.project))
 
 
 def case_record(case: Case, review: Review | None = None, failed_again: int = 0) -> dict[str, Any]:
