@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 MAX_ID_LENGTH = 500
+DEFAULT_PROJECT = "default"
 # The id of the part that speaks for a whole trace, where the source has such a record beside its spans.
 WHOLE_TRACE = "trace"
 # The kind of a span that was copied out of a trace with several exchanges, into the trace of one of them.
@@ -56,6 +57,8 @@ class Score:
     comment: str | None = None
     time: int | None = None
     lookups: tuple[str, ...] = ()
+    any_project: bool = False
+    """Neither the sender nor its credential named a project, so it belongs to the one that has its turn or session."""
 
 
 @dataclass(slots=True)

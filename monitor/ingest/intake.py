@@ -38,7 +38,7 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
         for part in batch.parts:
             part.project = project
         for score in batch.scores:
-            score.project = project
+            score.project, score.any_project = project, False
     counts = prepare(batch, monitor.config.ingest)
     sent = batch
     batch, scrubbing = scrub_batch(monitor.scrubber, sent, cache(partial(stored_project, monitor)))
@@ -48,6 +48,8 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
         added = _add_parts(monitor, db, kept.parts, now)
         feedback.save(db, kept.scores, now)
         work.add(db, queues.SIGNALS, map(feedback.subject_of, kept.scores), now)
+        unseen = (feedback.subject_of(s) for s in kept.scores if (s.project, s.turn_id) not in added.pks)
+        work.add(db, queues.MATCH_FEEDBACK, dict.fromkeys(unseen, now), now)
         _index_for_erasure(db, monitor.key, added, kept.scores)
         refused = batch.refused + added.refused
         counts += scrubbing + Counter(f"{part.kind}s" for part in added.parts)

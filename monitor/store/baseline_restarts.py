@@ -11,16 +11,23 @@ RESTARTS = "baseline_restarts"
 
 
 def restart_baselines(
-    db: Connection, change: str, time: int, *, judges: Collection[str] = (), signals: Collection[str] = ()
+    db: Connection,
+    change: str,
+    time: int,
+    *,
+    judges: Collection[str] = (),
+    signals: Collection[str] = (),
+    amounts: Collection[str] = (),
 ) -> None:
     """Record a change that moves what these judges and signals measure, and relearn their baselines from `time` on.
 
     The step in their rates raises no `drop` or `signal` alert. Floors still apply, and a firing alert goes on firing.
-    Judges are given by name. A second call with the same change and time does nothing more.
+    Judges are given by name, and `amounts` are `cost` or `latency`.
+    A second call with the same change and time does nothing more.
     """
     changes.add(db, [changes.Change(time, change)])
     measures = [str(series.pk) for series in verdicts.all_series(db).values() if series.judge in judges]
-    measures += [f"signal:{name}" for name in signals]
+    measures += [f"signal:{name}" for name in signals] + list(amounts)
     stored = read(db)
     state.put(db, RESTARTS, stored | {name: sorted({*stored.get(name, ()), time}) for name in measures})
     streams = segments.streams(db, ALL_PROJECTS)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, Table, Text, case, false, select, text
 
@@ -41,6 +42,8 @@ Subject = tuple[str, str, str]
 
 @dataclass(frozen=True, slots=True)
 class Given:
+    """One stored piece of feedback."""
+
     name: str
     value: bool | float | str
     comment: str | None
@@ -50,20 +53,26 @@ class Given:
 
 
 def subject_of(score: Score) -> Subject:
+    """Return the turn that feedback is about, or else its session."""
     return (
         (score.project, "turn", score.turn_id) if score.turn_id else (score.project, "session", str(score.session_id))
     )
 
 
 def save(db: Connection, scores: Sequence[Score], now: int) -> None:
-    """Of two values the later wins: by the sender's time, else by arrival."""
+    """Store feedback. Of two values the later wins: by the sender's time, else by arrival."""
     rows = {}
     for score in sorted(scores, key=lambda score: score.time or now):
         project, about, about_id = subject_of(score)
         key = {"about": about, "about_id": about_id, "project": project, "key": score.id or score.name}
         values = {"name": score.name, "value": score.value, "comment": score.comment, "time": score.time or now}
         values["text_arrived"] = now if score.comment is not None or isinstance(score.value, str) else None
-        rows[tuple(key.values())] = key | values | {"dated": score.time is not None}
+        rows[tuple(key.values())] = key | values | {"dated": score.time is not None, "any_project": score.any_project}
+    upsert_rows(db, [rows[key] for key in sorted(rows)])
+
+
+def upsert_rows(db: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Write rows of the table, each in place of an earlier one with its key."""
     if rows:
         statement = insert(db, feedback)
         new = statement.excluded
@@ -72,15 +81,15 @@ def save(db: Connection, scores: Sequence[Score], now: int) -> None:
         arrived = case((is_resend, feedback.c.text_arrived), else_=new.text_arrived)
         statement = statement.on_conflict_do_update(
             index_elements=list(feedback.primary_key),
-            set_={name: new[name] for name in ("name", "value", "comment", "time", "dated")}
+            set_={name: new[name] for name in ("name", "value", "comment", "time", "dated", "any_project")}
             | {"text_arrived": arrived},
             where=new.time >= feedback.c.time,
         )
-        db.execute(statement, [rows[key] for key in sorted(rows)])
+        db.execute(statement, rows)
 
 
 def about(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Feedback]]:
-    """Oldest first. A subject without feedback maps to an empty list."""
+    """Return each subject's feedback, oldest first. A subject without feedback maps to an empty list."""
     found = defaultdict(list)
     for subject, own in with_times(db, subjects).items():
         found[subject] = [Feedback(name=given.name, value=given.value, comment=given.comment) for given in own]
@@ -88,7 +97,7 @@ def about(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[F
 
 
 def with_times(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Given]]:
-    """As `about`, but a subject without feedback is absent."""
+    """Return each subject's feedback with its times, oldest first. A subject without feedback is absent."""
     found: dict[Subject, list[Given]] = {}
     for chunk in chunks({about_id for _, _, about_id in subjects}):
         query = select(feedback).where(feedback.c.about.in_(("turn", "session")), feedback.c.about_id.in_(chunk))

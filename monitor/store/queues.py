@@ -8,6 +8,7 @@ from monitor.store.turns import TurnSummary
 
 ERASE = "erase"  # (trace pk,)
 SETTLE = "settle"  # (trace pk,)
+MATCH_FEEDBACK = "match_feedback"  # (project, "turn" or "session", id)
 SIGNALS = "signals"  # (project, "turn" or "session", id)
 SAMPLE = "sample"  # (turn pk,)
 JUDGE = "judge"  # (turn pk, series pk)

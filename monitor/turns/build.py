@@ -17,6 +17,7 @@ from monitor.store.verdicts import StoredVerdict
 from monitor.turns.assembly.assemble import NoTurn, assemble
 from monitor.turns.assembly.provenance import mapping_advice
 from monitor.turns.conventions.content_switches import content_switch
+from monitor.turns.feedback_matching import queue_waiting_feedback
 from monitor.turns.prompt_fingerprints import Fingerprints
 from monitor.turns.tag_rules import SessionTags
 from monitor.turns.topics.stored import with_topics
@@ -87,6 +88,7 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         stored = {head.pk for head in heads}
         work.add(db, queues.SETTLE, {(pk,) for pk in tags.save(db, stored) + fingerprints.save(db, stored)}, now)
         evaluator.enqueue(db, heads, earlier)
+        queue_waiting_feedback(db, heads, now)
         counts["turns"] = len(heads) - len(earlier)
         if counts[NoTurn.NO_CONVERSATION] and not heads and "turns" not in counters.read(db):
             detail = "traces arrive, but none holds a conversation; run `turnwatch doctor`, and see ingest.mapping"

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 import httpx
 import pytest
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.consumer.fetcher import ConsumerRecord
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from monitor.core.errors import UnavailableError
@@ -140,3 +141,12 @@ def test_a_broker_that_is_down_at_the_start_or_later_is_shown_and_retried(open_w
         eventually(lambda: watch.status()["spans"] == 1)
         reaches("consuming")
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("kafka-io-turnwatch")]
+
+
+def test_json_in_schema_registrys_framing_is_read_and_avro_is_named(watch):
+    values = [b'\0\0\0\0\x07{"id": "t1", "input": "Hi", "output": "Hello"}', b"\0\0\0\0\x07\x04Hi"]
+    blank = ConsumerRecord(*[None] * len(ConsumerRecord._fields))._replace(topic="turns", partition=0)
+    records.store_records(watch.monitor, [blank._replace(offset=n, value=value) for n, value in enumerate(values)])
+    watch.run()
+    assert watch.turn("t1")["output"] == "Hello"
+    assert any("Avro" in problem["detail"] for problem in watch.problems().values())

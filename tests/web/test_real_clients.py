@@ -37,3 +37,27 @@ def test_each_recipe_gives_its_turn_and_its_client_logs_nothing(cli):
     assert [(turn["project"], turn["release"]) for turn in turns[:2]] == [("shop", "v42")] * 2
     assert all(turn["verdicts"] for turn in turns)
     assert server.status()["problems"] == []
+
+
+def test_langfuses_sdk_sends_to_both_and_is_told_why_turnwatch_has_no_prompts(cli, webhook):
+    server = cli.serve()
+    prompt = {"type": "text", "name": "shipping", "version": 1, "prompt": "It ships on {{day}}."}
+    webhook.answer = lambda _: (200, prompt | {"config": {}, "labels": [], "tags": []}, {})
+    (recipe,) = blocks(ROOT / "docs" / "langfuse.md", "python")
+    pointed_here = f"""
+here = Langfuse(public_key="pk-2", secret_key="sk", base_url="{server.url}", tracing_enabled=False)
+for fetch in (here.get_prompt, here.get_dataset):
+    try:
+        fetch("shop/shipping")
+    except Exception as error:
+        print(error)
+"""
+    script = recipe.replace("http://127.0.0.1:4318", server.url) + pointed_here
+    env = os.environ | {"LANGFUSE_BASE_URL": webhook.url, "LANGFUSE_PUBLIC_KEY": "pk", "LANGFUSE_SECRET_KEY": "sk"}
+    ran = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout.count("keeps no prompts or datasets")) == (0, 2), ran.stderr
+
+    eventually(lambda: server.drained()["turns"] == 1)
+    (turn,) = server.items("turns")
+    assert (turn["input"], turn["output"], turn["session_id"]) == ("Where is my order?", "It ships on Friday.", "s1")
+    assert "/api/public/otel/v1/traces" in [request.path for request in webhook.requests]

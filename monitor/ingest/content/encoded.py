@@ -11,7 +11,7 @@ from monitor.core.json_values import parse_json, parse_nested_json
 MAX_ENCODINGS = 4
 # Parsing Python takes about a hundred times the text's size in memory.
 MAX_REPR_LENGTH = 300_000
-_CLASS = r"(?:[a-z_]\w{0,40}\.){0,6}[A-Z]\w{0,60}\((?:\w{1,40}=|\))"
+_CLASS = r"(?:[a-z_]\w{0,40}\.){0,6}[A-Z]\w{0,60}\(\s{0,20}(?:\w{1,40}=|\))"
 # A dictionary, an object such as `AIMessage(content=…)`, a list of either, or a pydantic model's `str`.
 _STRUCTURE = re.compile(
     rf"""\s{{0,8}}(?:[\[(]\s{{0,8}}){{0,3}}(?:\{{\s*\\*["'][^\n]{{0,200}}?["']\s*:|{_CLASS})
@@ -22,7 +22,7 @@ _STRUCTURE = re.compile(
 OPAQUE_OBJECT = re.compile(
     r"<(?:\w*Response(?: \[\d+[ \w]*\])?|\w*[gG]enerator|.{1,200} (?:at 0x[0-9a-fA-F]+|object))>|\[object \w+\]"
 )
-_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_STRING = r'"""(?s:.*?)"""|' r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _NOT_PYTHON = re.compile(
     rf"""({_STRING})|<[\w.]{{1,100}}:\ ({_STRING}|-?\d+)>|(<[^<>'"]{{0,200}}>)|(?<![,(\s])\ (?=\w{{1,60}}=)""",
     re.VERBOSE,
@@ -35,6 +35,14 @@ _MESSAGE_CLASS = re.compile(r"(Human|AI|System|Tool)Message(Chunk)?")
 def looks_like_structure(text: str) -> bool:
     """Return whether a text starts as JSON or a Python object does. It may be cut short."""
     return bool(_STRUCTURE.match(text) or (text[:1] in "<[" and OPAQUE_OBJECT.fullmatch(text)))
+
+
+def is_structure(text: str) -> bool:
+    """Return whether a text is JSON or a Python object, whole or cut short, and not prose that starts with one."""
+    if not looks_like_structure(text):
+        return False
+    is_cut_short = sum(map(text.count, "{[(")) > sum(map(text.count, "}])"))
+    return is_cut_short or text.rstrip()[-1] in "}])>" or decode(text) is not text
 
 
 def decode(value: Any) -> Any:

@@ -75,6 +75,8 @@ def response_messages(response: Any) -> list[Message]:
         inner = first_value(response, "message", "content", "output")
         if isinstance(choice, dict):
             response = first_value(choice, "message", "content", "text", "delta")
+            if isinstance(response, dict) and "content" in response and not is_message(response):
+                response = response | {"role": "assistant"}
         elif "tool_calls" in response or "toolCalls" in response or "function_call" in response or "parts" in response:
             response = response | {"role": "assistant"}
         elif are_messages(response.get("messages")):  # A whole chat, which ends with the reply.
@@ -112,7 +114,7 @@ def listed_messages(value: Any, role: str) -> list[Message]:
 def are_messages(value: Any) -> bool:
     """Return whether a value is a list of chat messages, which may be pairs of a role and a text, or reprs."""
     return isinstance(value, list) and any(
-        is_message(decode(item) if isinstance(item, str) and "Message(" in item[:20] else item)
+        is_message(decode(item) if isinstance(item, str) and ("Message(" in item[:20] or "role" in item) else item)
         or (isinstance(item, list) and item[:1] in (["user"], ["human"]))
         for item in value
     )
@@ -142,7 +144,7 @@ def finish_reason_in(response: Any, depth: int = 0) -> str | None:
         return None
     if isinstance(details := response.get("incomplete_details"), dict) and details.get("reason"):
         return id_of(details["reason"])
-    if response.get("status") == "incomplete" and response.keys() & {"output", "role"}:
+    if response.get("status") == "incomplete" and response.keys() & {"output", "output_text", "role"}:
         return "length"
     if reason := first_value(response, *FINISH_KEYS):
         return id_of(reason.get("unified") if isinstance(reason, dict) else reason)

@@ -8,7 +8,7 @@ from typing import Any
 
 from judges import Message
 from monitor.core.json_values import id_of, parse_nested_json
-from monitor.ingest.content.encoded import decode, looks_like_structure
+from monitor.ingest.content.encoded import decode, is_structure, looks_like_structure
 from monitor.ingest.content.messages import is_content_parts, is_message, text_of
 from monitor.ingest.content.model_io import (
     are_messages,
@@ -83,7 +83,7 @@ def _text_in(value: Any, role: str, room: int) -> str | None:
         if not (value[:1] == '"' or looks_like_structure(value)):
             return _plain_text(value, role)
         if isinstance(decoded := decode(value), str):
-            return None if looks_like_structure(decoded) else _plain_text(decoded, role)
+            return None if is_structure(decoded) else _plain_text(decoded, role)
         value = decoded
     if (messages := _messages_in(value, role)) is not None:
         # An answer from before the user's last message belongs to an earlier turn.

@@ -12,7 +12,7 @@ from judges.turn import Time
 from monitor.core.clock import micros
 from monitor.core.errors import InputError
 from monitor.core.json_values import id_of, number_of, parse_nested_json
-from monitor.core.part import MAX_ID_LENGTH, WHOLE_TRACE, Batch, Part, Score
+from monitor.core.part import DEFAULT_PROJECT, MAX_ID_LENGTH, WHOLE_TRACE, Batch, Part, Score
 from monitor.ingest.content.messages import first_value, text_of
 
 SOURCE_URL = "turnwatch.source_url"
@@ -50,28 +50,28 @@ _COPIES = {
 Row = dict[str, Any]
 
 
-def read_trace(row: Row, *, version: str = "", source_url: str | None = None, project: str = "default") -> Batch:
+def read_trace(row: Row, *, version: str = "", source_url: str | None = None) -> Batch:
     """Read a whole trace, with any `observations` and `scores` that it holds as objects. Raises InputError."""
-    part = _trace(_in_camel_case(row), version, source_url, project)
+    part = _trace(_in_camel_case(row), version, source_url)
     part.is_root = True
     batch = Batch([part])
     for observation in _rows(row.get("observations")):
         observation = {"traceId": part.trace_id} | observation
-        batch.extend(read_observation(observation, version=version, source_url=source_url, project=project))
+        batch.extend(read_observation(observation, version=version, source_url=source_url))
     for score in _rows(row.get("scores")):
-        batch.extend(read_score({"traceId": part.trace_id} | score, project=project))
+        batch.extend(read_score({"traceId": part.trace_id} | score))
     return batch
 
 
-def read_observation(row: Row, *, version: str = "", source_url: str | None = None, project: str = "default") -> Batch:
+def read_observation(row: Row, *, version: str = "", source_url: str | None = None) -> Batch:
     """Read one observation. `version` and `updatedAt` tell an updated row from a resent one. Raises InputError."""
     row = _in_camel_case(row)
-    part = _observation(row, version, source_url, project)
+    part = _observation(row, version, source_url)
     part.is_root = row.get("isRootObservation") is True or not part.parent_id
     return Batch([part])
 
 
-def read_score(row: Any, *, project: str = "default") -> Batch:
+def read_score(row: Any) -> Batch:
     """Read one score, as feedback. Raises InputError."""
     if not isinstance(row, dict):
         raise InputError("a score must be an object")
@@ -84,7 +84,9 @@ def read_score(row: Any, *, project: str = "default") -> Batch:
         raise InputError("a score needs a traceId or a sessionId")
     name, time = _required(row, "name"), _time(row, "updatedAt") or _time(row, "timestamp")
     session_id, comment = None if turn_id else session_id, text_of(row.get("comment"))
-    return Batch(scores=[Score(project, name, _value(row), turn_id or None, session_id, _id(row, "id"), comment, time)])
+    score = Score(DEFAULT_PROJECT, name, _value(row), turn_id or None, session_id, _id(row, "id"), comment, time)
+    score.any_project = True
+    return Batch(scores=[score])
 
 
 def read_event(event: Any) -> Batch:
@@ -103,23 +105,23 @@ def read_event(event: Any) -> Batch:
     version = blake2b(_required(event, "id").encode(), digest_size=8).hexdigest()
     body = body | {"updatedAt": event.get("timestamp")}
     if subject == "trace":
-        part = _trace(body, version, None, "default")
+        part = _trace(body, version, None)
         part.end = _time(body, "end_time")
         # A trace is announced before its steps run. Only an answer or an end says that it is over.
         part.is_root = part.end is not None or body.get("output") is not None
     else:
-        part = _observation(body if subject == "observation" else body | {"type": subject}, version, None, "default")
+        part = _observation(body if subject == "observation" else body | {"type": subject}, version, None)
         part.kind = "span" if action == "create" else "update"
     return Batch([part])
 
 
-def _trace(row: Row, version: str, source_url: str | None, project: str) -> Part:
-    part = Part(project, _required(row, "id"), "update", WHOLE_TRACE, start=_time(row, "timestamp"))
+def _trace(row: Row, version: str, source_url: str | None) -> Part:
+    part = Part(DEFAULT_PROJECT, _required(row, "id"), "update", WHOLE_TRACE, start=_time(row, "timestamp"))
     return _filled(part, row, _OF_TRACE, "langfuse.trace.metadata", version, source_url)
 
 
-def _observation(row: Row, version: str, source_url: str | None, project: str) -> Part:
-    part = Part(project, _required(row, "traceId"), "span", _required(row, "id"))
+def _observation(row: Row, version: str, source_url: str | None) -> Part:
+    part = Part(DEFAULT_PROJECT, _required(row, "traceId"), "span", _required(row, "id"))
     part.parent_id = _id(row, "parentObservationId") or ""
     part.start, part.end = _time(row, "startTime"), _time(row, "endTime")
     part.attributes["langfuse.observation.type"] = (id_of(row.get("type")) or "span").lower()

@@ -12,7 +12,7 @@ from judges import Turn
 from judges.turn import Feedback, Time
 from monitor.core.clock import micros
 from monitor.core.errors import InputError, explain
-from monitor.core.part import MAX_ID_LENGTH, Batch, Part, Score
+from monitor.core.part import DEFAULT_PROJECT, MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.content.messages import messages_of
 from monitor.ingest.decoding import otlp
 from monitor.ingest.decoding.conversations import turns_of
@@ -31,7 +31,7 @@ class FeedbackRecord(Feedback):
     id: Id | None = None
     turn_id: Id | None = None
     session_id: Id | None = None
-    project: Id = "default"
+    project: Id | None = None
     time: Time | None = None
 
     @model_validator(mode="after")
@@ -91,7 +91,8 @@ def read_feedback(record: Any) -> Batch:
         given = FeedbackRecord.model_validate({name: v for name, v in record.items() if v not in (None, "")})
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    return Batch(scores=[Score(**given.model_dump(exclude={"time"}), time=micros(given.time) if given.time else None)])
+    fields = given.model_dump() | {"project": given.project or DEFAULT_PROJECT, "any_project": given.project is None}
+    return Batch(scores=[Score(**fields | {"time": micros(given.time) if given.time else None})])
 
 
 def read_turn(record: Any, key: bytes, new_id: Callable[[], str]) -> Batch:

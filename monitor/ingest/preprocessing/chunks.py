@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from monitor.ingest.content.documents import BESIDE_AN_ANSWER
 from monitor.ingest.content.messages import first_value
 from monitor.ingest.content.model_io import finish_reason_in
+from monitor.ingest.content.shapes import answer_in, holds_messages
 
 TYPE_KEYS = ("type", "event", "object")
 TEXT_KEYS = (
@@ -48,7 +50,9 @@ def is_chunk(item: Any) -> bool:
     if type(item) is not dict:
         return False
     kind, choices = first_value(item, *TYPE_KEYS), item.get("choices")
-    if isinstance(kind, str) and _CHUNK_TYPE.search(kind):
+    if "logprob" in item:  # These spell out the answer a second time, token by token.
+        return "token" in item
+    if isinstance(kind, str) and " " not in kind and _CHUNK_TYPE.search(kind) and not item.keys().isdisjoint(TEXT_KEYS):
         return kind != "chunk" or item.keys().isdisjoint(("score", "metadata", "source"))  # Or a retrieved passage.
     if isinstance(choices, list) and choices and isinstance(choices[0], dict):
         return "delta" in choices[0]
@@ -66,11 +70,11 @@ def join_chunks(chunks: list[Any]) -> Any:
     stream = _Stream()
     for chunk in chunks:
         _add(stream, chunk)
-    text = _joined(stream.texts) or "".join(stream.finals[-1:]) or _joined(_unknown_texts(stream.unknown))
+    text = _joined(stream.texts) or "".join(stream.finals[-1:]) or _unknown_text(stream.unknown)
     message = {"reasoning_content": "".join(stream.reasoning), **stream.kept}
     message["tool_calls"] = [call | {"arguments": "".join(call["arguments"])} for call in stream.calls.values()]
     message = {key: value for key, value in message.items() if value}
-    return {"role": "assistant", "content": text} | message if message else text
+    return text if text and not message else {"role": "assistant", "content": text or None} | message
 
 
 def _add(stream: _Stream, chunk: Any) -> None:
@@ -141,11 +145,23 @@ def _add_tool_calls(stream: _Stream, chunk: dict[str, Any]) -> None:
         call["arguments"].append(str(fields.get("arguments") or ""))
 
 
-def _unknown_texts(chunks: list[dict[str, Any]]) -> list[str]:
-    """Return the values of the field that varies most, for frames in an application's own shape."""
-    fields = {(k, v) for chunk in chunks for k, v in chunk.items() if type(v) is str and k not in NOT_TEXT_KEYS}
-    counts = Counter(key for key, _ in sorted(fields) if not key.lower().endswith(("id", "_at", "time", "timestamp")))
-    return [text for key, _ in counts.most_common(1) for chunk in chunks if type(text := chunk.get(key)) is str]
+def _unknown_text(chunks: list[dict[str, Any]]) -> str:
+    """Return the text of frames in an unknown shape: a graph's last message, or the field that varies most."""
+    if answer := next(filter(None, (answer_in(chunk) for chunk in reversed(chunks) if holds_messages(chunk))), None):
+        return answer
+    fields = [pair for chunk in chunks for pair in _string_fields(chunk, "", 0)]
+    counts = Counter(path for path, _ in sorted(set(fields)))
+    return _joined([text for best, _ in counts.most_common(1) for path, text in fields if path == best])
+
+
+def _string_fields(value: dict[str, Any], path: str, depth: int) -> Iterator[tuple[str, str]]:
+    for key, item in value.items():
+        if key in NOT_TEXT_KEYS or key.lower().endswith(("id", "_at", "time", "timestamp")):
+            continue
+        if isinstance(item, str):
+            yield f"{path}.{key}", item
+        elif isinstance(item, dict) and depth < MAX_DEPTH:
+            yield from _string_fields(item, f"{path}.{key}", depth + 1)
 
 
 def _joined(texts: list[str]) -> str:

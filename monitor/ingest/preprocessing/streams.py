@@ -14,8 +14,13 @@ from monitor.ingest.content.encoded import decode
 from monitor.ingest.content.messages import MEDIA, first_value
 from monitor.ingest.preprocessing.chunks import is_chunk, join_chunks
 
-# A text that starts with any other character is no stream. Most texts are spared all further tests.
-FIRST_CHARACTERS = frozenset('deirb:0289afg{["\n')
+# A text that starts with any other two characters is no stream. Most texts are spared all further tests.
+STARTS = frozenset(
+    {"da", "ev", "id", "re", ": ", ":\n", ":p", ":k", ":o", "\nd", "\ne", "\n\n", "b'", 'b"', '{"', "{ ", "{\n"}
+    | {f"{kind}:" for kind in "0289afg"}
+    | {f"[{first}" for first in "\"'{[( \nbACG"}
+    | {f'"{first}' for first in "dei0f{[:"}
+)
 _SSE_START = re.compile(r"\s*(?:(?::|event:|id:|retry:)[^\n]{0,200}\n\s*){0,8}data:")
 _SSE_LINE = re.compile(r"(?:data|event|id|retry)?:")
 _GLUED_FRAMES = re.compile(r'(?<=[}\]])\s?(?=data: ?(?:\{"|\[DONE\]))')
@@ -23,11 +28,11 @@ _GLUED_FRAMES = re.compile(r'(?<=[}\]])\s?(?=data: ?(?:\{"|\[DONE\]))')
 _VERCEL_START = re.compile(r'[0289afg]:["{\[]')
 _VERCEL_FIELDS = {"0": "text", "g": "reasoning", "3": "error"}
 _NEXT_OBJECT = re.compile(r"\}\s*\{")
-_LIST_OF_CHUNKS = re.compile(
-    r"""\[\s*(?:b?["']|\{\s*["'](?:type|event|content|text|message|response|answer|model)["']
-    |.{0,400}?(?:[dD]elta|[cC]hunk|token|candidates|_start))""",
-    re.DOTALL | re.VERBOSE,
+_LIST_OF_FRAMES = re.compile(
+    r"""\[\s*(?:b?["']|\{\s*["'](?:type|event|content|text|message|response|answer|model)\b)"""
 )
+_CHUNK_WORDS = ("elta", "hunk", "token", "candidates")
+_OTHER_SPEAKERS = ("user", "human", "system")
 _FRAME_TEXTS = ("content", "text", "response", "answer", "data")
 _FRAME_KEYS = frozenset({*_FRAME_TEXTS, "type", "event", "index", "done", "id"})
 _QUOTED = re.compile(r"""b?["'](?:data:|event:|id:|[0f]:|\{|\[)""")
@@ -46,7 +51,7 @@ def join_streams(value: Any) -> Any:
     if type(value) is dict or type(value) is list:
         for key, item in value.items() if type(value) is dict else enumerate(value):
             if type(item) is str:
-                if item[:1] in FIRST_CHARACTERS:
+                if item[:2] in STARTS:
                     value[key] = _joined_text(item)
             elif type(item) is dict or type(item) is list:
                 value[key] = join_streams(item)
@@ -92,7 +97,9 @@ def _chunks_in_text(text: str) -> list[Any] | None:
     if first == "{":
         return _concatenated_json(text) if _NEXT_OBJECT.search(text) else None
     if first == "[":
-        listed = decode(text) if _LIST_OF_CHUNKS.match(text) else None
+        listed = (
+            decode(text) if _LIST_OF_FRAMES.match(text) or any(map(text[:400].__contains__, _CHUNK_WORDS)) else None
+        )
         return _chunks_in_list(listed) if isinstance(listed, list) and len(listed) > 1 else None
     if _SSE_START.match(text):
         return _server_sent_events(text)
@@ -109,6 +116,9 @@ def _chunks_in_list(items: list[Any]) -> list[Any] | None:
     if type(items[0]) is list:  # LangGraph streams pairs of a chunk and its metadata.
         items = [item[0] if type(item) is list and item else None for item in items]
     if type(items[0]) is dict:
+        # A chat may hold messages that were streamed, and are still typed as chunks.
+        if any(type(item) is dict and first_value(item, "role", "type") in _OTHER_SPEAKERS for item in items):
+            return None
         marked = sum(map(is_chunk, items[:50])) if len(items) > 2 or is_chunk(items[0]) else 0
         if marked >= min(2, len(items) - 1):
             return items

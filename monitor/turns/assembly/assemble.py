@@ -15,7 +15,7 @@ from monitor.config.ingest import IngestConfig
 from monitor.core.clock import moment
 from monitor.core.part import DERIVED, WHOLE_TRACE, Part
 from monitor.ingest.content.documents import documents_beside_answer
-from monitor.ingest.content.encoded import looks_like_structure
+from monitor.ingest.content.encoded import is_structure
 from monitor.ingest.content.mapping import mapped_fields, value_in
 from monitor.ingest.content.model_io import finish_reason_in
 from monitor.turns.assembly.costs import cost_usd
@@ -103,7 +103,7 @@ def assemble(parts: Sequence[Part], config: Config) -> Assembled | NoTurn:
     unread = tuple(
         name
         for name, text in (("input", turn.input), ("output", turn.output))
-        if text and looks_like_structure(text) and not config.ingest.expects_json(name, project)
+        if text and is_structure(text) and not config.ingest.expects_json(name, project)
     )
     return Assembled(turn.model_copy(update=derived), lacks_content, sources, unread, spans, groups[1:])
 
@@ -183,7 +183,7 @@ def _answer_with_pause(exchange: Exchange, spans: list[SpanData]) -> bool:
     # A single word, such as `approval`, is for the application and not for the user.
     if asked := next((pause for pause in pauses if " " in pause[0] or "?" in pause[0]), None):
         exchange.output, exchange.output_span = asked
-    elif pauses and looks_like_structure(exchange.output or ""):
+    elif pauses and is_structure(exchange.output or ""):
         exchange.output = None
     return bool(pauses)
 

@@ -17,6 +17,8 @@ Recorded = tuple[Any, SpanData]
 """An input or output, and the span that recorded it."""
 # Some agents give their answer as the argument of a tool.
 ANSWER_TOOLS = ("final_answer", "final_result")
+# What a handler returns when it has sent the answer some other way.
+STATUS_WORDS = frozenset({"ok", "OK", "success", "done", "completed", "null", "None", "true", "True"})
 
 
 @dataclass(slots=True)
@@ -109,6 +111,8 @@ def _find_answer(
 
 def _answer(value: Any, replies: dict[str | None, SpanData], json_answers: bool) -> str | None:
     answer = answer_in(value)
+    if replies and answer in STATUS_WORDS and answer not in replies:
+        return None
     if isinstance(value, str) and answer == value:
         return answer
     decoded = decode(value)
@@ -125,7 +129,7 @@ def _answer(value: Any, replies: dict[str | None, SpanData], json_answers: bool)
 def _is_unread(value: Any) -> bool:
     """Return whether an output holds something, though in a shape that tells nothing."""
     is_opaque = isinstance(value, str) and OPAQUE_OBJECT.fullmatch(value)
-    return not (is_opaque or value in ({}, []) or holds_messages(value))
+    return not (is_opaque or value in ({}, []) or holds_messages(value) or answer_in(value) in STATUS_WORDS)
 
 
 def _find_question_in_requests(

@@ -66,7 +66,7 @@ def mapping_advice(span: Part | None, field: str, text: str) -> str:
         advice = f"send the text alone as `{field}`, or import with --map {field}={field}{inner}"
     elif (place := locate(span, field, text)).attribute and not place.event and inner:
         source = json.dumps((place.attribute or "")[:MAX_PATH_LENGTH] + inner, ensure_ascii=False)
-        advice = f"to read the text in them, set `ingest: {{mapping: {{{field}: {source}}}}}`"
+        advice = f"to read the text in them, set ingest.mapping to {{{field}: {source}}}"
     else:
         advice = f"record the text in an attribute of its own, and name that in ingest.mapping.{field}"
     return f"{noun} look like JSON or a printed object: {advice}. If they really are JSON, set ingest.json_{noun}: true"

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from judges import ToolCall
-from monitor.core.json_values import id_of
+from monitor.core.json_values import id_of, parse_nested_json
 from monitor.core.part import Part
 from monitor.ingest.content.encoded import decode, looks_like_structure
 from monitor.ingest.content.messages import first_value, text_of
@@ -42,6 +42,7 @@ def tool_call_of(data: SpanData) -> ToolCall:
 def _unwrapped(result: Any) -> tuple[Any, str | None]:
     """Return what the tool itself returned, out of a framework's envelope, and any error that either reports."""
     if isinstance(result, str):
+        result = parse_nested_json(result) if result[:1] == '"' else result
         if not ("tool_call_id" in result and looks_like_structure(result)):
             return result, error_in(result)
         result = decode(result)

@@ -60,6 +60,7 @@ def test_wrapped_values_are_read_in_any_encoding(given, returned):
         f"content='{ANSWER}' additional_kwargs={{}} response_metadata={{'finish_reason': 'stop'}} id='run-1'",
         f"ChatCompletion(choices=[Choice(message=ChatCompletionMessage(content='{ANSWER}', role='assistant'))])",
         f"ChatMessage(role=<Role.AI: 'assistant'>, blocks=[TextBlock(text='{ANSWER}')], raw=<a.B object at 0x7f>)",
+        f'content=Content(\n  parts=[Part(\n text="""{ANSWER}"""\n),],\n  role="model"\n) partial=None',
         f"AgentRunResult(output='{ANSWER}', at=datetime.datetime(2026, 1, 1))",
     ],
 )
@@ -76,6 +77,15 @@ def test_a_repr_gives_back_its_value(value):
 def test_what_a_model_wrote_is_not_decoded(text):
     turn = turn_of(step(1, text, text), call(2, [("user", text)], text))
     assert (turn.input, turn.output) == (text, text)
+
+
+def test_prose_that_starts_like_a_structure_is_read_as_prose():
+    result = assembled(step(1, '{"a": 1,} is refused. Why?', '["a"] is a list, so use that.'))
+    assert (result.turn.input[-4:], result.turn.output[-5:], result.unread) == ("Why?", "that.", ())
+
+
+def test_a_handlers_status_is_not_the_answer():
+    assert turn_of(step(1, QUESTION, {"result": "ok"}), call(2)).output == ANSWER
 
 
 def test_an_unknown_or_cut_off_structure_gives_way_to_the_models_text():
