@@ -1,4 +1,4 @@
-"""The period and place that a reader is looking at, and the links and pages that keep them."""
+"""What every page starts from: its reader, period, project and environment, and links that keep them."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -34,7 +34,10 @@ templates.env.trim_blocks = templates.env.lstrip_blocks = True
 
 
 class View:
-    """Pages show one stream, since rates of different projects or environments do not add up."""
+    """The context of one page: who reads it, and the period and stream that it shows.
+
+    A page shows one stream, since rates of different projects or environments do not add up.
+    """
 
     def __init__(self, request: Request, monitor: TheMonitor, caller: TheCaller) -> None:
         self.caller: Caller = caller
@@ -80,38 +83,40 @@ class View:
         return self.caller.may(role, project or self.scope.project, all_projects=all_projects)
 
     def move_to(self, project: str, environment: str) -> None:
-        """For a page about one thing, which has its own place."""
+        """Switch to the stream of the turn, session or alert that the page is about."""
         self.query |= {"project": project, "environment": environment}
         self._look_at(next(filter(Scope(self.projects, project=project, environment=environment).covers, self.streams)))
 
     def own_segments(self) -> list[Segment]:
-        """The stream's segments, by dimension and value."""
+        """Return the stream's segments, sorted by dimension and value."""
         in_use = self.monitor.config.segments.dimensions
         own = (s for s in self.segments.values() if s.dimension in in_use and self.scope.covers(s))
         return sorted(own, key=lambda s: (display_order(s.dimension), s.value))
 
     def alerts_about(self, judge: str) -> list[dict[str, Any]]:
-        """The stream's alerts on one judge's pass rate."""
+        """Return the stream's alerts on one judge's pass rate."""
         place = (self.scope.project, self.scope.environment)
         own = (alert for alert in self.alerts if (alert["project"], alert["environment"]) == place)
         return [alert for alert in own if alert["judge"] == judge and alert["kind"] in ("drop", "floor")]
 
     def url(self, path: str, **parameters: object) -> str:
-        """A link that keeps the period and place. A parameter of None is left out."""
+        """Return a link that keeps the period, project and environment. A parameter of None is left out."""
         kept = {name: self.query.get(name) for name in KEPT_IN_LINKS}
         given = {name: value for name, value in (kept | parameters).items() if value is not None}
         query = urlencode(given, doseq=True, safe=":")
         return f"{path}?{query}" if query else path
 
     def link(self, kind: str, id_: str, **parameters: object) -> str:
-        """To one of the `turns`, `sessions`, `alerts` or `judges`."""
+        """Return the link to one of the `turns`, `sessions`, `alerts` or `judges`."""
         place = {"project": self.scope.project, "environment": self.scope.environment}
         return self.url(f"/{kind}/{quote(id_, safe='')}", **(place | parameters))
 
     def here(self, **changes: object) -> str:
+        """Return the link to this page, with some parameters changed."""
         return self.url(quote(self.request.scope["path"]), **(self.query | changes))
 
     def render(self, template: str, **context: Any) -> Response:
+        """Render a template, which gets this object as `view`."""
         return templates.TemplateResponse(self.request, f"{template}.html", {"view": self, **context})
 
 
@@ -142,4 +147,5 @@ class _PageRoute(APIRoute):
 
 
 def page_router() -> APIRouter:
+    """Return a router whose routes show their errors as pages."""
     return APIRouter(route_class=_PageRoute)
