@@ -133,6 +133,11 @@ def reads(route, own, foreign):
         yield next(paths(route, foreign if name == "project" else own)), {name: value_for(name, foreign, MARKER)}
 
 
+def comparable(reply):
+    """The status and text, less the row number in `as_of`. Rows are numbered across projects, as the manual says."""
+    return f"{reply.status_code} " + re.sub(r"(as_of\D{1,12}\d+)_\d+", r"\1", reply.text)
+
+
 def difference(first, second):
     at = next((i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b), min(len(first), len(second)))
     return f"{first[max(0, at - 80) : at + 80]!r} != {second[max(0, at - 80) : at + 80]!r}"
@@ -147,10 +152,11 @@ def test_another_project_changes_nothing_that_is_read(stores):
         for path, query in reads(route, own, foreign):
             expected, reply = (client.get(path, params=query) for client in clients)
             assert reply.status_code < 500, (path, query)
-            if (reply.status_code, reply.text) != (expected.status_code, expected.text):
-                leaks.setdefault(route.path, (query, difference(expected.text, reply.text)))
+            if comparable(reply) != comparable(expected):
+                leaks.setdefault(route.path, (query, difference(comparable(expected), comparable(reply))))
             elif MARKER in reply.text.lower() and MARKER not in f"{path}{query}":
                 leaks.setdefault(route.path, (query, "shows the marker"))
+        alone.http.get(next(paths(route, foreign)))  # A download is audited, so both stores must get it.
         if MARKER in both.http.get(next(paths(route, foreign))).text:
             shown_to_root.add(route.path)
     assert not leaks, pformat(leaks, width=400)
@@ -192,6 +198,12 @@ def test_nothing_in_another_project_can_be_changed_or_found_by_trying(stores):
     assert second_project() == before
 
 
+def buttons_actions(page):
+    """The addresses that a page's buttons post to. A form without a button offers nothing."""
+    forms = [form for form in re.findall(r"(?s)<form.*?</form>", page) if "<button" in form]
+    return re.findall(r'data-post="(.*?)"', "".join([*forms, *re.findall(r"<button[^>]*>", page)]))
+
+
 def test_a_page_offers_no_action_that_the_role_cannot_use(stores):
     _, both, own, _ = stores
     actions = list(routes_for_a_project(both, reading=False))
@@ -200,7 +212,7 @@ def test_a_page_offers_no_action_that_the_role_cannot_use(stores):
         client, offered[role] = visitor(both, **bearer(f"shop-{role}")), set()
         for _, route in routes_for_a_project(both, reading=True):
             page = "" if route.path.startswith("/api") else client.get(next(paths(route, own))).text
-            offered[role] |= {(route.path, action) for action in re.findall(r'data-post="(.*?)"', page)}
+            offered[role] |= {(route.path, action) for action in buttons_actions(page)}
     assert not offered["viewer"], pformat(offered["viewer"])
     assert offered["admin"]
     assert [x for x in offered["admin"] if not any(route.path_regex.match(x[1]) for _, route in actions)] == []
