@@ -41,7 +41,7 @@ class Criteria:
         if "default" not in self._config.models:
             return None
         judge, model = model_expectations.JUDGES[name], self._config.models["default"].build()
-        return ConfiguredJudge(name, judge.version(model.model), judge, model)
+        return ConfiguredJudge(name, judge.version(model.identity), judge, model)
 
     def _built_in(self, name: str) -> JudgeConfig | None:
         """A built-in judge that needs no settings serves even where the configuration does not list it."""
