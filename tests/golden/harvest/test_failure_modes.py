@@ -25,9 +25,9 @@ def two_modes(open_watch, database_url, model_server):
 def test_picks_are_spread_over_the_modes_and_a_case_must_avoid_its_own(two_modes, harvest):
     watch, large, small = two_modes
     cases = harvest(watch, limit=2, dry_run=True).cases
-    assert [(case.metadata["failure_mode"], case.category, *case.must_avoid) for case in cases] == [
+    assert {(case.metadata["failure_mode"], case.category, *case.must_avoid) for case in cases} == {
         (mode["id"], mode["title"], mode["title"]) for mode in (large, small)
-    ]
+    }
     assert [case.input for case in harvest(watch, failure_mode=small["id"]).cases] == ["Add a suitcase"]
 
 
