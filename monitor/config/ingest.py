@@ -113,6 +113,10 @@ class IngestConfig(Section):
     """How long a trace with no root must be quiet before it counts as a partial turn."""
     grpc_port: Annotated[int, Field(ge=0, le=65535)] | None = None
     """Also take OTLP over gRPC on this port. Clients expect 4317."""
+    max_projects: Annotated[int, Field(ge=1)] = 100
+    """How many projects may send within a week. Traces of a further new project are refused."""
+    max_environments: Annotated[int, Field(ge=1)] = 50
+    """How many environments of one project may send within a week. Further new ones count as `other`."""
     mapping: MappingConfig = MappingConfig()
     """Where to find a turn's fields in spans that follow no convention."""
     ignore: Filters = ()

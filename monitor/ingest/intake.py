@@ -1,12 +1,13 @@
 """The one way into the store: scrub, commit, and only then acknowledge."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from monitor.core.clock import SECOND
 from monitor.core.part import Batch, Part, Score
 from monitor.ingest.preprocessing.prepare import prepare
+from monitor.ingest.project_limit import admit_projects
 from monitor.ingest.senders import current_sender
 from monitor.ingest.stored_ids import keep_stored_forms, stored_project
 from monitor.ingest.tombstones import drop_erased
@@ -32,8 +33,11 @@ class Receipt:
     """Each part's trace id as it is stored, in the batch's order."""
 
 
-def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receipt:
-    """Store a batch. `project` is the credential's, which overrides any other. Raises UnavailableError."""
+def accept(monitor: Monitor, batch: Batch, project: str | None = None, *, all_or_none: bool = False) -> Receipt:
+    """Store a batch. `project` is the credential's, which overrides any other. Raises UnavailableError.
+
+    With `all_or_none`, a project past the limit raises InputError, and nothing is stored.
+    """
     if project:
         for part in batch.parts:
             part.project = project
@@ -45,13 +49,14 @@ def accept(monitor: Monitor, batch: Batch, project: str | None = None) -> Receip
     with monitor.store.write_intake() as db:
         keep_stored_forms(db, monitor.scrubber, sent, batch)
         kept, now = drop_erased(monitor, db, sent, batch), monitor.now()
-        added = _add_parts(monitor, db, kept.parts, now)
+        admitted = admit_projects(monitor, db, replace(kept, refused=[]), all_or_none=all_or_none)
+        added = _add_parts(monitor, db, admitted.parts, now)
         feedback.save(db, kept.scores, now)
         work.add(db, queues.SIGNALS, map(feedback.subject_of, kept.scores), now)
         unseen = (feedback.subject_of(s) for s in kept.scores if (s.project, s.turn_id) not in added.pks)
         work.add(db, queues.MATCH_FEEDBACK, dict.fromkeys(unseen, now), now)
         _index_for_erasure(db, monitor.key, added, kept.scores)
-        refused = batch.refused + added.refused
+        refused = batch.refused + admitted.refused + added.refused
         counts += scrubbing + Counter(f"{part.kind}s" for part in added.parts)
         counts["problem.erased_items"] = len(batch.parts) + len(batch.scores) - len(kept.parts) - len(kept.scores)
         counts["problem.refused_items"] = len(refused)

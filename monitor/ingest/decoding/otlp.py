@@ -12,10 +12,10 @@ from monitor.core.part import MAX_ID_LENGTH, Batch, Part, Score
 from monitor.ingest.content.messages import text_of
 from monitor.ingest.decoding import otlp_json, otlp_protobuf
 from monitor.ingest.preprocessing.streams import is_chunk_event
+from monitor.ingest.size_limits import MAX_ITEMS
 
 # As much as OpenTelemetry's Python exporter will send.
 MAX_BODY_BYTES = 64 * 2**20
-MAX_ITEMS = 100_000
 TRACE_ID = re.compile(r"(?!0{32})[0-9a-f]{32}")
 SPAN_ID = re.compile(r"(?!0{16})[0-9a-f]{16}")
 EVALUATION = "gen_ai.evaluation.result"

@@ -10,9 +10,9 @@ from monitor.core.errors import InputError, TooLargeError
 from monitor.core.json_values import id_of, parse_json
 from monitor.core.part import Batch
 from monitor.ingest.decoding import langfuse
-from monitor.ingest.decoding.otlp import MAX_ITEMS
 from monitor.ingest.intake import accept
 from monitor.ingest.refusals import note_refusal
+from monitor.ingest.size_limits import MAX_ITEMS
 from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor

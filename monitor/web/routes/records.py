@@ -24,7 +24,11 @@ router = APIRouter(prefix="/api/v1", tags=["ingest"])
 def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
     """Takes one turn or an array, all or none, and returns their ids."""
     batch = _read_all(monitor, body, lambda record: read_turn(record, monitor.key, lambda: uuid4().hex))
-    return {"ids": accept(monitor, batch, project).turn_ids}
+    try:
+        return {"ids": accept(monitor, batch, project, all_or_none=True).turn_ids}
+    except InputError as error:
+        note_refusal(monitor, "refused_requests", str(error))
+        raise
 
 
 @router.post("/feedback")

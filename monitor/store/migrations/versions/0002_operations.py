@@ -40,5 +40,11 @@ def upgrade() -> None:
         sa.Column("last_success", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("job", "measure", "upper_bound", name="job_timings_key"),
     )
+    op.create_table(
+        "active_projects",
+        sa.Column("name_hash", KEY, nullable=False),
+        sa.Column("seen_at", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("name_hash", name="active_projects_key"),
+    )
     op.add_column("work", sa.Column("batch_limit", sa.Integer))
     op.add_column("work", sa.Column("tries_alone", sa.Integer, nullable=False, server_default="0"))
