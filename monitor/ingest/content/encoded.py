@@ -22,9 +22,10 @@ _STRUCTURE = re.compile(
 OPAQUE_OBJECT = re.compile(
     r"<(?:\w*Response(?: \[\d+[ \w]*\])?|\w*[gG]enerator|.{1,200} (?:at 0x[0-9a-fA-F]+|object))>|\[object \w+\]"
 )
-_STRING = r'"""(?s:.*?)"""|' r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_STRING = r'"""(?s:.*?)(?:"""|\Z)|' r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+# A string that is never closed takes the rest of the text, or each quote inside it would start another search.
 _NOT_PYTHON = re.compile(
-    rf"""({_STRING})|<[\w.]{{1,100}}:\ ({_STRING}|-?\d+)>|(<[^<>'"]{{0,200}}>)|(?<![,(\s])\ (?=\w{{1,60}}=)""",
+    rf"""({_STRING}|['"](?s:.*))|<[\w.]{{1,100}}:\ ({_STRING}|-?\d+)>|(<[^<>'"]{{0,200}}>)|(?<![,(\s])\ (?=\w{{1,60}}=)""",
     re.VERBOSE,
 )
 _KEYWORDS_ONLY = re.compile(r"\w+=")

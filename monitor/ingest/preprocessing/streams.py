@@ -21,7 +21,7 @@ STARTS = frozenset(
     | {f"[{first}" for first in "\"'{[( \nbACG"}
     | {f'"{first}' for first in "dei0f{[:"}
 )
-_SSE_START = re.compile(r"\s*(?:(?::|event:|id:|retry:)[^\n]{0,200}\n\s*){0,8}data:")
+_SSE_START = re.compile(r"\s*+(?:(?::|event:|id:|retry:)[^\n]{0,200}+\n\s*+){0,8}data:")
 _SSE_LINE = re.compile(r"(?:data|event|id|retry)?:")
 _GLUED_FRAMES = re.compile(r'(?<=[}\]])\s?(?=data: ?(?:\{"|\[DONE\]))')
 # The Vercel AI SDK's data stream has a type, a colon and JSON on each line.
