@@ -107,6 +107,8 @@ class TagsConfig(Section):
 
 
 class IngestConfig(Section):
+    """How traces are received, and read into turns."""
+
     settle_seconds: NonNegativeFloat = 2
     """How long a trace waits for more spans after its root has arrived."""
     settle_seconds_without_root: NonNegativeFloat = 60

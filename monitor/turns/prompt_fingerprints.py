@@ -31,6 +31,7 @@ VARYING = re.compile(
 
 
 def fingerprint_of(turn: Turn) -> str | None:
+    """Return a short hash of a turn's system prompt, without the parts that vary from turn to turn."""
     prompt = turn.system_prompt[:LONGEST_READ]
     # Only the text before the first retrieved document can be the same for every turn.
     starts = (prompt.find(text[:200]) for document in turn.documents if len(text := document.content or "") > 20)
@@ -46,7 +47,7 @@ def _fingerprint(prompt: str) -> str | None:
 
 
 class Fingerprints:
-    """Those of one batch of turns, by pk."""
+    """Finds the prompt fingerprints of one batch of turns."""
 
     def __init__(self, turns: Mapping[int, Turn]) -> None:
         self._sessions = {pk: turn.session_id for pk, turn in turns.items()}
@@ -55,14 +56,14 @@ class Fingerprints:
         self._stable: set[str] = set()
 
     def read(self, db: Connection) -> dict[int, str]:
-        """The stable ones."""
+        """Return, by pk, the fingerprints that enough sessions have shown to be stable."""
         if self._found:
             self._known = prompts.stable(db, set(self._found.values()))
             self._stable = self._known | self._recurring(db)
         return {pk: fingerprint for pk, fingerprint in self._found.items() if fingerprint in self._stable}
 
     def save(self, db: Connection, stored: set[int]) -> list[int]:
-        """Returns the turns that must settle again, since their prompt has now recurred."""
+        """Store the sightings, and return the turns to build again because their prompt has become stable."""
         self._found = {pk: found for pk, found in self._found.items() if pk in stored and found not in self._known}
         if not self._found:
             return []

@@ -21,6 +21,7 @@ CYRILLIC_WORD = re.compile(r"([а-яіїєґ']{3,}?)[аеиоуыэюяіїєй�
 
 
 def own_tags(turn: Turn, config: TagsConfig) -> list[str]:
+    """Return the tags that a turn gets from its own metadata and keywords."""
     tags = []
     for key in config.from_metadata:
         value = follow(turn.metadata, key)
@@ -52,7 +53,7 @@ def _with_endings(word: str) -> str:
 
 
 class SessionTags:
-    """The tags of one batch of turns, by pk."""
+    """Applies the tag rules to one batch of turns, and carries tags forward within sessions."""
 
     def __init__(self, turns: Mapping[int, Turn], config: TagsConfig) -> None:
         has_rules = bool(config.from_metadata or config.keywords)
@@ -64,12 +65,13 @@ class SessionTags:
         }
 
     def read(self, db: Connection) -> dict[int, list[str]]:
+        """Return each turn's tags by pk: its own, or else those of the turn before it."""
         carried = self._carried((self._neighbours(db) | self._rows).values())
         self._rows = {pk: replace(row, tags=carried[pk]) for pk, row in self._rows.items()}
         return self._own | {pk: row.tags for pk, row in self._rows.items()}
 
     def save(self, db: Connection, stored: set[int]) -> list[int]:
-        """Returns the turns that must settle again, since a turn before them came late or changed."""
+        """Store the tags, and return the turns to build again because an earlier one came late or changed."""
         session_tags.save(db, [row for pk, row in self._rows.items() if pk in stored])
         rows = self._neighbours(db)
         return [pk for pk, tags in self._carried(rows.values()).items() if tags != rows[pk].tags]

@@ -25,7 +25,8 @@ OPAQUE_OBJECT = re.compile(
 _STRING = r'"""(?s:.*?)(?:"""|\Z)|' r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 # A string that is never closed takes the rest of the text, or each quote inside it would start another search.
 _NOT_PYTHON = re.compile(
-    rf"""({_STRING}|['"](?s:.*))|<[\w.]{{1,100}}:\ ({_STRING}|-?\d+)>|(<[^<>'"]{{0,200}}>)|(?<![,(\s])\ (?=\w{{1,60}}=)""",
+    rf"""({_STRING}|['"](?s:.*))|<[\w.]{{1,100}}:\ ({_STRING}|-?\d+)>|(<[^<>'"]{{0,200}}>)
+    |(?<![,(\s])\ (?=\w{{1,60}}=)""",
     re.VERBOSE,
 )
 _KEYWORDS_ONLY = re.compile(r"\w+=")

@@ -15,7 +15,7 @@ FETCH_BYTES = 8 * 2**20
 
 
 def connect(config: KafkaConfig) -> KafkaConsumer:
-    """A consumer that has not joined its group yet. Raises KafkaError, or OSError for a bad certificate file."""
+    """Return a consumer that has not joined its group yet. Raises KafkaError, or OSError for a bad certificate."""
     # A constructor that fails leaves its network thread running, which each retry would add to.
     with ExitStack() as on_failure:
         consumer = KafkaConsumer(
@@ -69,6 +69,7 @@ def _security(config: KafkaConfig) -> dict[str, Any]:
 
 
 def explain(config: KafkaConfig, error: Exception) -> str:
+    """Return a Kafka client's error as advice for the operator."""
     if isinstance(error, KafkaTimeoutError):
         servers = ", ".join(config.bootstrap_servers)
         return f"no answer from {servers}; check that the brokers are up, and kafka.tls and kafka.sasl"

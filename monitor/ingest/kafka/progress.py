@@ -14,6 +14,8 @@ STALE_AFTER = MINUTE
 
 @dataclass(frozen=True, slots=True)
 class Unreadable:
+    """Where a record that could not be read is, and why."""
+
     topic: str
     partition: int
     offset: int
@@ -22,7 +24,10 @@ class Unreadable:
 
 
 def kafka_status(monitor: Monitor) -> dict[str, Any] | None:
-    """None without Kafka. `state` is `consuming`, `joining`, `failing` or `stopped`; `lag` counts records."""
+    """Return the consumers' state and lag in records, or None without Kafka.
+
+    `state` is `consuming`, `joining`, `failing` or `stopped`.
+    """
     if not (config := monitor.config.kafka):
         return None
     with monitor.store.read() as db:
@@ -59,7 +64,7 @@ def note_progress(monitor: Monitor, lags: Mapping[tuple[str, int], int], fault: 
 
 
 def note_unreadable(monitor: Monitor, records: Sequence[Unreadable]) -> None:
-    """Count each record once, though a rebalance or a crash may deliver it again."""
+    """Count unreadable records, each once, though a rebalance or a crash may deliver one again."""
     with monitor.store.write() as db:
         counted, new = state.get(db, COUNTED) or {}, []
         for record in records:

@@ -26,6 +26,8 @@ NO_ROUTE = (404, 405, 501)
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """One of the API's paged lists."""
+
     kind: str
     path: str
     page_size: int = 100
@@ -42,11 +44,15 @@ LISTINGS = {listing.path: listing for listing in (OBSERVATIONS, SCORES, OLD_TRAC
 
 @dataclass(frozen=True, slots=True)
 class ApiPage:
+    """One page's rows, and the cursor or number of the next."""
+
     rows: list[Any]
     next: str | None
 
 
 class Api:
+    """A client for one Langfuse project. Its requests raise HttpError with advice."""
+
     def __init__(self, config: LangfuseConfig) -> None:
         self._url, secret = config.base_url, config.secret_key.get_secret_value()
         self._environments = list(config.pull.environments) if config.pull else []
@@ -56,14 +62,16 @@ class Api:
         )
 
     def close(self) -> None:
+        """Close its connections."""
         self._http.close()
 
     def project_id(self) -> str:
+        """Return the id of the project that the keys belong to."""
         with self._explaining():
             return str(self._get("projects", {})["data"][0]["id"])
 
     def listings(self, now: int) -> list[Listing]:
-        """The lists that this server has. A server may have the new one for scores and not for observations."""
+        """Return the lists that this server has. It may have the new one for scores and not for observations."""
         spans = [OBSERVATIONS] if self._has(OBSERVATIONS, now) else [OLD_TRACES, OLD_OBSERVATIONS]
         return [*spans, SCORES if self._has(SCORES, now) else OLD_SCORES]
 
@@ -77,6 +85,7 @@ class Api:
         return True
 
     def page(self, listing: Listing, window: tuple[int, int], page: str | None, size: int) -> ApiPage:
+        """Fetch one page of a list within a time window."""
         start, end = map(moment, window)
         shared: dict[str, Any] = {"limit": size, "cursor": page, "request_options": ONE_TRY}
         answer: Any

@@ -1,4 +1,4 @@
-"""The pull. Its place moves on only after a page is stored, so a crash repeats a page and loses none."""
+"""Pulls from Langfuse. The position advances only after a page is stored, so a crash loses none."""
 
 import time
 from contextlib import closing
@@ -25,6 +25,8 @@ TOO_LARGE = (413, 422)
 
 @dataclass(slots=True)
 class Progress:
+    """The pull's stored state."""
+
     source: str
     """A hash of the settings that choose what is pulled. With other settings, the pull starts again."""
     since: int
@@ -32,22 +34,24 @@ class Progress:
     listings: list[str] = field(default_factory=list)
     positions: dict[str, Position] = field(default_factory=dict)
     goal: int | None = None
-    """The time that the pull in hand reads up to. It stays put, so that a pull over many slices ends."""
+    """The time that the current pull reads up to. It stays put, so that a pull over many slices ends."""
     not_before: int = 0
     fault: str | None = None
 
     @property
     def until(self) -> int:
+        """The time up to which every list has been read."""
         return min((position.until for position in self.positions.values()), default=self.since)
 
 
 def period(monitor: Monitor) -> int | None:
+    """Return the time between pulls, or None if pulling is off."""
     config = monitor.config.langfuse
     return int(config.pull.every_seconds * SECOND) if config and config.pull else None
 
 
 def pull_status(monitor: Monitor) -> dict[str, Any] | None:
-    """None unless pulling is on."""
+    """Return how far the pull has got, and any fault, or None if pulling is off."""
     config = monitor.config.langfuse
     if not (config and config.pull):
         return None
@@ -56,7 +60,7 @@ def pull_status(monitor: Monitor) -> dict[str, Any] | None:
 
 
 def pull(monitor: Monitor) -> bool:
-    """Work for a few seconds, and say whether there is more to do at once."""
+    """Pull for a few seconds, and return whether there is more to do at once."""
     from monitor.ingest.langfuse_pull.api import Api  # The client is slow to import.
 
     config = monitor.config.langfuse

@@ -14,12 +14,12 @@ INTERNAL_ENVIRONMENT_PREFIX = "langfuse-"
 
 
 def is_own(score: Score) -> bool:
-    """A verdict that was written back. As feedback it would flag the very turn that it came from."""
+    """Return whether Turnwatch wrote this score. As feedback it would flag the very turn that it came from."""
     return (score.id or "").startswith(OWN_SCORE_PREFIX)
 
 
 def batch_of_page(kind: str, rows: list[Any], config: PullConfig, link: str) -> Batch:
-    """`link` and a trace's id make its address."""
+    """Convert the wanted rows of one page. A trace's address is `link` followed by its id."""
     batch = Batch()
     for row in rows:
         try:

@@ -14,7 +14,7 @@ SHORT_OVERLAP = 2 * MINUTE
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """Where one list of Langfuse's has been read to."""
+    """How far one of Langfuse's lists has been read."""
 
     since: int
     until: int
@@ -29,6 +29,7 @@ class Position:
 
 
 def opened(position: Position, now: int, overlap: int) -> Position:
+    """Return the position with the time window to read next, unless one is already being read."""
     if position.window:
         return position
     end = max(position.until, min(now, position.until + position.width))
@@ -38,7 +39,7 @@ def opened(position: Position, now: int, overlap: int) -> Position:
 
 
 def advanced(position: Position, next_page: str | None, was_empty: bool) -> Position:
-    """After one page. Windows widen over empty time, so that an early start date costs few requests."""
+    """Return the position after one page. Windows widen over empty time, so an early start costs few requests."""
     assert position.window
     if next_page:
         return replace(position, page=next_page)
