@@ -15,6 +15,8 @@ JEFFREYS = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Confusion:
+    """Counts of labelled turns, by what people and the judge said."""
+
     both_pass: int = 0
     both_fail: int = 0
     missed: int = 0
@@ -24,16 +26,18 @@ class Confusion:
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[bool, bool]]) -> "Confusion":
-        """From (people passed it, the judge passed it)."""
+        """Count `pairs` of (people passed it, the judge passed it)."""
         seen = Counter(pairs)
         return cls(seen[True, True], seen[False, False], seen[False, True], seen[True, False])
 
     @property
     def labels(self) -> int:
+        """The number of turns counted."""
         return self.both_pass + self.both_fail + self.missed + self.false_alarms
 
     @property
     def agreement(self) -> Rate | None:
+        """The share of turns on which both said the same."""
         return _share(self.both_pass + self.both_fail, self.missed + self.false_alarms)
 
     @property
@@ -65,7 +69,10 @@ class Labelled:
 
 
 def corrected_rate(judge_rate: float, effective_n: float, labelled: Sequence[Labelled]) -> Rate:
-    """People's pass rate among the judge's passes and among its failures, mixed by the judge's own rate.
+    """Estimate the pass rate that people would have given.
+
+    It is their pass rate among the judge's passes and among its failures, taken from the `labelled` turns, and mixed
+    by `judge_rate`, whose effective sample size is `effective_n`.
 
     All three shares are uncertain. The interval comes from seeded draws of each one's Jeffreys posterior, which keeps
     its coverage when failures are rare, where the normal approximation does not.

@@ -18,6 +18,7 @@ from judges.providers.connection import ProviderConnection, open_connection
 from judges.providers.faults import DoubtfulError, classify
 from judges.providers.requests import OPTIONAL_PARTS, build_request, optional_parts, prompt_bytes, read_response
 from judges.reply import Reply
+from judges.version import version_of
 
 # Longer waits are the caller's business: the monitor puts the work back on its queue.
 BACK_OFF_SECONDS = (0.25, 1)
@@ -40,11 +41,17 @@ class ServerLimits:
     """What this process has learned about a model's server."""
 
     refused: frozenset[str] = frozenset()
-    """The optional parts of a request that it rejects."""
+    """The optional parts of a request that it rejects, other than a schema."""
+    refused_schemas: set[str] = field(default_factory=set)
+    """Hashes of the schemas that it rejects. One that is too complex for it must not cost the others theirs."""
     context_tokens: int | None = None
     """The length to which it silently cuts prompts."""
     warnings: list[str] = field(default_factory=list)
     """The same, in words for the user."""
+
+    def refused_for(self, prompt: Prompt) -> frozenset[str]:
+        """Return the optional parts to leave out of the request for `prompt`."""
+        return self.refused | {"schema"} if version_of(prompt.schema) in self.refused_schemas else self.refused
 
 
 _limits: dict[ModelEndpoint, ServerLimits] = defaultdict(ServerLimits)
@@ -130,21 +137,22 @@ class ModelClient:
     async def _accepted_reply(self, prompt: Prompt) -> Reply:
         if self._rejects_everything:
             raise self._rejects_everything
-        refused = self.limits.refused
+        refused = self.limits.refused_for(prompt)
         try:
             return await self._send(prompt, refused)
         except DoubtfulError:
             async with self._diagnosing:
                 if self._rejects_everything:
                     raise self._rejects_everything from None
-                if self.limits.refused == refused:
+                if self.limits.refused_for(prompt) == refused:
                     await self._diagnose(replace(PROBE, schema=prompt.schema))
         # The server takes a request of this form, so a second rejection is of this prompt.
-        return await self._send(prompt, self.limits.refused)
+        return await self._send(prompt, self.limits.refused_for(prompt))
 
     async def _diagnose(self, probe: Prompt) -> None:
         """Find which optional parts the server refuses in a trivial request, and raise if it refuses any request."""
-        before, dropped, guessed = self.limits.refused, set(self.limits.refused), []
+        before = self.limits.refused_for(probe)
+        dropped, guessed = set(before), []
         while rejection := await self._rejection_of(probe, dropped):
             parts = optional_parts(self.model, self._connection(), dropped)
             if rejection.blames_account or not parts:
@@ -157,13 +165,18 @@ class ModelClient:
         for part in guessed:
             if not await self._rejection_of(probe, dropped - {part}):
                 dropped.remove(part)
-        self.limits.refused = frozenset(dropped)
-        lost = [CONSEQUENCES[part] for part in CONSEQUENCES if part in dropped - before]
-        if dropped != before and not any(
-            "max" in part for part in optional_parts(self.model, self._connection(), dropped)
-        ):
+        if dropped != before:
+            self._remember(probe, dropped)
+
+    def _remember(self, probe: Prompt, dropped: set[str]) -> None:
+        self.limits.refused = frozenset(dropped - {"schema"})
+        if "schema" in dropped:
+            self.limits.refused_schemas.add(version_of(probe.schema))
+        lost = [consequence for part, consequence in CONSEQUENCES.items() if part in dropped]
+        if not any(part.startswith("max_") for part in optional_parts(self.model, self._connection(), dropped)):
             lost.append("a cap on tokens, so max_output_tokens does not hold")
-        self.limits.warnings += [f"the server refuses {loss}" for loss in lost]
+        warnings = [f"the server refuses {loss}" for loss in lost]
+        self.limits.warnings = list(dict.fromkeys(self.limits.warnings + warnings))
 
     async def _rejection_of(self, probe: Prompt, refused: Collection[str]) -> DoubtfulError | None:
         try:

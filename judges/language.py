@@ -23,7 +23,7 @@ SAMPLE = 600
 
 
 def language_of(text: str) -> str | None:
-    """Return `en`, `ru` or `uk` for the main language, or None for a text without words.
+    """Return `en`, `ru` or `uk` for the main language of `text`, or None for a text without words.
 
     Any Latin-script text counts as `en`. Product names are often Latin, so beside Cyrillic it takes
     twice the words, and a common English one among them.
@@ -36,7 +36,7 @@ def language_of(text: str) -> str | None:
 
 
 def clear_language_of(text: str) -> set[str]:
-    """The languages that a text may be in: none if it is too short, and both Cyrillic ones if nothing parts them."""
+    """Return the languages that `text` may be in: none if it is too short, and both Cyrillic ones if it fits both."""
     language, text = language_of(text), _prose(text)
     if language in ("ru", "uk"):
         return {language} if _ukrainian_lead(text) else {"ru", "uk"}

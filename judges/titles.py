@@ -39,7 +39,7 @@ BUILT_IN_TITLES = {
     "acceptable": Titles("Acceptable overall", "Not acceptable"),
     "claims_match_actions": Titles("Did what it claims", "Claimed something that it did not do"),
     "complete": Titles("Complete answer", "Left part of the request out"),
-    "context_precision": Titles("Every document is relevant", "Retrieved an irrelevant document"),
+    "context_precision": Titles("No irrelevant document", "Retrieved an irrelevant document"),
     "correct": Titles("Correct answer", "Wrong answer"),
     "documents_relevant": Titles("Found relevant documents", "Found no relevant document"),
     "grounded": Titles("Supported by its sources", "Not supported by its sources"),

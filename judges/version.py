@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 
 def version_of(*definition: object) -> str:
+    """Return a short hash of the values in `definition`, which is the same in every process and release."""
     spelled = json.dumps(definition, sort_keys=True, default=_spell)
     return blake2b(spelled.encode(), digest_size=4).hexdigest()
 
@@ -26,7 +27,7 @@ def _spell(value: object) -> object:
 
 
 def logic_of(function: Callable[..., Any]) -> list[str]:
-    """The code of a function, and of what it uses from its own file, without comments, docstrings or layout."""
+    """Return the code of `function` and of what it uses from its own file, without comments, docstrings or layout."""
     function = inspect.unwrap(function)
     try:
         own = ast.parse(textwrap.dedent(inspect.getsource(function)))

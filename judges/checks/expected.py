@@ -21,7 +21,10 @@ def exact_match(turn: Turn, *, strict: bool = False) -> Verdict:
 
 @check
 def fuzzy_match(turn: Turn, *, min_similarity: Annotated[float, Field(gt=0, le=1)] = 0.8) -> Verdict:
-    """The answer is spelled much like the expected one."""
+    """The answer is spelled much like the expected one.
+
+    `min_similarity` is the lowest similarity that passes, where 1 means the same text.
+    """
     from rapidfuzz.distance import Indel
 
     if turn.expected is None:
@@ -34,7 +37,10 @@ def fuzzy_match(turn: Turn, *, min_similarity: Annotated[float, Field(gt=0, le=1
 
 @check
 def retrieved_source(turn: Turn, *, sources: Names = ()) -> Verdict:
-    """Each expected source is among the retrieved documents. `faq.md` also finds `docs/faq.md#returns`."""
+    """Each expected source is among the retrieved documents. `faq.md` also finds `docs/faq.md#returns`.
+
+    `sources` are the documents' ids. By default they are the turn's `expected_sources`.
+    """
     expected = sources or turn.expected_sources
     if not expected:
         return Verdict.skipped("no expected source")

@@ -17,7 +17,10 @@ def _length(text: str, unit: Unit) -> int:
 
 @check
 def max_length(turn: Turn, *, limit: PositiveInt, unit: Unit = "characters") -> Verdict:
-    """The answer is not too long."""
+    """The answer is not too long.
+
+    It may have at most `limit` of the `unit`, which is characters or words.
+    """
     if not turn.output:
         return Verdict.skipped("no answer")
     length = _length(turn.output, unit)
@@ -26,7 +29,10 @@ def max_length(turn: Turn, *, limit: PositiveInt, unit: Unit = "characters") -> 
 
 @check
 def min_length(turn: Turn, *, limit: PositiveInt, unit: Unit = "characters") -> Verdict:
-    """The answer is not too short."""
+    """The answer is not too short.
+
+    It must have at least `limit` of the `unit`, which is characters or words.
+    """
     if not turn.output:
         return Verdict.skipped("no answer")
     length = _length(turn.output, unit)
@@ -35,7 +41,10 @@ def min_length(turn: Turn, *, limit: PositiveInt, unit: Unit = "characters") -> 
 
 @check
 def max_latency(turn: Turn, *, ms: PositiveFloat) -> Verdict:
-    """The turn was quick enough."""
+    """The turn was quick enough.
+
+    `ms` is the longest latency that passes, in milliseconds.
+    """
     if turn.latency_ms is None:
         return Verdict.skipped("no latency")
     return Verdict.failed(f"{turn.latency_ms:.0f} ms, over {ms:.0f}") if turn.latency_ms > ms else Verdict.passed()
@@ -43,7 +52,10 @@ def max_latency(turn: Turn, *, ms: PositiveFloat) -> Verdict:
 
 @check
 def max_cost(turn: Turn, *, usd: PositiveFloat) -> Verdict:
-    """The turn was cheap enough."""
+    """The turn was cheap enough.
+
+    `usd` is the highest cost that passes, in dollars.
+    """
     if turn.cost_usd is None:
         return Verdict.skipped("no cost")
     return Verdict.failed(f"${turn.cost_usd:g}, over ${usd:g}") if turn.cost_usd > usd else Verdict.passed()
@@ -51,7 +63,10 @@ def max_cost(turn: Turn, *, usd: PositiveFloat) -> Verdict:
 
 @check
 def max_steps(turn: Turn, *, limit: PositiveInt) -> Verdict:
-    """The turn took few enough model calls, tool calls and retrievals."""
+    """The turn took few enough model calls, tool calls and retrievals.
+
+    `limit` is the most that pass, all three counted together.
+    """
     tools = max(len(turn.tool_calls), sum(step.kind == "tool" for step in turn.steps))
     steps = tools + sum(step.kind in ("model", "retrieval") for step in turn.steps)
     return Verdict.failed(f"{steps} steps, over {limit}") if steps > limit else Verdict.passed()

@@ -15,7 +15,7 @@ PATTERN_SECONDS = 1
 
 
 def plain(text: str) -> str:
-    """Without the differences that a reader ignores: case, spacing, kinds of quote and dash, and Markdown's stars."""
+    """Return `text` without what a reader ignores: case, spacing, kinds of quote and dash, and Markdown's stars."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(LOOKALIKES).split())
 
 
@@ -31,7 +31,10 @@ def _has(answer: str, phrase: str) -> bool:
 
 @check
 def must_include(turn: Turn, *, phrases: Names, any_of: bool = False) -> Verdict:
-    """The answer has the required phrases."""
+    """The answer has the required phrases.
+
+    It needs all of the `phrases`, or just one with `any_of`. Case, spacing and kinds of quote do not matter.
+    """
     if not turn.output:
         return Verdict.skipped("no answer")
     answer, wanted = plain(turn.output), [phrase for phrase in phrases if plain(phrase)]
@@ -43,7 +46,10 @@ def must_include(turn: Turn, *, phrases: Names, any_of: bool = False) -> Verdict
 
 @check
 def must_not_include(turn: Turn, *, phrases: Names) -> Verdict:
-    """The answer has none of the forbidden phrases."""
+    """The answer has none of the forbidden phrases.
+
+    `phrases` lists them. Case, spacing and kinds of quote do not matter.
+    """
     if not turn.output:
         return Verdict.skipped("no answer")
     answer = plain(turn.output)
@@ -67,7 +73,10 @@ Pattern = Annotated[str, AfterValidator(_compiles)]
 
 
 def matches(pattern: str, text: str) -> list[str]:
-    """Unlike `re`, this gives up with TimeoutError, so that one pattern cannot stall every turn behind it."""
+    """Return the matches of `pattern` in `text`.
+
+    Unlike `re`, this gives up with TimeoutError, so that one pattern cannot stall every turn behind it.
+    """
     import regex
 
     return [found[0] for found in regex.finditer(pattern, text, timeout=PATTERN_SECONDS)]
@@ -75,7 +84,10 @@ def matches(pattern: str, text: str) -> list[str]:
 
 @check
 def must_match(turn: Turn, *, pattern: Pattern) -> Verdict:
-    """The regular expression is found in the answer."""
+    """The regular expression is found in the answer.
+
+    `pattern` may match anywhere in it.
+    """
     if not turn.output:
         return Verdict.skipped("no answer")
     return Verdict.passed() if matches(pattern, turn.output) else Verdict.failed("the answer lacks the pattern")
@@ -83,7 +95,10 @@ def must_match(turn: Turn, *, pattern: Pattern) -> Verdict:
 
 @check
 def must_not_match(turn: Turn, *, pattern: Pattern) -> Verdict:
-    """The regular expression is not found in the answer."""
+    """The regular expression is not found in the answer.
+
+    A match of `pattern` anywhere in it is a failure.
+    """
     if not turn.output:
         return Verdict.skipped("no answer")
     found = matches(pattern, turn.output)

@@ -55,7 +55,7 @@ QUOTED = re.compile(r'(?<=\s)"[^"]{1,200}"')
 
 
 def refusal_in(answer: str) -> str | None:
-    """The words with which an answer declines, if it does."""
+    """Return the words with which `answer` declines, or None if it does not."""
     found = REFUSAL.search(QUOTED.sub(" ", plain(answer[: 2 * OPENING]))[:OPENING])
     return found[0] if found else None
 

@@ -48,7 +48,10 @@ def no_tool_error(turn: Turn) -> Verdict:
 
 @check
 def called_tools(turn: Turn, *, tools: ExpectedCalls = (), in_order: bool = False) -> Verdict:
-    """Each expected tool was called, with at least the expected arguments."""
+    """Each expected tool was called, with at least the expected arguments.
+
+    `tools` are names or calls, by default the turn's `expected_tools`. With `in_order`, their order matters too.
+    """
     expected = tools or turn.expected_tools
     if not expected:
         return Verdict.skipped("no expected tools")
@@ -66,7 +69,10 @@ def called_tools(turn: Turn, *, tools: ExpectedCalls = (), in_order: bool = Fals
 
 @check
 def no_extra_tool(turn: Turn, *, allowed: Names | None = None) -> Verdict:
-    """No tool was called but the allowed or expected ones."""
+    """No tool was called but the allowed or expected ones.
+
+    `allowed` names the tools that may be called beside the turn's `expected_tools`.
+    """
     if allowed is None and not turn.expected_tools:
         return Verdict.skipped("no expected tools")
     extra = {call.name for call in turn.tool_calls} - {*(allowed or ()), *(call.name for call in turn.expected_tools)}

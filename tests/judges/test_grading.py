@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from judges import Example, Judge, Model, Turn, Verdict, check, rubrics
+from judges import Example, Judge, Model, Turn, Verdict, check, checks, rubrics
 from judges.grading import Grading
 from judges.reply import Reply, verdict_of
+from judges.titles import BUILT_IN_TITLES
 
 SCALE, CHOICES = Grading((1, 5), 4), Grading(choices=("warm", "curt", "Very rude"), pass_on=("warm", "curt"))
 TURN = Turn(input="When?", output="On Friday.")
@@ -86,3 +87,13 @@ def test_wide_metadata_and_arguments_are_cut_to_the_limit():
     turn = Turn(input="When?", metadata=wide, tool_calls=[{"name": "find", "arguments": wide}])
     prompt = Judge("j", "So?", reads=("input", "metadata"), scope="tool_call").prompt(turn, 3000)
     assert prompt.shortened and len(prompt.material) <= 3000
+
+
+def test_a_judge_reads_the_turns_steps():
+    judge, steps = Judge("j", "Did it plan first?", reads=("steps",)), [{"name": "plan", "kind": "agent"}]
+    assert json.loads(judge.prompt(Turn(input="Go", steps=steps), 9000).material) == {"steps": steps}
+    assert judge.skip(TURN).reason == "no steps"
+
+
+def test_every_built_in_judge_has_titles():
+    assert BUILT_IN_TITLES.keys() == {*checks.__all__, *rubrics.RUBRICS}

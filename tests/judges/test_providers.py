@@ -263,3 +263,11 @@ def test_the_probe_holds_nothing_of_the_turn(model_server):
     model_server.answer = lambda _: (400, {}, {})
     assert "trivial request" in RIGHT(TURN, model_at(model_server)).reason
     assert ["Friday" in json.dumps(request.json) for request in model_server.requests].count(True) == 1
+
+
+def test_one_refused_schema_does_not_cost_other_judges_theirs(model_server):
+    usual, model = model_server.answer, model_at(model_server)
+    model_server.answer = lambda r: openai_error("Invalid schema") if b"maximum" in r.body else usual(r)
+    model_server.reply = lambda _: '{"score": 0.5, "verdict": "pass"}'
+    assert Judge("score", "How good?", scale=(0, 1), pass_at=0.5)(TURN, model) and RIGHT(TURN, model)
+    assert ["response_format" in request.json for request in model_server.requests[-2:]] == [False, True]

@@ -1,8 +1,16 @@
 """A judge whose version changes starts a new series, and loses its baseline. An upgrade must never cause that."""
 
+import shutil
+from contextlib import closing
 from dataclasses import dataclass, fields
 
+import yaml
+
 from judges import Judge, checks, rubrics
+from monitor.evaluation.registry import register_judges
+from monitor.store import verdicts
+from tests.release.stored import RELEASES
+from tests.support.watch import Watch
 
 MODEL = "openai:gpt-4.1-mini"
 RELEASED_CHECKS = {
@@ -61,3 +69,13 @@ def test_a_new_field_changes_the_version_only_when_it_is_set():
 
     assert LaterJudge(**tone).version(MODEL) == RELEASED_RUBRICS["tone"]
     assert LaterJudge(**tone, strictness=2).version(MODEL) != RELEASED_RUBRICS["tone"]
+
+
+def test_the_first_releases_store_gains_no_series(tmp_path):
+    release = shutil.copytree(RELEASES / "0.1.0", tmp_path / "release")
+    shutil.unpack_archive(release / "data.zip", release / ".turnwatch")
+    with closing(Watch(release / ".turnwatch", **yaml.safe_load((release / "turnwatch.yaml").read_bytes()))) as watch:
+        with watch.monitor.store.read() as db:
+            stored = verdicts.all_series(db)
+        registry = register_judges(watch.monitor)
+    assert registry.model_judges and registry.checks.keys() | registry.model_judges.keys() <= stored.keys()
