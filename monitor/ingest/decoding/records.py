@@ -91,8 +91,10 @@ def read_feedback(record: Any) -> Batch:
         given = FeedbackRecord.model_validate({name: v for name, v in record.items() if v not in (None, "")})
     except ValidationError as error:
         raise InputError(explain(error)) from None
-    fields = given.model_dump() | {"project": given.project or DEFAULT_PROJECT, "any_project": given.project is None}
-    return Batch(scores=[Score(**fields | {"time": micros(given.time) if given.time else None})])
+    fields: dict[str, Any] = given.model_dump()
+    fields |= {"project": given.project or DEFAULT_PROJECT, "any_project": given.project is None}
+    fields["time"] = micros(given.time) if given.time else None
+    return Batch(scores=[Score(**fields)])
 
 
 def read_turn(record: Any, key: bytes, new_id: Callable[[], str]) -> Batch:

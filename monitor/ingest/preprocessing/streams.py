@@ -38,7 +38,9 @@ _FRAME_KEYS = frozenset({*_FRAME_TEXTS, "type", "event", "index", "done", "id"})
 _QUOTED = re.compile(r"""b?["'](?:data:|event:|id:|[0f]:|\{|\[)""")
 _CHUNK_EVENT = re.compile(r"chunk|token|delta|stream", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
-LONGEST_TYPICAL_TOKEN = 40
+_BROKEN_OFF = re.compile(r"[^\W\d]:? [\d -]*\d$")
+_LONG_NUMBER = re.compile(r"(?:\d[ -]?){15}")
+LONGEST_TYPICAL_TOKEN, LONGEST_TYPICAL_PHRASE = 40, 200
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -65,8 +67,10 @@ def join_chunk_events(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
         series[_DIGITS.sub("", event["name"]).rstrip("._")].append(event)
     merged: set[int] = set()
     for name, own in series.items():
-        if len(own) > 1 and (_CHUNK_EVENT.search(name) or all(map(is_chunk, (e["attributes"] for e in own)))):
-            chunks = [chunk for event in own for chunk in _chunks_in_event(event["attributes"])]
+        if len(own) < 2 or name.endswith((".message", "exception")):
+            continue
+        chunks = [chunk for event in own for chunk in _chunks_in_event(event["attributes"])]
+        if _CHUNK_EVENT.search(name) or (len(chunks) > 1 and _chunks_in_list(chunks) is not None):
             own[0].update(name=name, attributes={"streamed": join_chunks(chunks)})
             merged.update(map(id, own[1:]))
     return [event for event in events if id(event) not in merged] if merged else events
@@ -79,9 +83,12 @@ def is_chunk_event(name: str) -> bool:
 
 def _chunks_in_event(attributes: dict[str, Any]) -> list[Any]:
     fields = {key.rpartition(".")[2]: value for key, value in attributes.items()}
+    for value in fields.values():
+        if isinstance(value, str) and value[:2] in STARTS and (chunks := _chunks_in_text(value)):
+            return chunks
     held = first_value(fields, "value", "chunk", "data", "body")
-    if isinstance(held, str) and (chunks := _chunks_in_text(held)):
-        return chunks
+    if held is None and len(fields) == 1:
+        (held,) = fields.values()
     # MLflow writes each chunk as JSON, even a plain string.
     is_json = isinstance(held, str) and (held[:2] == '{"' or "mlflow.chunk.value" in attributes)
     return [fields if held is None else parse_nested_json(held) if is_json else held]
@@ -146,9 +153,13 @@ def _are_tokens(texts: list[Any]) -> bool:
     """Tokens are short, and carry the spaces between words at their edges, as tags and names do not."""
     if not all(type(text) is str for text in texts):
         return False
-    is_short = sorted(map(len, texts))[(len(texts) - 1) // 2] <= LONGEST_TYPICAL_TOKEN
+    typical = sorted(map(len, texts))[(len(texts) - 1) // 2]
     spaced = sum(one.endswith(" ") or other.startswith(" ") for one, other in pairwise(texts))
-    return is_short and spaced > 0 and spaced * 20 >= len(texts)
+    if spaced and typical <= LONGEST_TYPICAL_PHRASE:
+        return spaced * (20 if typical <= LONGEST_TYPICAL_TOKEN else 3) >= len(texts)
+    # A sentence that breaks off inside a long number goes on in the next text.
+    breaks = (at for at in range(1, len(texts)) if texts[at][:1].isdigit() and _BROKEN_OFF.search(texts[at - 1][-30:]))
+    return any(_LONG_NUMBER.search(texts[at - 1][-20:] + "".join(texts[at : at + 4])[:20]) for at in breaks)
 
 
 def _server_sent_events(text: str) -> list[Any] | None:

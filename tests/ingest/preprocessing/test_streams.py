@@ -80,6 +80,7 @@ PLAIN = {
     "a graph's updates": sse([{"search": {"hits": 2}}, {"agent": {"messages": [{"type": "ai", "content": WHOLE}]}}]),
     "cut short": sse({"token": token} for token in TOKENS) + 'data: {"tok',
     "a list": json.dumps(TOKENS),
+    "a list that breaks only inside a number": json.dumps([WHOLE[:17], WHOLE[17:]]),
     "Vercel": 'f:{"messageId":"m"}\ng:"Hm."\n' + "".join(f"0:{json.dumps(token)}\n" for token in TOKENS),
     "under a key": json.dumps({"response": TOKENS}),
 }
@@ -99,6 +100,7 @@ def test_a_stream_of_plain_tokens_gives_its_text(form):
 def test_a_split_card_is_scrubbed_in_every_attribute_event_and_record(watch):
     events = [("gen_ai.content.completion.chunk", {"content": token}) for token in TOKENS]
     events += [(f"mlflow.chunk.item.{n}", {"mlflow.chunk.value": json.dumps(c)}) for n, c in enumerate(openai(TOKENS))]
+    events += [("ws.send", {"frame": sse([{"content": token}])}) for token in TOKENS]
     events += [("sent", {"body": sse(openai(TOKENS))})]
     arguments = ['{"card": "4111 11', '11 1111 1111"}']
     tool = [{"choices": [{"delta": {"tool_calls": [{"index": 0, "function": {"arguments": a}}]}}]} for a in arguments]
@@ -109,7 +111,7 @@ def test_a_split_card_is_scrubbed_in_every_attribute_event_and_record(watch):
     assert turn["output"] == watch.turn("t")["output"]
     assert turn["output"].startswith("Your card <CREDIT_CARD_")
     recorded = json.dumps([stored["attributes"], stored["events"]])
-    assert ("111" in recorded, recorded.count("<CREDIT_CARD_")) == (False, 7)
+    assert ("111" in recorded, recorded.count("<CREDIT_CARD_")) == (False, 8)
 
 
 def test_a_stream_keeps_its_finish_reason_and_sources():
@@ -129,6 +131,8 @@ def test_a_stream_keeps_its_finish_reason_and_sources():
         '{"id": 1, "text": "One."}\n{"id": 2, "text": "Two."}',
         '[{"token": "USDT", "amount": 5}, {"token": "BTC", "amount": 1}]',
         ["billing", "late delivery"],
+        ["Flat 12", "14 High Street"],
+        ["380501234567", "380671234567"],
         [{"type": "text", "text": "Look at "}, {"type": "image", "data": "…"}, {"type": "text", "text": " one"}],
         [{"role": "user", "content": "Hi "}, {"role": "assistant", "content": "Hello"}],
         [{"type": "chunk", "id": n, "content": "A passage.", "score": 0.5} for n in range(3)],
