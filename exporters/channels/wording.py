@@ -8,6 +8,7 @@ Notice = dict[str, Any]
 LINK = re.compile(r":(?=//)|(?<=\bwww)\.|\](?=\()", re.IGNORECASE)
 LONGEST_QUOTE = 300
 LABELS = {"firing": "Firing", "refresh": "Firing", "reminder": "Still firing", "resolved": "Resolved"}
+LABELS |= {"acknowledged": "Acknowledged", "silenced": "Silenced"}
 ENDINGS = {
     "recovered": "It has recovered.",
     "accepted": "The new level was accepted as normal.",
@@ -53,11 +54,19 @@ def _alert(alert: Notice) -> list[str]:
     lines = [f"{start} {_minute(alert['since'])}."]
     if alert["state"] == "resolved":
         lines.append(f"Ended {_minute(alert['resolved_at'])}. {ENDINGS.get(alert['resolution'], '')}".rstrip())
+    elif alert["event"] in ("acknowledged", "silenced"):
+        if alert["event"] == "silenced" and alert["silenced_until"]:
+            lines.append(f"Nothing new is sent until {_minute(alert['silenced_until'])}.")
+        lines += [f"Note: {inert(alert['note'])}"] if alert["note"] else []
     else:
         if alert["suspects"]:
             lines.append(f"Suspects: {'; '.join(map(segment_text, alert['suspects']))}")
         lines += [f"Also: {inert(part['summary'])}" for part in alert["also"]]
-        lines += [f"Reason ({found['count']}×): {inert(found['reason'])}" for found in alert["reasons"]]
+        grew = [
+            f"Grew from {m['before']:.1%} to {m['after']:.1%}: {inert(m['title'])}"
+            for m in alert.get("failure_modes", ())
+        ]
+        lines += grew or [f"Reason ({found['count']}×): {inert(found['reason'])}" for found in alert["reasons"]]
         lines += [f"Example: {example}" for example in (alert["example_urls"] or [*map(inert, alert["examples"])])[:3]]
     return [*lines, alert["url"] or f"Alert {alert['id']}"]
 

@@ -1,16 +1,19 @@
-"""One fault shows in several measures: a judge fails, users ask again, and then they call for a person."""
+"""Groups the alerts of one incident: a judge fails, users ask again, and then they call for a person."""
 
 from collections.abc import Sequence
 
 from monitor.core.clock import FOREVER, HOUR, MINUTE
 from monitor.store.alerts import Alert
 
-GROUPED = ("drop", "floor", "signal", "latency", "cost")
+GROUPED = ("drop", "floor", "outcome", "signal", "latency", "cost")
 """In the order in which they lead a group."""
 
 
 def leaders_of(of_stream: Sequence[Alert]) -> dict[str, Alert]:
-    """For each alert that is part of another's incident, that other."""
+    """Return the leading alert for each alert that is part of its incident, by the id of the part.
+
+    A firing alert is never part of one that has ended, or it would be hidden while its fault goes on.
+    """
     grouped = (alert for alert in of_stream if alert.kind in GROUPED and alert.resolution != "withdrawn")
     leaders: list[Alert] = []
     found = {}
@@ -25,13 +28,15 @@ def leaders_of(of_stream: Sequence[Alert]) -> dict[str, Alert]:
 def _is_part(alert: Alert, leader: Alert) -> bool:
     if alert.measure == leader.measure or not _same_place(alert, leader):
         return False
+    if alert.state == "firing" and leader.state == "resolved":
+        return False
     # The longer an alarm took, the less certain its onset.
-    doubt = max(10 * MINUTE, 2 * (alert.fired_at - alert.since), 2 * (leader.fired_at - leader.since))
+    uncertainty = max(10 * MINUTE, 2 * (alert.fired_at - alert.since), 2 * (leader.fired_at - leader.since))
     end = leader.resolved_at or FOREVER
     # A weak symptom may only show late in the incident, but a second judge's drop is news by then.
-    began_with_it = alert.kind == "signal" or alert.since <= leader.since + doubt
+    began_with_it = alert.kind in ("signal", "outcome") or alert.since <= leader.since + uncertainty
     outlasts = leader.resolution != "accepted" and alert.last_seen > end + max(HOUR, (end - leader.since) // 2)
-    return leader.since - doubt <= alert.since < end and began_with_it and not outlasts
+    return leader.since - uncertainty <= alert.since < end and began_with_it and not outlasts
 
 
 def _same_place(alert: Alert, leader: Alert) -> bool:

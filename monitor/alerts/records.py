@@ -8,10 +8,13 @@ from typing import Any
 from urllib.parse import quote
 
 from monitor.alerts.grouping import leaders_of
+from monitor.alerts.silences import silence_end
 from monitor.core.clock import FOREVER, HOUR, MINUTE, iso
 from monitor.core.projects import Projects
+from monitor.failures.growth import modes_that_grew
 from monitor.store import Connection, alerts, changes, segments, signals, turns, verdicts
 from monitor.store.alerts import NO_STREAM, Alert
+from monitor.store.outcomes import SCORE
 from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 
@@ -24,26 +27,36 @@ WHOLE_INSTALLATION = Segment(NO_STREAM, "", "", "", "", 0, 0)
 Record = dict[str, Any]
 
 
-def list_alerts(db: Connection, scope: Scope, public_url: str | None = None) -> list[Record]:
-    """The alerts that overlap the period, oldest first. A judge's is always listed; its symptoms are under `also`."""
-    book = _AlertRecords(db, scope.projects, public_url)
+def list_alerts(
+    db: Connection, scope: Scope, public_url: str | None = None, *, with_modes: bool = True
+) -> list[Record]:
+    """Return the alerts that overlap the period, oldest first. Signals that rose with one are under its `also`.
+
+    Without `with_modes`, `failure_modes` is left empty, which saves two queries for each alert.
+    """
+    records = _AlertRecords(db, scope.projects, public_url)
     return [
-        book.record(alert)
+        records.record(alert, with_modes=with_modes)
         for alert in alerts.of_projects(db, scope.projects)
         if alert.since < scope.until
         and (alert.resolved_at or FOREVER) >= scope.since
-        and (alert.stream == NO_STREAM or scope.covers(book.segments[alert.stream]))
+        and (alert.stream == NO_STREAM or scope.covers(records.segments[alert.stream]))
         and alert.resolution != "withdrawn"
-        and (alert.series or alert.id not in book.leaders(alert.stream))
+        and (alert.series or "outcome" in alert.details or alert.id not in records.leaders(alert.stream))
     ]
 
 
 def find_alert(db: Connection, id_: str, projects: Projects, public_url: str | None = None) -> Record | None:
+    """Return one alert's record, if it is in one of the projects."""
     alert = alerts.find(db, id_, projects)
-    return _AlertRecords(db, projects, public_url).record(alert) if alert else None
+    if alert is None:
+        return None
+    records = _AlertRecords(db, projects, public_url)
+    return records.record(alert, with_modes=True)
 
 
 def turn_url(public_url: str | None, project: str, turn_id: str) -> str | None:
+    """Return the link to a turn's page, or None if no public URL is set."""
     path = f"/turns/{quote(turn_id, safe='')}?project={quote(project, safe='')}"
     return public_url.rstrip("/") + path if public_url else None
 
@@ -57,14 +70,16 @@ class _AlertRecords:
         self._of_stream = cache(lambda stream: alerts.read(db, stream))
         self.leaders = cache(lambda stream: leaders_of(self._of_stream(stream)))
 
-    def record(self, alert: Alert) -> Record:
+    def record(self, alert: Alert, *, with_modes: bool) -> Record:
         stream, leaders = self.segments.get(alert.stream, WHOLE_INSTALLATION), self.leaders(alert.stream)
         series = self._series[alert.series] if alert.series else None
         parts = [a for a in self._of_stream(alert.stream) if a.id in leaders and leaders[a.id].id == alert.id]
         pks = {head.id: head.pk for head in turns.find(self._db, alert.examples, Projects.named(stream.project))}
         examples = [id_ for id_ in reversed(alert.examples) if id_ in pks]
         urls = [turn_url(self._public_url, stream.project, id_) for id_ in examples[:EXAMPLES_SHOWN]]
-        times = ("since", "fired_at", "resolved_at", "acknowledged_at", "silenced_until")
+        times = {name: getattr(alert, name) for name in ("since", "fired_at", "resolved_at", "acknowledged_at")}
+        times["silenced_until"] = silence_end(alert, self._of_stream(alert.stream))
+        has_modes = with_modes and alert.series and alert.kind in ("drop", "floor")
         return {
             "id": alert.id,
             "kind": alert.kind,
@@ -79,12 +94,13 @@ class _AlertRecords:
             "state": alert.state,
             "resolution": alert.resolution,
             "summary": self._summary(alert),
-            **{name: None if getattr(alert, name) is None else iso(getattr(alert, name)) for name in times},
+            **{name: None if time is None else iso(time) for name, time in times.items()},
             "baseline": alert.baseline,
             "observed": alert.observed,
             "n": alert.n,
             "suspects": self._suspects(alert, stream),
             "reasons": self._reasons(alert, [pks[id_] for id_ in examples]),
+            "failure_modes": modes_that_grew(self._db, alert, stream) if has_modes else [],
             "examples": examples[:EXAMPLES_SHOWN],
             "also": [{"id": part.id, "kind": part.kind, "summary": self._summary(part)} for part in parts],
             "part_of": leaders[alert.id].id if alert.id in leaders else None,
@@ -119,6 +135,8 @@ class _AlertRecords:
 
     def _reasons(self, alert: Alert, pks: Sequence[int]) -> list[Record]:
         """Read from the turns each time, so that they go when a turn is erased."""
+        if "outcome" in alert.details:
+            return []
         if alert.kind == "signal":
             found = signals.of_turns(self._db, pks)
             texts = [found[pk].get(alert.measure.removeprefix("signal:"), "") for pk in pks]
@@ -133,9 +151,15 @@ class _AlertRecords:
 
 
 def summary_of(alert: Alert, judge: str | None) -> str:
+    """Return an alert in one sentence, written from its figures."""
     where = "".join(f" in {dimension} {value}" for dimension, value in alert.segment.items())
     before, after = alert.baseline or 0, alert.observed or 0
     usual, seen = _percentages(before, after)
+    if outcome := alert.details.get("outcome"):
+        usual, seen = (f"{before:.3g}", f"{after:.3g}") if f":{SCORE}" in alert.measure else (usual, seen)
+        if alert.kind == "floor":
+            return f"{outcome} is at {seen}, {'under' if after < before else 'over'} its floor of {usual}"
+        return f"{outcome} {'fell' if after < before else 'rose'} from {usual} to {seen}{where}"
     match alert.kind:
         case "drop":
             return f"{judge} fell from {usual} to {seen}{where}"

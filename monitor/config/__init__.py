@@ -69,6 +69,7 @@ class Config(Section):
     def _check_across_sections(self) -> Self:
         check_judges(self.judges or (), self.models)
         self.alerts.check_channel_segments(self.segments)
+        self.alerts.check_judge_floors(judge.name for judge in self.judges or ())
         if self.verdicts.langfuse and self.langfuse is None:
             raise ValueError("verdicts.langfuse: add the 'langfuse' section with the server and keys")
         for section, name in (("signals", self.signals.model), ("harvest", self.harvest.model)):

@@ -1,11 +1,14 @@
 """When to alert, and whom."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import AnyHttpUrl, Field, PositiveFloat, Secret, SecretStr, model_validator
 
 from exporters.channels.webhook import key_of
+from judges import checks
+from judges.rubrics import RUBRICS
 from judges.turn import Names
 from monitor.config.section import Section, suggest
 from monitor.config.segments import SegmentsConfig
@@ -97,8 +100,10 @@ class AlertsConfig(Section):
     """How many false alarms you will bear, over all projects, judges, segments and kinds."""
     min_drop: Annotated[float, Field(gt=0, lt=100)] = 3
     """The smallest fall in a pass rate, or rise in a signal's rate, that matters, in points."""
-    floors: dict[str, Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=dict)
-    """The lowest pass rate that you accept from a judge, whatever its baseline: `{grounded: 0.9}`."""
+    floors: dict[str, Annotated[float, Field(gt=0, lt=100)]] = Field(default_factory=dict)
+    """The lowest pass rate, outcome rate or mean score that you accept: `{grounded: 0.9, resolved: 0.6, rating: 4}`."""
+    lower_is_better: Names = ()
+    """Numeric feedback, such as `toxicity`, for which a rise is the bad direction."""
     disabled: Names = ()
     """Kinds of alert not to look for."""
     remind_hours: PositiveFloat | None = None
@@ -113,6 +118,12 @@ class AlertsConfig(Section):
             if times > 1:
                 raise ValueError(f"channels: '{name}' is used twice; give each channel its own name")
         return self
+
+    def check_judge_floors(self, judges: Iterable[str]) -> None:
+        """Raise ValueError if the floor of these or the built-in judges, or of a yes-or-no outcome, is not a share."""
+        for name in (*judges, *checks.__all__, *RUBRICS, "resolved", "converted"):
+            if self.floors.get(name, 0) >= 1:
+                raise ValueError(f"alerts.floors.{name}: a rate's floor should be less than 1, such as 0.9")
 
     def check_channel_segments(self, segments: SegmentsConfig) -> None:
         """Raise ValueError if a channel is routed by a dimension that is not in use."""

@@ -6,7 +6,7 @@ from monitor.core.clock import HOUR, hour_of
 from monitor.metrics.tally import tally
 from monitor.metrics.totals import Totals, add_up
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, rollups, verdicts, work
+from monitor.store import Connection, budget_shares, rollups, verdicts, work
 
 
 def roll_up(monitor: Monitor, leases: list[work.Lease]) -> None:
@@ -17,6 +17,7 @@ def roll_up(monitor: Monitor, leases: list[work.Lease]) -> None:
         for stream, hour in work.finish(db, leases):
             totals = counted[stream, hour]
             rollups.save(db, stream, hour, totals.encode() if totals.segments else None)
+        budget_shares.note_changed_times(db, (lease.key[1] for lease in leases))
 
 
 def count(db: Connection, stream: int, since: int, until: int) -> Totals:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     ColumnElement,
     Connection,
@@ -17,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     delete,
+    false,
     func,
     select,
 )
@@ -57,6 +59,7 @@ alerts = Table(
     Column("note", Text),
     Column("summary", Text),
     Column("details", Json, nullable=False, server_default="{}"),
+    Column("pinned", Boolean, nullable=False, server_default=false()),
     Index(None, "stream", "measure"),
     info=BUILT_IN,
 )
@@ -76,6 +79,8 @@ checkpoints = Table(
 
 @dataclass(frozen=True, slots=True)
 class Alert:
+    """A stored alert. `since` is the estimated onset, and `last_seen` when the fault was last plainly there."""
+
     id: str
     stream: int
     kind: str
@@ -101,9 +106,12 @@ class Alert:
     """Set by a module that raises its own alerts. Otherwise the summary is written from the figures."""
     details: dict[str, Any] = field(default_factory=dict)
     """Further fields of the alert's record."""
+    pinned: bool = False
+    """People know of it, so reading history again withdraws it only if the data no longer lean its way."""
 
     @property
     def state(self) -> str:
+        """`firing` or `resolved`."""
         return "firing" if self.resolved_at is None else "resolved"
 
 
@@ -137,28 +145,41 @@ def read(db: Connection, stream: int, measure: str | None = None) -> list[Alert]
     return _read(db, alerts.c.stream == stream, *([alerts.c.measure == measure] if measure else []))
 
 
+def silenced(db: Connection, projects: Projects, now: int) -> list[Alert]:
+    """Return the projects' alerts whose silences have not ended."""
+    return _read(db, _visible(projects), alerts.c.silenced_until > now)
+
+
+def streams_with_firing(db: Connection) -> set[int]:
+    """Return the streams that have a firing alert."""
+    return set(db.scalars(select(alerts.c.stream).where(alerts.c.resolved_at.is_(None))))
+
+
 def _read(db: Connection, *wanted: ColumnElement[bool]) -> list[Alert]:
     query = select(alerts).where(*wanted).order_by(alerts.c.fired_at, alerts.c.kind, alerts.c.id)
     return [Alert(*row) for row in db.execute(query)]
 
 
 def find(db: Connection, id_: str, projects: Projects) -> Alert | None:
+    """Return an alert by its id, if it is in one of the projects."""
     row = db.execute(select(alerts).where(alerts.c.id == id_, _visible(projects))).first() if id_.isalnum() else None
     return Alert(*row) if row else None
 
 
 def count_firing(db: Connection, projects: Projects) -> dict[tuple[int, str], int]:
-    """By stream and kind."""
+    """Return the number of firing alerts, by stream and kind."""
     group = (alerts.c.stream, alerts.c.kind)
     query = select(*group, func.count()).where(alerts.c.resolved_at.is_(None), _visible(projects)).group_by(*group)
     return {(stream, kind): count for stream, kind, count in db.execute(query)}
 
 
 def save(db: Connection, changed: Sequence[Alert]) -> None:
+    """Insert or overwrite alerts."""
     upsert(db, alerts, [asdict(alert) for alert in changed])
 
 
 def remove(db: Connection, ids: Collection[str]) -> None:
+    """Delete alerts by id."""
     for chunk in chunks(ids):
         db.execute(delete(alerts).where(alerts.c.id.in_(chunk)))
 
@@ -168,6 +189,7 @@ def _of(stream: int, measure: str) -> list[Any]:
 
 
 def last_checkpoint(db: Connection, stream: int, measure: str, by: int, settings: str) -> Checkpoint | None:
+    """Return the latest checkpoint up to the time `by` that was made under these settings."""
     c = checkpoints.c
     query = select(c.time, c.position, c.settings, c.state).where(*_of(stream, measure), c.time <= by)
     row = db.execute(query.where(c.settings == settings).order_by(c.time.desc()).limit(1)).first()
@@ -175,7 +197,10 @@ def last_checkpoint(db: Connection, stream: int, measure: str, by: int, settings
 
 
 def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, new: Sequence[Checkpoint]) -> None:
-    """Keep one checkpoint for each doubling of the distance from the newest, so a rewind costs what it reaches back."""
+    """Replace the checkpoints later than `after` with new ones, and thin out the older ones.
+
+    One is kept for each doubling of the distance from the newest, so a rewind costs about what it reaches back.
+    """
     c, own = checkpoints.c, _of(stream, measure)
     db.execute(delete(checkpoints).where(*own, c.time > after))
     if not new:
@@ -188,6 +213,7 @@ def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, n
 
 
 def drop_other_checkpoints(db: Connection, settings: Collection[str]) -> None:
+    """Delete the checkpoints that were made under any other settings."""
     db.execute(delete(checkpoints).where(checkpoints.c.settings.not_in(settings)))
 
 
@@ -203,10 +229,15 @@ def forget(db: Connection, erased: Collection[TurnSummary], now: int) -> None:
         ids, since = {head.id for head in heads}, min(head.time for head in heads)
         naming = [alert for alert in read(db, stream) if not ids.isdisjoint(alert.examples)]
         save(db, [replace(alert, examples=[id_ for id_ in alert.examples if id_ not in ids]) for alert in naming])
-        later = (checkpoints.c.stream == stream, checkpoints.c.time > since)
-        measures = set(db.scalars(select(checkpoints.c.measure).where(*later)))
-        db.execute(delete(checkpoints).where(*later))
-        detect_again(db, {(stream, measure): since for measure in measures}, now)
+        rewind_detectors(db, stream, since, now)
+
+
+def rewind_detectors(db: Connection, stream: int, since: int, now: int) -> None:
+    """Delete a stream's checkpoints after `since`, and queue their measures to be worked out again from there."""
+    later = (checkpoints.c.stream == stream, checkpoints.c.time > since)
+    measures = set(db.scalars(select(checkpoints.c.measure).where(*later)))
+    db.execute(delete(checkpoints).where(*later))
+    detect_again(db, {(stream, measure): since for measure in measures}, now)
 
 
 def detect_again(db: Connection, since: Mapping[tuple[int, str], int], due: int) -> None:

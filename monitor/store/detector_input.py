@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Text, exists, func, select, type_coerce
 
+from monitor.store.outcomes import outcomes
 from monitor.store.signals import signals
 from monitor.store.traces import traces
 from monitor.store.turns import turns
@@ -25,14 +26,14 @@ def _judged(query: Select[*tuple[Any, ...]], series: int | None) -> Select[*tupl
 def nth_time(
     db: Connection, stream: int, since: int, until: int, n: int, *, judged_by: int | None = None, last: bool = False
 ) -> int | None:
-    """The time of the period's n-th turn, counted from its start or its end. None if it has fewer."""
+    """Return the time of the period's n-th turn, counted from its start or its end. None if it has fewer."""
     query = _judged(select(turns.c.time).where(*_between(stream, since, until)), judged_by)
     time: int | None = db.scalar(query.order_by(turns.c.time.desc() if last else turns.c.time).offset(n - 1).limit(1))
     return time
 
 
 def turns_between(db: Connection, stream: int, since: int, until: int, judged_by: int | None) -> Sequence[Any]:
-    """(time, id, pk, session, user, segments as JSON, unflagged probability, latency, cost), in no order."""
+    """Return (time, id, pk, session, user, segments as JSON, unflagged probability, latency, cost), in no order."""
     t = turns.c
     query = select(t.time, traces.c.id, t.pk, t.session_id, t.user_id, type_coerce(t.segments, Text))
     unflagged = t.unflagged_probability if judged_by is None else unflagged_probability_of(judged_by)
@@ -41,7 +42,7 @@ def turns_between(db: Connection, stream: int, since: int, until: int, judged_by
 
 
 def statuses(db: Connection, stream: int, since: int, until: int, series: int) -> dict[int, str]:
-    """By turn."""
+    """Return the status of a series' verdict on each of the period's turns, by turn."""
     # A subquery, so that the database starts from the period and never from all of the series' verdicts.
     status = select(verdicts.c.status).where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series)
     rows = db.execute(select(turns.c.pk, status.scalar_subquery()).where(*_between(stream, since, until)))
@@ -49,25 +50,40 @@ def statuses(db: Connection, stream: int, since: int, until: int, series: int) -
 
 
 def signalled(db: Connection, stream: int, since: int, until: int) -> Sequence[Any]:
-    """(turn, signal name)"""
+    """Return (turn, signal name) for each signal in the period."""
     query = select(signals.c.turn, signals.c.name).join_from(turns, signals)
     return db.execute(query.where(*_between(stream, since, until))).all()
 
 
+def outcome_values(db: Connection, stream: int, since: int, until: int, name: str) -> dict[int, float]:
+    """Return the values of one outcome in the period, by turn."""
+    value = select(outcomes.c.value).where(outcomes.c.turn == turns.c.pk, outcomes.c.name == name)
+    rows = db.execute(select(turns.c.pk, value.scalar_subquery()).where(*_between(stream, since, until)))
+    return {pk: value for pk, value in rows.all() if value is not None}
+
+
+def latest_turns(db: Connection, stream: int, until: int, limit: int) -> Sequence[Any]:
+    """Return (time, session_id, project, id, arrived) for the last turns up to a time, oldest first."""
+    query = select(turns.c.time, turns.c.session_id, traces.c.project, traces.c.id, traces.c.arrived)
+    query = query.join_from(turns, traces).where(turns.c.stream == stream, turns.c.time <= until)
+    return db.execute(query.order_by(turns.c.time.desc()).limit(limit)).all()[::-1]
+
+
 def count_turns(db: Connection, stream: int, since: int, until: int, at_most: int) -> int:
+    """Return the number of turns in the period, counting no further than `at_most`."""
     some = select(turns.c.pk).where(*_between(stream, since, until)).limit(at_most)
     return db.scalar(select(func.count()).select_from(some.subquery())) or 0
 
 
 def with_status(db: Connection, stream: int, since: int, until: int, series: int, status: str) -> Sequence[Any]:
-    """(time, turn id), oldest first."""
+    """Return (time, turn id) for the first turns whose verdict from the series has this status."""
     has = exists().where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series, verdicts.c.status == status)
     query = select(turns.c.time, traces.c.id).join_from(turns, traces).where(*_between(stream, since, until), has)
     return db.execute(query.order_by(turns.c.time, traces.c.id).limit(1000)).all()
 
 
 def signals_by_session(db: Connection, stream: int, since: int, until: int, limit: int) -> Sequence[Any]:
-    """(id of a turn with a signal, number of signals in its session) for the sessions with the most."""
+    """Return (id of a turn with a signal, number of signals in its session) for the sessions with the most."""
     count, session = func.count(), func.coalesce(turns.c.session_id, traces.c.id)
     query = select(func.min(traces.c.id), count).select_from(turns.join(traces).join(signals))
     query = query.where(*_between(stream, since, until)).group_by(session)

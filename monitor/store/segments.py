@@ -57,6 +57,20 @@ def value_limit(dimension: str) -> int:
     return MAX_ACTIVE_DEPLOYED_VALUES if dimension in DEPLOYED else MAX_ACTIVE_VALUES
 
 
+def find(db: Connection, pk: int) -> Segment | None:
+    """Return a stream or segment by its pk."""
+    row = db.execute(select(segments).where(segments.c.pk == pk)).first()
+    return Segment(*row) if row else None
+
+
+def of_stream(db: Connection, stream: int) -> dict[int, Segment]:
+    """Return one stream and its segments, by pk."""
+    own = segments.alias("own")
+    same_place = (own.c.project == segments.c.project) & (own.c.environment == segments.c.environment)
+    query = select(segments).join(own, same_place).where(own.c.pk == stream)
+    return {row.pk: Segment(*row) for row in db.execute(query)}
+
+
 def streams(db: Connection, projects: Projects) -> list[Segment]:
     """Return the projects' streams, without their segments."""
     query = select(segments).where(segments.c.dimension == "", in_projects(segments.c.project, projects))

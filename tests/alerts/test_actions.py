@@ -45,3 +45,30 @@ def test_an_erased_turn_is_no_example_any_more(watch, break_billing):
 
 def test_an_unknown_alert_is_404(watch):
     assert watch.http.post("/api/v1/alerts/nothing/acknowledge").status_code == 404
+
+
+def test_a_floor_stands_alone_once_the_drop_is_accepted(open_watch, webhook, traffic):
+    watch = open_watch(alerts={"channels": [{"webhook": webhook.url}], "floors": {"answered": 0.9}})
+    traffic(watch, 500)
+    traffic(watch, 200, 1)
+    drop = next(alert for alert in watch.items("alerts") if alert["kind"] == "drop")
+    watch.post(f"alerts/{drop['id']}/accept", {})
+    watch.run()
+    assert "under its floor" in watch.http.get("/").text
+    assert ("floor", "firing") in [(request.json["kind"], request.json["event"]) for request in webhook.requests]
+
+
+def test_a_channel_may_opt_in_to_actions(open_watch, webhook, break_billing):
+    watch = open_watch(alerts={"channels": [{"webhook": webhook.url, "events": ["acknowledged", "silenced"]}]})
+    alert = break_billing(watch)
+    for action, body in (("acknowledge", {}), ("acknowledge", {}), ("silence", {"hours": 1})):
+        watch.post(f"alerts/{alert['id']}/{action}", body)
+        watch.run()
+    assert events(webhook) == ["firing", "acknowledged", "silenced"]
+    assert [silence["covers"] for silence in watch.items("alerts/silences")] == ["drops in the pass rate of answered"]
+
+
+def test_a_channel_is_routed_by_segment(open_watch, webhook, break_billing):
+    channels = [{"webhook": f"{webhook.url}/{tag}", "segments": {"tag": [tag]}} for tag in ("billing", "other")]
+    break_billing(open_watch(alerts={"channels": channels}))
+    assert [request.path.rpartition("/")[2] for request in webhook.requests] == ["billing"]

@@ -1,61 +1,114 @@
-"""False alarms and delays of the product's detector beside two usual rules: `python -m tests.benchmarks.alerts`."""
+"""The detector's and Compare's error rates and delays: `python -m tests.benchmarks.alerts [RUNS [FIRST_SEED [WORD]]]`.
 
+WORD keeps only the rows whose names hold it. The constants were tuned on seeds from 10,000 up.
+"""
+
+import sys
+from functools import partial
 from math import inf
 from statistics import mean, median
 
 from tests.support import simulated_verdicts as simulated
-from tests.support.simulated_verdicts import DETECTORS, LEARNING, SMALL_TAG, Traffic, after_learning, first_alarm
+from tests.support.simulated_verdicts import OLD, YOUNG, Traffic, alarms, first_alarm, flat, scenario
 
-RUNS = 200
 DEFAULT_JUDGES = (0.08, 0.03, 0.01, 0.002, 0.0005)
 """Failure rates, one for each judge of the default set."""
+TEN_VALUES = tuple((f"arm{number}", 1, None) for number in range(10))
 
 
-def false_alarms(detect, traffic, months, runs, before=None):
-    """In a month."""
-    streams = (after_learning(seed, before or traffic, traffic, months * traffic.per_month) for seed in range(runs))
-    return mean(sum(position >= LEARNING for position, _ in detect(stream)) for stream in streams) / months
+def caught(make, within, suspect, seeds, detect=alarms):
+    found = [first_alarm(make(seed), detect) for seed in seeds]
+    in_time = [alarm for alarm in found if alarm and alarm.delay <= within]
+    text = f"caught within {within:,} in {len(in_time) / len(found):.1%}"
+    if suspect:
+        text += f", with {suspect} first in {sum(alarm.suspect == suspect for alarm in in_time) / len(found):.1%}"
+    resolved = mean(bool(alarm and not alarm.is_firing) for alarm in found)
+    return f"{text}; median delay {median(a.delay if a else inf for a in found):.0f}; wrongly resolved {resolved:.1%}"
 
 
-def delay(alarms):
-    return median(alarm[0] if alarm else inf for alarm in alarms)
+def fires(make, seeds, detect=alarms):
+    return f"alerts in {mean(bool(first_alarm(make(seed), detect)) for seed in seeds):.1%}"
 
 
-def compare():
-    for name, detect in DETECTORS.items():
-        overall, local, mixed = (
-            [first_alarm(detect, scenario(seed)) for seed in range(RUNS)]
-            for scenario in (simulated.overall_drop, simulated.drop_in_a_small_tag, simulated.shifted_mix)
-        )
-        named = mean(bool(alarm) and alarm[1] == f"tag=tag{SMALL_TAG}" for alarm in local)
-        print(
-            f"{name}: {false_alarms(detect, Traffic(), 1, 100):.2f} false alarms a month;",
-            f"{delay(overall):.0f} verdicts to catch 8→21%; {delay(local):.0f} to catch 10→40% in a small tag,",
-            f"named first in {named:.0%}; a shift in the mix fires in {mean(map(bool, mixed)):.0%}",
-            flush=True,
-        )
+def false_alarms(traffics, history, count, seeds, detect=alarms):
+    """The false alarms of each judge's traffic, added up. With no history, a run starts from nothing."""
+    found = sum(
+        alarm.delay > 0
+        for traffic in traffics
+        for seed in seeds
+        for alarm in detect(scenario(seed, history, traffic, count, traffic))
+    )
+    months = len(seeds) * count / traffics[0].per_month
+    return f"{found / months:.2f} false alarms a month ({found} in {months:.0f} months)"
 
 
-def stress():
-    def of_five(stream):
-        return simulated.incidents(stream, judges=len(DEFAULT_JUDGES))
+def healthy(traffic, history=OLD, count=25_000):
+    return partial(false_alarms, [traffic], history, count)
 
-    cases = {
-        "a hundredth of the traffic": (Traffic(per_month=500), 50, 20),
-        "twenty times the traffic": (Traffic(per_month=1_000_000), 1, 5),
-        "a daily wobble of one point": (Traffic(wobble=0.01), 1, 40),
-        "the same at twenty times the traffic": (Traffic(per_month=1_000_000, wobble=0.01), 1, 5),
-        "five-turn sessions that correlate at 0.26": (Traffic(session_length=5, correlation=0.26), 1, 40),
-    }
-    for name, case in cases.items():
-        print(f"{name}: {false_alarms(simulated.incidents, *case):.2f} a month", flush=True)
-    print(f"five judges: {sum(false_alarms(of_five, Traffic(rates=(p,) * 8), 1, 20) for p in DEFAULT_JUDGES):.2f}")
-    first_failures = false_alarms(simulated.incidents, Traffic(rates=(0.002,) * 8), 1, 40, Traffic(rates=(0,) * 8))
-    print(f"a judge that never failed, and then fails 0.2%: {first_failures:.2f} a month")
-    fired = mean(bool(first_alarm(simulated.incidents, simulated.one_user_fails(seed))) for seed in range(RUNS))
-    print(f"one user who fails 200 times: fires in {fired:.0%}")
+
+def fewer_runs(row, factor):
+    return lambda seeds: row(seeds[: max(1, len(seeds) // factor)])
+
+
+def rows():
+    release, drop, shift = simulated.bad_release, simulated.unmarked_drop, simulated.shifted_mix
+    yield "drop: 2% to 7% in a release", partial(caught, release, 1000, "release=v2")
+    yield "drop: the same, unmarked", partial(caught, drop, 1500, None)
+    yield (
+        "drop: 8% to 16% in a release",
+        partial(caught, lambda s: release(s, 0.08, 0.16, 500, 1500), 1500, "release=v2"),
+    )
+    with_values = partial(release, count=1000, arms=TEN_VALUES)
+    yield "drop: 2% to 7% in a release, ten metadata values", partial(caught, with_values, 1000, "release=v2")
+    yield "drop: a new tag", partial(caught, simulated.new_tag, 3000, "tag=tag8")
+    yield "drop: a new arm", partial(caught, simulated.new_arm, 3000, "metadata.arm=new")
+    yield (
+        "drop: both tags, in a better mix",
+        partial(caught, simulated.both_tags_fall_while_the_mix_improves, 1000, None),
+    )
+    for name, (before, after) in simulated.OUTCOME_DROPS.items():
+        yield f"drop: {name}", partial(caught, partial(simulated.outcome_drop, before=before, after=after), 200, None)
+    yield "drop: 8% to 21%, old", partial(caught, simulated.overall_drop, 1000, None)
+    yield "drop: 10% to 40% in a small tag, old", partial(caught, simulated.drop_in_a_small_tag, 2000, "tag=tag3")
+
+    for age, history in (("young", YOUNG), ("old", OLD)):
+        for rate in (0.02, 0.08):
+            rise = {"before": rate, "after": rate + 0.01, "history": history, "count": 5000}
+            yield f"harmless: {rate:.0%} rises a point in a release, {age}", partial(fires, partial(release, **rise))
+            yield f"harmless: {rate:.0%} rises a point, unmarked, {age}", partial(fires, partial(drop, **rise))
+        yield f"harmless: a hard tag grows to 70%, {age}", partial(fires, partial(shift, history=history, share=0.7))
+    yield "harmless: the same with a release, young", partial(fires, lambda seed: shift(seed, YOUNG, 0.7, "v2"))
+    yield "harmless: a plan was always weaker", partial(fires, simulated.weaker_plan)
+    yield "harmless: that plan grows to 70%", partial(fires, partial(simulated.weaker_plan, share_after=0.7))
+    yield "harmless: one user fails 200 times", partial(fires, simulated.one_user_fails)
+
+    yield "healthy: young", healthy(Traffic(), 0, 5000)
+    yield "healthy: old", healthy(Traffic())
+    yield "healthy: a release a day", healthy(Traffic(daily_releases=True))
+    yield "healthy: ten metadata values", healthy(Traffic(arms=TEN_VALUES))
+    yield "healthy: five-turn sessions", healthy(Traffic(session_length=5, correlation=0.26), count=10_000)
+    yield "healthy: a hundredth of the traffic", healthy(Traffic(per_month=500), count=2000)
+    judges = [flat(rate) for rate in DEFAULT_JUDGES]
+    five = partial(false_alarms, judges, OLD, 25_000, detect=partial(alarms, judges=len(judges)))
+    yield "healthy: five judges", fewer_runs(five, 5)
+    yield (
+        "heavy: a daily wobble at twenty times the traffic",
+        healthy(Traffic(per_month=1_000_000, wobble=0.01), 30_000, 100_000),
+    )
+
+    window = partial(simulated.window_alarms, size=200, most_failures=31)
+    yield "window: healthy", partial(healthy(Traffic()), detect=window)
+    yield "window: 8% to 21%", partial(caught, simulated.overall_drop, 1000, None, detect=window)
+    yield "window: 10% to 40% in a small tag", partial(caught, simulated.drop_in_a_small_tag, 2000, None, detect=window)
+    yield "window: a hard tag grows to 70%", partial(fires, partial(shift, share=0.7), detect=window)
+
+
+def main(runs="200", first_seed="0", word=""):
+    seeds = range(int(first_seed), int(first_seed) + int(runs))
+    for name, measure in rows():
+        if word in name:
+            print(f"{name}: {measure(seeds)}", flush=True)
 
 
 if __name__ == "__main__":
-    compare()
-    stress()
+    main(*sys.argv[1:])

@@ -1,72 +1,122 @@
-"""The detector: a pure fold over one measure's observations, in order of turn time."""
+"""The change detector: a pure fold over one measure's observations, in order of turn time.
 
-from collections.abc import Iterable, Sequence
+A CUSUM for each segment, and a scan at the end of each block, propose changes. A two-sample test on the replayed
+observations confirms one, and an incident then follows it until it is over. The baseline is frozen meanwhile.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import log
 
 from monitor.alerts.detection.baseline import MONTH, Baseline
-from monitor.alerts.detection.cusum import FLOOR_RATIOS, RATIOS, CusumState, hazard_of, threshold_for
-from monitor.alerts.detection.diagnosis import Scored, dominant_user, onset
-from monitor.alerts.detection.expected_rates import HIGH_AMOUNT, Level, Policy, level_of, overall_tested
+from monitor.alerts.detection.confirmation import ChangeTest, ConfirmedChange
+from monitor.alerts.detection.counts import StratifiedCounts, count_observations, sum_counts
+from monitor.alerts.detection.cusum import FLOOR_RATIOS, RATIOS, CusumState, hazard_of
+from monitor.alerts.detection.diagnosis import ScoredObservation, dominant_user, likeliest_onset
+from monitor.alerts.detection.expected_rates import (
+    HIGH_AMOUNT,
+    DetectionPolicy,
+    ExpectedRate,
+    expected_rate,
+    least_margin,
+    overall_tested,
+)
 from monitor.alerts.detection.incident import Incident
-from monitor.alerts.detection.observations import Observation, ObservedTurn, Replay, segments_of, stratum_of
+from monitor.alerts.detection.observations import (
+    Observation,
+    ObservedTurn,
+    Replay,
+    WeightedObservation,
+    segments_of,
+    stratum_of,
+)
+from monitor.alerts.detection.scan import CandidateChange, scan_recent_blocks
 from monitor.alerts.detection.session_weights import SessionWeighter
+from monitor.alerts.detection.thresholds import SEGMENT_SURCHARGE, Thresholds, thresholds_for
+from monitor.core.clock import DAY, FOREVER
 
-THRESHOLD_WHILE_TRAFFIC_IS_UNKNOWN = 7.0
-SEGMENT_SURCHARGE = 1.25
-"""A failure counts in several segments, and each is one more chance of a false alarm."""
+RETRY_FACTOR = 1.1
+"""A CUSUM whose crossing was not confirmed is tested again once its evidence has grown by this factor."""
+EVIDENCE_TO_UPHOLD = 1.0
+"""An alert that people were told of stays as long as the data still lean its way by this much."""
+
+BudgetShare = Callable[[int], float]
+"""Gives the stream's share of the false-alarm budget on the day that starts at the given time."""
 
 
 @dataclass(slots=True)
-class State:
+class DetectorState:
     """All that a checkpoint holds."""
 
     baseline: Baseline = field(default_factory=Baseline)
     amounts: Baseline = field(default_factory=Baseline)
     """The logarithms of a latency or cost."""
-    crowd: SessionWeighter = field(default_factory=SessionWeighter)
-    runs: dict[str, CusumState] = field(default_factory=dict)
+    weighter: SessionWeighter = field(default_factory=SessionWeighter)
+    cusums: dict[str, CusumState] = field(default_factory=dict)
     incidents: list[Incident] = field(default_factory=list)
-
-
-def threshold_of(baseline: Baseline, policy: Policy) -> float:
-    if not baseline.recent_count:
-        return THRESHOLD_WHILE_TRAFFIC_IS_UNKNOWN
-    return threshold_for(baseline.per_month * overall_tested(baseline, policy), policy.false_alarms_per_month)
+    """The open ones."""
+    has_passed: bool = False
+    replay_from: int = -FOREVER
+    """What came earlier belongs to a closed incident or to an earlier baseline."""
 
 
 class ChangeDetector:
-    def __init__(self, policy: Policy, replay: Replay, state: State | None = None) -> None:
-        self.state = state or State()
+    """Folds observations into its state. The result does not depend on how they are split between calls."""
+
+    def __init__(
+        self,
+        policy: DetectionPolicy,
+        replay: Replay,
+        state: DetectorState | None = None,
+        budget_share: BudgetShare = lambda _: 1,
+    ) -> None:
+        self.state = state or DetectorState()
         self.closed: list[Incident] = []
-        self._policy, self._replay = policy, replay
+        self._policy, self._replay, self._budget_share = policy, replay, budget_share
         self._ratios = RATIOS if policy.limit is None else FLOOR_RATIOS
         self._refresh()
 
     @property
     def incidents(self) -> list[Incident]:
+        """The incidents that this detector closed, and then those that are open."""
         return [*self.closed, *self.state.incidents]
 
+    @property
+    def tested_rate(self) -> float:
+        """The failure rate that all traffic is held to, on average."""
+        return overall_tested(self._history, self._policy, self._margin)
+
+    def thresholds_at(self, time: int) -> Thresholds:
+        """Return the thresholds for an observation at this time."""
+        day = time - time % DAY
+        if day not in self._thresholds:
+            budget = self._policy.false_alarms_per_month * self._budget_share(day)
+            self._thresholds[day] = thresholds_for(self.state.baseline, self.tested_rate, budget)
+        return self._thresholds[day]
+
     def observe(self, observations: Iterable[Observation]) -> None:
+        """Take the next observations, in order of time."""
         state, of_amounts = self.state, self._policy.of_amounts
-        weigh = state.crowd.weigh
-        for visit, value in observations:
-            weight = weigh(visit)
-            if not weight:
+        weigh = state.weighter.weigh
+        for turn, value in observations:
+            if not state.has_passed:
+                if value and self._policy.starts_at_first_pass:
+                    continue
+                state.has_passed = True
+            if not (weight := weigh(turn)):
                 continue
-            failed = self._is_high(visit, value) if of_amounts else bool(value)
+            failure = self._is_high(turn, value) if of_amounts else value
             if self._is_watching:
-                if state.incidents and self._follow(self._score(visit, weight, value)):
+                if state.incidents and self._follow_incidents(WeightedObservation(turn, weight, failure, value)):
                     continue
-                level = self._levels.get(visit.profile) or self._level(visit.profile)
-                if not failed:
-                    if state.runs:
-                        self._pass(weight, level)
-                elif tripped := self._fail(visit.time, weight, level):
-                    self._trip(visit, tripped)
+                expected = self._expected.get(turn.profile) or self._expect(turn.profile)
+                if failure < 1 and state.cusums:
+                    self._add_pass(weight * (1 - failure), expected)
+                crossed = failure and self._add_failure(turn.time, weight * failure, expected)
+                if crossed and self._test_crossing(turn, crossed):
                     continue
-            if not state.incidents:
-                self._learn(visit, weight, value, failed)
+            if not state.incidents and self._learn(turn, weight, failure, value):
+                self._scan(turn)
 
     def accept(self, time: int) -> None:
         """End the open incidents, and take what was seen since their onset as the baseline."""
@@ -77,118 +127,207 @@ class ChangeDetector:
         for incident in state.incidents:
             incident.close(time, "accepted")
         self.closed += state.incidents
-        state.incidents, state.runs, state.baseline, state.amounts = [], {}, Baseline(), Baseline()
-        for visit, weight, value in self._weighed(seen):
-            self._learn(visit, weight, value, self._is_high(visit, value) if self._policy.of_amounts else bool(value))
-        self._refresh()
+        state.incidents = []
+        self.restart(time)
+        weighter = SessionWeighter(muted=state.weighter.muted)
+        for turn, value in seen:
+            if weight := weighter.weigh(turn):
+                self._learn(turn, weight, self._is_high(turn, value) if self._policy.of_amounts else value, value)
+        self._settle()
 
-    def restart(self) -> None:
-        """Learn the baseline afresh, unless an incident is open."""
-        if not self.state.incidents:
-            self.state = State(crowd=self.state.crowd)
+    def restart(self, time: int) -> None:
+        """Learn the baseline afresh from `time` on. While an incident is open, it does nothing."""
+        state = self.state
+        if not state.incidents:
+            state.baseline, state.amounts, state.cusums, state.replay_from = Baseline(), Baseline(), {}, time
             self._refresh()
+
+    def uphold(self, segment: str, since: int, time: int) -> None:
+        """Open an incident for an alert that had fired before `time`, unless the data no longer support it at all."""
+        if not self.state.incidents and (seen := self._replay(since, time - 1)):
+            self._investigate(CandidateChange(segment, since, EVIDENCE_TO_UPHOLD), seen[-1][0], is_upheld=True)
 
     def _refresh(self) -> None:
-        baseline = self.state.baseline
-        self._levels: dict[str, Level] = {}
-        self._typical: dict[str, float] = {}
-        self._is_watching = baseline.is_learned or self._policy.limit is not None
-        self._threshold = threshold_of(baseline, self._policy)
+        """Drop what was derived from the baseline."""
+        state = self.state
+        self._history, self._typical_amounts = state.baseline.lagged(), state.amounts.lagged()
+        self._margin = least_margin(self._policy, state.baseline.per_month)
+        self._expected: dict[str, ExpectedRate] = {}
+        self._thresholds: dict[int, Thresholds] = {}
+        self._is_watching = state.baseline.is_learned or bool(state.incidents) or self._policy.limit is not None
 
-    def _level(self, profile: str) -> Level:
-        if profile not in self._levels:
-            self._levels[profile] = level_of(profile, self.state.baseline, self._policy)
-        return self._levels[profile]
+    def _settle(self) -> None:
+        self.state.baseline.settle()
+        self.state.amounts.settle()
+        self._refresh()
 
-    def _typical_for(self, profile: str) -> float:
-        if profile not in self._typical:
-            self._typical[profile] = self.state.amounts.mean_in(stratum_of(profile))
-        return self._typical[profile]
+    def _expect(self, profile: str) -> ExpectedRate:
+        if profile not in self._expected:
+            self._expected[profile] = expected_rate(profile, self._history, self._policy, self._margin)
+        return self._expected[profile]
 
-    def _is_high(self, visit: ObservedTurn, amount: float) -> bool:
-        return bool(self.state.amounts.n) and log(amount) > self._typical_for(visit.profile) + HIGH_AMOUNT
+    def _is_high(self, turn: ObservedTurn, amount: float) -> bool:
+        typical = self._typical_amounts
+        return bool(typical.n) and log(amount) > typical.mean_in(stratum_of(turn.profile)) + HIGH_AMOUNT
 
-    def _score(self, visit: ObservedTurn, weight: float, value: float) -> Scored:
-        level = self._level(visit.profile)
-        if self._policy.of_amounts:
-            return Scored(
-                visit, weight, self._is_high(visit, value), level, log(value), self._typical_for(visit.profile)
-            )
-        return Scored(visit, weight, bool(value), level)
+    def _score(self, observation: WeightedObservation, expected: ExpectedRate) -> ScoredObservation:
+        turn, weight, failure, value = observation
+        if not self._policy.of_amounts:
+            return ScoredObservation(turn, weight, failure, expected)
+        typical = self._typical_amounts.mean_in(stratum_of(turn.profile))
+        return ScoredObservation(turn, weight, failure, expected, log(value), typical)
 
-    def _learn(self, visit: ObservedTurn, weight: float, value: float, failed: bool) -> None:
+    def _score_against(self, seen: Sequence[WeightedObservation], history: StratifiedCounts) -> list[ScoredObservation]:
+        profiles = {observation.turn.profile for observation in seen}
+        expected = {profile: expected_rate(profile, history, self._policy, self._margin) for profile in profiles}
+        return [self._score(observation, expected[observation.turn.profile]) for observation in seen]
+
+    def _learn(self, turn: ObservedTurn, weight: float, failure: float, value: float) -> bool:
+        """Add an observation to the baseline, and return whether that closed a block."""
         state = self.state
         if self._policy.of_amounts:
-            has_scale = bool(state.amounts.n)
-            if state.amounts.add(visit.time, visit.profile, weight, log(value)):
-                self._typical = {}
+            has_scale = bool(self._typical_amounts.n)
+            if state.amounts.add(turn.time, turn.profile, weight, log(value)):
+                self._typical_amounts = state.amounts.lagged()
             if not has_scale:
-                return
-        if state.baseline.add(visit.time, visit.profile, weight, failed):
-            state.runs = {s: run for s, run in state.runs.items() if run.last_failure > visit.time - 6 * MONTH}
-            self._refresh()
+                return False
+        if not state.baseline.add(turn.time, turn.profile, weight, failure):
+            return False
+        state.cusums = {s: cusum for s, cusum in state.cusums.items() if cusum.last_failure > turn.time - 6 * MONTH}
+        self._refresh()
+        return True
 
-    def _pass(self, weight: float, level: Level) -> None:
-        runs, exposure = self.state.runs, weight * level.hazard
-        for segment in level.watched:
-            if segment in runs:
-                runs[segment].exposure += exposure
+    def _add_pass(self, weight: float, expected: ExpectedRate) -> None:
+        cusums, exposure = self.state.cusums, weight * expected.hazard
+        for segment in expected.watched:
+            if segment in cusums:
+                cusums[segment].exposure += exposure
 
-    def _fail(self, time: int, weight: float, level: Level) -> list[str]:
+    def _add_failure(self, time: int, weight: float, expected: ExpectedRate) -> list[str]:
         """Returns the segments whose evidence is now past the threshold."""
-        runs, tripped = self.state.runs, []
-        for segment in level.watched:
-            run = runs.get(segment) or runs.setdefault(segment, CusumState(time, time))
-            if own := level.own.get(segment):
-                run.fail(time, weight, own[1], hazard_of(own[1]) / level.hazard, self._ratios)
+        cusums, threshold, crossed = self.state.cusums, self.thresholds_at(time).cusum, []
+        for segment in expected.watched:
+            cusum = cusums.get(segment) or cusums.setdefault(segment, CusumState(time, time))
+            if own := expected.by_segment.get(segment):
+                cusum.add_failure(time, weight, own[1], hazard_of(own[1]) / expected.hazard, self._ratios)
             else:
-                run.fail(time, weight, level.tested, 1, self._ratios)
-            needed = self._threshold + (SEGMENT_SURCHARGE if segment else 0)
-            if max(run.sums) > needed and run.evidence > needed:
-                tripped.append(segment)
-        return tripped
+                cusum.add_failure(time, weight, expected.tested, 1, self._ratios)
+            needed = max(threshold + (SEGMENT_SURCHARGE if segment else 0), cusum.retry_above)
+            if max(cusum.sums) > needed and cusum.evidence > needed:
+                crossed.append(segment)
+        return crossed
 
-    def _follow(self, scored: Scored) -> bool:
-        """Whether an open incident accounts for the observation. The rest of the traffic is still watched."""
-        state = self.state
-        is_claimed = any(incident.follow(scored) for incident in state.incidents)
+    def _follow_incidents(self, observation: WeightedObservation) -> bool:
+        """Returns whether an open incident accounts for the observation. The rest of the traffic is still watched."""
+        state, scored = self.state, self._score(observation, self._expect(observation.turn.profile))
+        is_claimed = any(incident.follow(scored, may_widen=len(state.incidents) == 1) for incident in state.incidents)
         if over := [incident for incident in state.incidents if incident.resolution]:
             self.closed += over
             state.incidents = [incident for incident in state.incidents if not incident.resolution]
+            state.replay_from = observation.turn.time
+            self._refresh()
         return is_claimed
 
-    def _trip(self, visit: ObservedTurn, tripped: Sequence[str]) -> None:
-        state = self.state
-        segment = max(tripped, key=lambda segment: state.runs[segment].evidence)
-        seen = self._look_back(state.runs[segment].since, visit)
-        state.runs = {}
+    def _test_crossing(self, turn: ObservedTurn, crossed: Sequence[str]) -> bool:
+        cusums = self.state.cusums
+        segment = max(crossed, key=lambda segment: cusums[segment].evidence)
+        for name in crossed:
+            cusums[name].retry_above = RETRY_FACTOR * cusums[name].evidence
+        needed = self.thresholds_at(turn.time).cusum
+        return self._investigate(CandidateChange(segment, cusums[segment].since, needed), turn)
+
+    def _scan(self, turn: ObservedTurn) -> None:
+        baseline, policy = self.state.baseline, self._policy
+        if policy.limit is None and baseline.is_learned:
+            candidate = scan_recent_blocks(baseline, self.thresholds_at(turn.time), policy.min_change)
+            if candidate:
+                self._investigate(candidate, turn)
+
+    def _investigate(self, candidate: CandidateChange, last: ObservedTurn, *, is_upheld: bool = False) -> bool:
+        """Test a candidate on the replayed observations. Returns whether it opened an incident or muted a person."""
+        state, thresholds = self.state, self.thresholds_at(last.time)
+        start = state.baseline.block_start(
+            min([candidate.since, *(v.since for v in state.baseline.new_values.values())])
+        )
+        seen, earlier = self._look_back(start, last), state.baseline.before(start)
         if not seen:
-            return
-        since_onset = seen[onset(seen, segment) :]
-        person = dominant_user(since_onset, segment, self._threshold)
-        if person is not None and state.crowd.mute(person, visit.time):
-            for scored in (scored for scored in seen if scored.visit.person != person):
-                if scored.failed:
-                    self._fail(scored.visit.time, scored.weight, scored.level)
-                else:
-                    self._pass(scored.weight, scored.level)
-            return
+            return False
+        change: ConfirmedChange | None
+        if self._policy.limit is None:
+            test = ChangeTest(earlier, seen, self._policy.min_change)
+            change = test.confirm(candidate, thresholds.new_value, self._score_against)
+        else:
+            change = self._floor_breach(candidate, seen, is_upheld)
+        if change is None:
+            return False
+
+        healthy, faulty = seen[: change.onset], seen[change.onset :]
+        history = sum_counts([earlier, count_observations(healthy, earlier)])
+        person = dominant_user(self._score_against(faulty, history), change.segment, thresholds.cusum)
+        state.cusums = {}
+        if person is not None and state.weighter.mute(person, last.time):
+            self._continue_without(person, start, seen)
+        else:
+            self._open_incident(start, healthy, faulty, change.causes)
+        return True
+
+    def _floor_breach(
+        self, candidate: CandidateChange, seen: Sequence[WeightedObservation], is_upheld: bool
+    ) -> ConfirmedChange | None:
+        """A floor is known exactly, so its CUSUM needs no confirmation."""
+        scored = self._score_against([one for one in seen if one.turn.time >= candidate.since], self._history)
+        if not scored or (is_upheld and sum(one.weight * (one.failure - one.expected.usual) for one in scored) <= 0):
+            return None
+        onset = len(seen) - len(scored) + likeliest_onset(scored, candidate.segment)
+        return ConfirmedChange(onset, candidate.segment, [])
+
+    def _continue_without(self, person: int, start: int, seen: Sequence[WeightedObservation]) -> None:
+        """Count the observations since `start` again, without those of a person who was just muted."""
+        others = [observation for observation in seen if observation.turn.person != person]
+        if not self.state.incidents:
+            self._relearn(start, others)
+            self._refresh()
+        for turn, weight, failure, _ in others:
+            self._add_pass(weight * (1 - failure), self._expect(turn.profile))
+            if failure:
+                self._add_failure(turn.time, weight * failure, self._expect(turn.profile))
+
+    def _open_incident(
+        self,
+        start: int,
+        healthy: Sequence[WeightedObservation],
+        faulty: Sequence[WeightedObservation],
+        causes: list[str],
+    ) -> None:
+        state, onset = self.state, faulty[0].turn.time
         for incident in state.incidents:
-            if since_onset[0].visit.time <= 2 * incident.fired_at - incident.since:
+            if onset <= 2 * incident.fired_at - incident.since:
                 incident.widen()
                 return
-        state.incidents.append(Incident.open(since_onset, self._threshold))
-        state.baseline.discard_recent()
-        state.amounts.discard_recent()
+        if not state.incidents:
+            # Whatever the baseline has already learned of the fault is taken out again.
+            self._relearn(start, healthy)
+            if state.amounts.before(amounts_start := state.amounts.block_start(onset)).n:
+                state.amounts.rewind(amounts_start)
+            self._settle()
+        state.incidents.append(Incident.open(self._score_against(faulty, self._history), causes))
+        self._is_watching = True
 
-    def _look_back(self, since: int, last: ObservedTurn) -> list[Scored]:
-        seen = list(self._replay(since, last.time))
+    def _relearn(self, start: int, observations: Sequence[WeightedObservation]) -> None:
+        baseline = self.state.baseline
+        baseline.rewind(start)
+        for turn, weight, failure, _ in observations:
+            baseline.add(turn.time, turn.profile, weight, failure)
+
+    def _look_back(self, since: int, last: ObservedTurn) -> list[WeightedObservation]:
+        """Replay the observations from `since` up to `last`, without those that an open incident accounts for."""
+        state = self.state
+        seen = list(self._replay(max(since, state.replay_from), last.time))
         while seen and seen[-1][0].turn_id != last.turn_id:
             seen.pop()
-        claimed = {incident.segment for incident in self.state.incidents}
-        scored = (self._score(*weighed) for weighed in self._weighed(seen))
-        return [s for s in scored if claimed.isdisjoint(segments_of(s.visit.profile))]
-
-    def _weighed(self, seen: Iterable[Observation]) -> list[tuple[ObservedTurn, float, float]]:
-        crowd = SessionWeighter(muted=self.state.crowd.muted)
-        return [(visit, weight, value) for visit, value in seen if (weight := crowd.weigh(visit))]
+        weighter, claimed = SessionWeighter(muted=state.weighter.muted), {one.segment for one in state.incidents}
+        return [
+            WeightedObservation(turn, weight, self._is_high(turn, value) if self._policy.of_amounts else value, value)
+            for turn, value in seen
+            if (weight := weighter.weigh(turn)) and claimed.isdisjoint(segments_of(turn.profile))
+        ]

@@ -1,12 +1,13 @@
-"""Once the evidence suffices: since when, where, and whether it is only one person."""
+"""Describes a confirmed change: when it began, in which segment, and whether it is only one person."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import NamedTuple
 
 from monitor.alerts.detection.cusum import log_likelihood_ratio
-from monitor.alerts.detection.expected_rates import Level
+from monitor.alerts.detection.expected_rates import ExpectedRate
 from monitor.alerts.detection.observations import OVERALL, ObservedTurn, dimension_of, segments_of
 from monitor.core.dimensions import display_order
 
@@ -15,95 +16,113 @@ LOCAL_BY = 2.0
 APART_BY = 3.0
 """The evidence asked that a suspect does worse than the traffic outside it."""
 ALONE_BY = 5.0
+"""The evidence asked that one person does worse than the others."""
 TOOL_DISCOUNT = 0.6
 """A tool leaves out its tag's turns without calls, and so always fits a little better. The tag says more."""
 MAX_SUSPECTS = 5
 
 
-class Scored(NamedTuple):
-    visit: ObservedTurn
+class ScoredObservation(NamedTuple):
+    """An observation beside what was expected of it."""
+
+    turn: ObservedTurn
     weight: float
-    failed: bool
-    level: Level
+    failure: float
+    expected: ExpectedRate
     amount: float = 0
     typical: float = 0
     """Both as logarithms, for a latency or cost."""
 
     def usual_in(self, segment: str) -> float:
-        return self.level.own[segment][0] if segment in self.level.own else self.level.usual
-
-    def tested_in(self, segment: str) -> float:
-        return self.level.own[segment][1] if segment in self.level.own else self.level.tested
+        """Return the usual failure rate of turns like this one within a segment."""
+        own = self.expected.by_segment.get(segment)
+        return own[0] if own else self.expected.usual
 
 
 @dataclass(slots=True)
-class Tally:
+class SegmentTally:
+    """Sums over a segment's scored observations. `count` and `failed` are unweighted."""
+
     count: int = 0
-    failed: int = 0
+    failed: float = 0
     n: float = 0
     failures: float = 0
     expected: float = 0
     amount: float = 0
     typical: float = 0
 
-    def add(self, scored: Scored, segment: str) -> None:
+    def add(self, scored: ScoredObservation, segment: str) -> None:
+        """Count one observation of the segment."""
         weight = scored.weight
         self.count += 1
-        self.failed += scored.failed
+        self.failed += scored.failure
         self.n += weight
-        self.failures += weight * scored.failed
+        self.failures += weight * scored.failure
         self.expected += weight * scored.usual_in(segment)
         self.amount += weight * scored.amount
         self.typical += weight * scored.typical
 
-    def __sub__(self, other: "Tally") -> "Tally":
-        return Tally(*(getattr(self, name) - getattr(other, name) for name in self.__slots__))
+    def __sub__(self, other: "SegmentTally") -> "SegmentTally":
+        return SegmentTally(*(getattr(self, name) - getattr(other, name) for name in self.__slots__))
+
+    @property
+    def rise(self) -> float:
+        """The failure rate minus the usual one."""
+        return (self.failures - self.expected) / self.n if self.n else 0
+
+    @property
+    def least_rise(self) -> float:
+        """The rise less two standard errors."""
+        return self.rise - 2 * sqrt(max(0.0, self.failures * (1 - self.failures / self.n))) / self.n
 
     @property
     def log_likelihood_ratio(self) -> float:
+        """The evidence that the failure rate is above the usual one."""
         return log_likelihood_ratio(self.n, self.failures, self.expected)
 
 
-def _tally(seen: Iterable[Scored], segment: str) -> Tally:
-    tally = Tally()
+def _tally(seen: Iterable[ScoredObservation], segment: str) -> SegmentTally:
+    tally = SegmentTally()
     for scored in seen:
         tally.add(scored, segment)
     return tally
 
 
-def onset(seen: Sequence[Scored], segment: str) -> int:
-    """The position from which a higher rate in the segment is likeliest."""
-    tally, best = Tally(), (0.0, len(seen) - 1)
+def likeliest_onset(seen: Sequence[ScoredObservation], segment: str) -> int:
+    """Return the position from which a higher rate in the segment is likeliest."""
+    tally, best = SegmentTally(), (0.0, len(seen) - 1)
     for position in reversed(range(len(seen))):
-        if segment in segments_of(seen[position].visit.profile):
+        if segment in segments_of(seen[position].turn.profile):
             tally.add(seen[position], segment)
-            if seen[position].failed:
+            if seen[position].failure:
                 best = max(best, (tally.log_likelihood_ratio, position))
     return best[1]
 
 
-def dominant_user(seen: Sequence[Scored], segment: str, threshold: float) -> int | None:
-    """The person who fails far more than the others, if there is no alarm without them."""
-    inside = [scored for scored in seen if segment in segments_of(scored.visit.profile)]
+def dominant_user(seen: Sequence[ScoredObservation], segment: str, threshold: float) -> int | None:
+    """Return the person who fails far more than the others, if there would be no alarm without them."""
+    inside = [scored for scored in seen if segment in segments_of(scored.turn.profile)]
     failures: dict[int, float] = defaultdict(float)
     for scored in inside:
-        if scored.failed and scored.visit.person is not None:
-            failures[scored.visit.person] += scored.weight
+        if scored.failure and scored.turn.person is not None:
+            failures[scored.turn.person] += scored.weight * scored.failure
     if not failures:
         return None
     person = max(failures, key=failures.__getitem__)
-    own = _tally((scored for scored in inside if scored.visit.person == person), segment)
+    own = _tally((scored for scored in inside if scored.turn.person == person), segment)
     others = _tally(inside, segment) - own
     rate_of_others = (others.failures + 5 * own.expected / own.n) / (others.n + 5)
     stands_out = own.failures > 2 and log_likelihood_ratio(own.n, own.failures, own.n * rate_of_others) > ALONE_BY
     return person if stands_out and others.log_likelihood_ratio < threshold else None
 
 
-def locate(tallies: Mapping[str, Tally]) -> tuple[str, list[str]]:
-    """The segment that the failures lie in, and the suspects, likeliest first."""
+def locate(tallies: Mapping[str, SegmentTally]) -> tuple[str, list[str]]:
+    """Return the segment that the failures lie in, or OVERALL, and the suspect segments, likeliest first."""
     overall = tallies[OVERALL]
     fit = {
-        segment: tally.log_likelihood_ratio for segment, tally in tallies.items() if segment and _apart(tally, overall)
+        segment: tally.log_likelihood_ratio
+        for segment, tally in tallies.items()
+        if segment and _has_more_than_its_share(tally, overall)
     }
     discounted = {s: value * (TOOL_DISCOUNT if dimension_of(s) == "tool" else 1) for s, value in fit.items()}
     ranked = sorted(fit, key=lambda s: (-discounted[s], display_order(dimension_of(s)), s))
@@ -112,7 +131,7 @@ def locate(tallies: Mapping[str, Tally]) -> tuple[str, list[str]]:
     return suspects[0] if is_local else OVERALL, suspects
 
 
-def _apart(inside: Tally, overall: Tally) -> bool:
+def _has_more_than_its_share(inside: SegmentTally, overall: SegmentTally) -> bool:
     """Whether a segment holds more of the failures than its share. One that covers all traffic cannot."""
     share = inside.expected / overall.expected
     if inside.count == overall.count or not inside.log_likelihood_ratio:

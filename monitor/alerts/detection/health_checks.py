@@ -20,8 +20,8 @@ FRESH = 15 * MINUTE
 ARRIVALS_KEPT, ARRIVALS_TO_BE_LIVE = 10, 3
 SHORTEST_SILENCE = 10 * MINUTE
 DAYS_COMPARED = 7
-TURNS_PER_VISIT = 4
-"""Turns come in bursts, so a silence is only as unlikely as the number of visits that it lacks."""
+TURNS_PER_BURST = 4
+"""Turns come in bursts, so a silence is only as unlikely as the number of bursts that it lacks."""
 BEARABLE_ERRORS, ENOUGH_VERDICTS = 0.1, 50
 LOOK_BACK = 6 * HOUR
 LATE, FEWEST_LATE = 30 * MINUTE, 10
@@ -29,6 +29,8 @@ LATE, FEWEST_LATE = 30 * MINUTE, 10
 
 @dataclass(frozen=True, slots=True)
 class StreamHealthCheck:
+    """Checks one stream at one moment. Each check yields the alerts that it raises, updates or resolves."""
+
     db: Connection
     stream: Segment
     plan: DetectionPlan
@@ -37,12 +39,13 @@ class StreamHealthCheck:
     """By measure."""
 
     def arrivals(self, known: list[int]) -> list[int]:
-        """The newest turn's time at the first look that found a fresh one, and at the last few. History adds none."""
+        """Return when live turns were seen to arrive: the first such time and the last few. An import adds none."""
         newest = self._newest()
         is_fresh = newest is not None and newest > max([self.now - FRESH, *known[-1:]])
         return [*known[:1], *known[1:][-ARRIVALS_KEPT:], newest] if newest and is_fresh else known
 
     def traffic(self, arrivals: list[int]) -> Iterator[Alert]:
+        """Check whether live traffic has stopped at an hour that was busy on each earlier day."""
         newest = self._newest()
         if alert := self.firing.get("traffic"):
             yield self._resolved(alert) if newest and newest > alert.since else replace(alert, last_seen=self.now)
@@ -50,11 +53,12 @@ class StreamHealthCheck:
             silence = self.now - newest
             # Data that comes in batches is silent between them.
             rhythm = sorted(later - earlier for earlier, later in pairwise(arrivals))[(len(arrivals) - 2) // 2]
-            needed = TURNS_PER_VISIT * log(MONTH / SHORTEST_SILENCE / self.plan.health_budget)
+            needed = TURNS_PER_BURST * log(MONTH / SHORTEST_SILENCE / self.plan.health_budget)
             if silence >= max(SHORTEST_SILENCE, 3 * rhythm) and (usual := self._fewest_turns(newest)) >= needed:
                 yield self._alert("traffic_stopped", "traffic", None, newest, baseline=usual, observed=0, n=0)
 
     def errors(self) -> Iterator[Alert]:
+        """Check whether too many of a judge's latest verdicts are errors."""
         since = hour_of(self.now) - LOOK_BACK
         hours = list(rollups.hourly(self.db, self.stream.pk, since, hour_of(self.now) + HOUR))
         columns = [(hour, totals.of(self.stream.pk)) for hour, totals in reversed(hours)]
@@ -78,7 +82,7 @@ class StreamHealthCheck:
                     yield replace(found, examples=[id_ for _, id_ in erred[-EXAMPLES:]])
 
     def delays(self, arrivals: list[int]) -> Iterator[Alert]:
-        """Only turns that arrived live count: an import may take its time."""
+        """Check whether turns have waited too long for a verdict. Imported turns do not count."""
         for series in (series for series in self.plan.judges if series.sampled):
             measure = f"behind:{series.pk}"
             alert = self.firing.get(measure)

@@ -1,17 +1,19 @@
 """Runs the detector over what is stored, from the last checkpoint that late data has left valid."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 from pydantic import TypeAdapter
 
-from monitor.alerts.detection.detector import ChangeDetector, State
+from monitor.alerts.detection.budget import budget_share
+from monitor.alerts.detection.detector import ChangeDetector, DetectorState
 from monitor.alerts.detection.incident import Incident
 from monitor.alerts.detection.measures import Measure, prepare_detection_plan
 from monitor.alerts.detection.observation_reader import ObservationPage, ObservationReader
-from monitor.alerts.detection.observations import Observation
+from monitor.alerts.detection.observations import Observation, profile_of
 from monitor.alerts.detection.reconcile import reconcile
 from monitor.alerts.notification.dispatch import queue_notices
 from monitor.core.clock import FOREVER
@@ -22,36 +24,41 @@ from monitor.store.compression import compress, decompress
 
 CHECKPOINTS_BEFORE_THE_END = (3000, 300, 30, 0)
 """Most late data is only a little late."""
-_STATE = TypeAdapter(State)
+_STATE = TypeAdapter(DetectorState)
 
 
 @dataclass(frozen=True, slots=True)
-class Fold:
+class FoldResult:
+    """What the detector made of one page of observations."""
+
     start: int
     page: ObservationPage
     incidents: list[Incident]
     checkpoints: list[Checkpoint]
 
 
-def state_of(checkpoint: Checkpoint | None) -> State:
-    return _STATE.validate_json(decompress(checkpoint.state)) if checkpoint else State()
+def state_of(checkpoint: Checkpoint | None) -> DetectorState:
+    """Return the detector's state at a checkpoint, or an empty one."""
+    return _STATE.validate_json(decompress(checkpoint.state)) if checkpoint else DetectorState()
 
 
 def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
-    measures, now = prepare_detection_plan(monitor).measures, monitor.now()
+    """Fold the next page of each leased measure, store its checkpoints and alerts, and queue the notices."""
+    plan, now = prepare_detection_plan(monitor), monitor.now()
     folds = {}
     with monitor.store.read() as db:
         reader_of = cache(lambda stream: ObservationReader(db, stream, now))
+        measures_of = cache(partial(plan.measures_of, db))
         for lease in leases:
             stream, name = lease.key
-            if measure := measures.get(str(name)):
+            if measure := measures_of(stream).get(str(name)):
                 folds[lease.key] = measure, _fold(db, reader_of(stream), stream, measure, lease.since)
     with monitor.store.write() as db:
         changed = set()
         for key in sorted(work.finish(db, leases) & folds.keys(), key=str):
             stream, (measure, fold) = key[0], folds[key]
             alerts.replace_checkpoints(db, stream, measure.name, fold.start, fold.checkpoints)
-            if reconcile(db, stream, measure, fold.incidents, fold.start, fold.page):
+            if reconcile(db, stream, measure, fold.incidents, fold.start, fold.page, now):
                 changed.add(stream)
             if fold.page.next_at is not None:
                 # A row that is due within the time for gathering may be taken early, and would then only come back.
@@ -61,28 +68,42 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
             queue_notices(monitor, db, stream)
 
 
-def _fold(db: Connection, reader: ObservationReader, stream: int, measure: Measure, changed_since: int) -> Fold:
-    checkpoint = alerts.last_checkpoint(db, stream, measure.name, changed_since, measure.settings)
+def _fold(db: Connection, reader: ObservationReader, stream: int, measure: Measure, changed_since: int) -> FoldResult:
+    valid_until = min(changed_since, reader.known_until(measure) + 1) if measure.outcome else changed_since
+    checkpoint = alerts.last_checkpoint(db, stream, measure.name, valid_until, measure.settings)
     start, position = (checkpoint.time, checkpoint.position) if checkpoint else (-FOREVER, 0)
     page = reader.page(measure, start)
-    detector = ChangeDetector(measure.policy, partial(reader.replay, measure), state_of(checkpoint))
-    accepted = {alert.accepted_at for alert in alerts.read(db, stream, measure.name) if alert.accepted_at}
+    share = cache(partial(budget_share, db, stream))
+    detector = ChangeDetector(measure.policy, partial(reader.replay, measure), state_of(checkpoint), share)
     observations, done, checkpoints = page.observations, 0, []
 
-    saves, restarts = _checkpoint_times(page), set(baseline_restarts.read(db).get(measure.name, ()))
-    events = {time for time in accepted | restarts if time >= start and (page.is_last or time <= page.until)}
-    for time in sorted(saves | events):
+    saves, events = _checkpoint_times(page), _events(db, stream, measure, detector)
+    in_page = {time for time in events if time >= start and (page.is_last or time <= page.until)}
+    for time in sorted(saves | in_page):
         end = _count_before(observations, time)
         detector.observe(observations[done:end])
         done = end
         if time in saves:
             state = compress(_STATE.dump_json(detector.state))
             checkpoints.append(Checkpoint(time, position + done, measure.settings, state))
-        if time in accepted:
-            detector.accept(time)
-        if time in restarts:
-            detector.restart()
-    return Fold(start, page, detector.incidents, checkpoints)
+        for apply in events[time] if time in in_page else ():
+            apply(time)
+    return FoldResult(start, page, detector.incidents, checkpoints)
+
+
+def _events(
+    db: Connection, stream: int, measure: Measure, detector: ChangeDetector
+) -> dict[int, list[Callable[[int], None]]]:
+    """What happens to the detector besides observations, by time."""
+    events: dict[int, list[Callable[[int], None]]] = defaultdict(list)
+    for alert in alerts.read(db, stream, measure.name):
+        if alert.pinned and alert.resolution != "withdrawn":
+            events[alert.fired_at + 1].append(partial(detector.uphold, profile_of(alert.segment.items()), alert.since))
+        if alert.accepted_at:
+            events[alert.accepted_at].append(detector.accept)
+    for time in baseline_restarts.read(db).get(measure.name, ()):
+        events[time].append(detector.restart)
+    return events
 
 
 def _checkpoint_times(page: ObservationPage) -> set[int]:

@@ -1,50 +1,54 @@
 """Whether each judge has a baseline yet, and how soon it would notice a drop."""
 
+from functools import partial
 from typing import Any
 
 from monitor.alerts.detection.baseline import LEARNED_AFTER, MONTH
+from monitor.alerts.detection.budget import budget_share
 from monitor.alerts.detection.cusum import verdicts_to_catch
-from monitor.alerts.detection.detector import threshold_of
-from monitor.alerts.detection.expected_rates import overall_tested
+from monitor.alerts.detection.detector import ChangeDetector
 from monitor.alerts.detection.job import state_of
 from monitor.alerts.detection.measures import Measure, prepare_detection_plan
 from monitor.core.clock import FOREVER, HOUR
-from monitor.core.projects import ALL_PROJECTS
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, alerts, segments
+from monitor.store.scope import Scope
 
 DROP = 0.1
 
 
-def readiness(monitor: Monitor) -> list[dict[str, Any]]:
+def readiness(monitor: Monitor, scope: Scope) -> list[dict[str, Any]]:
+    """Return, for each judge in each stream of the scope, whether it is `learning` or `watching`."""
     measures = [measure for measure in prepare_detection_plan(monitor).measures.values() if measure.kind == "drop"]
     with monitor.store.read() as db:
-        streams = sorted(
-            (s.project, s.environment, s.pk) for s in segments.read(db, ALL_PROJECTS).values() if not s.dimension
-        )
+        shown = filter(scope.covers, segments.streams(db, scope.projects))
         return [
-            {"project": project, "environment": environment, **_of(db, stream, measure)}
-            for project, environment, stream in streams
+            {"project": project, "environment": environment, **_of_judge(db, stream, measure, monitor.now())}
+            for project, environment, stream in sorted((s.project, s.environment, s.pk) for s in shown)
             for measure in measures
         ]
 
 
-def _of(db: Connection, stream: int, measure: Measure) -> dict[str, Any]:
+def _of_judge(db: Connection, stream: int, measure: Measure, now: int) -> dict[str, Any]:
     assert measure.series
-    baseline = state_of(alerts.last_checkpoint(db, stream, measure.name, FOREVER, measure.settings)).baseline
-    count, hours = baseline.count + baseline.newer_count, None
-    if baseline.is_learned:
-        tested, threshold = overall_tested(baseline, measure.policy), threshold_of(baseline, measure.policy)
-        if needed := verdicts_to_catch(min(1, baseline.rate + DROP), tested, threshold):
+    state = state_of(alerts.last_checkpoint(db, stream, measure.name, FOREVER, measure.settings))
+    baseline, history, hours = state.baseline, state.baseline.total(), None
+    count, is_watching = baseline.count + baseline.open_size, baseline.is_learned or bool(state.incidents)
+    if is_watching:
+        detector = ChangeDetector(measure.policy, lambda _since, _until: (), state, partial(budget_share, db, stream))
+        if needed := verdicts_to_catch(
+            min(1, history.rate + DROP), detector.tested_rate, detector.thresholds_at(now).cusum
+        ):
             # Later turns of a session weigh less, so traffic is worth fewer independent verdicts.
-            weight = sum(n for n, _ in baseline.older.values()) / baseline.older_count if baseline.older else 1
+            weight = baseline.blocks[-1].counts.n / baseline.blocks[-1].size if baseline.blocks else 1
             hours = round(needed / (weight * baseline.per_month) * MONTH / HOUR, 2)
     return {
         "judge": measure.series.judge,
         "version": measure.series.version,
-        "state": "watching" if baseline.is_learned else "learning",
+        "sampled": measure.series.sampled,
+        "state": "watching" if is_watching else "learning",
         "verdicts": count,
-        "verdicts_needed": 0 if baseline.is_learned else max(1, LEARNED_AFTER - count),
-        "baseline": round(1 - baseline.total / baseline.n, 4) if baseline.is_learned else None,
+        "verdicts_needed": 0 if is_watching else max(1, LEARNED_AFTER - count),
+        "baseline": round(1 - history.failures / history.n, 4) if is_watching and history.n else None,
         "hours_to_catch": hours,
     }

@@ -7,15 +7,25 @@ from monitor.alerts.detection.incident import Incident
 from monitor.alerts.detection.measures import Measure
 from monitor.alerts.detection.observation_reader import ObservationPage
 from monitor.alerts.detection.observations import record_of
-from monitor.core.clock import FOREVER
+from monitor.core.clock import FOREVER, SECOND
 from monitor.store import Connection, alerts, detector_input, notices
 from monitor.store.alerts import Alert, alert_id
 
 
 def reconcile(
-    db: Connection, stream: int, measure: Measure, incidents: Sequence[Incident], start: int, page: ObservationPage
+    db: Connection,
+    stream: int,
+    measure: Measure,
+    incidents: Sequence[Incident],
+    start: int,
+    page: ObservationPage,
+    now: int,
 ) -> bool:
-    """An incident that overlaps a stored alert keeps its id and what people did about it. Says if any changed."""
+    """Store the alerts for a fold's incidents, remove those that it no longer finds, and return whether any changed.
+
+    An incident that overlaps a stored alert keeps its id and what people did about it. A firing alert that people
+    know of is not withdrawn at once: it is pinned, and the fold runs again to see whether the data still support it.
+    """
     stored = alerts.read(db, stream, measure.name)
     if not stored and not incidents:
         return False
@@ -40,10 +50,16 @@ def reconcile(
 
     judged = (a for a in candidates if a.fired_at <= page.until and a.resolution != "withdrawn")
     gone = [alert for alert in judged if alert.since >= (oldest or start) or alert.state == "firing"]
-    # People who were told are owed the end of it, and a link that still opens.
+    gone = [alert for alert in gone if not (alert.pinned and alert.state == "resolved")]
+    # Keep alerts that were already sent, so that a resolved notice goes out and their links still work.
     told = {id_ for id_, _ in notices.latest(db, [alert.id for alert in gone])}
-    kept = [alert for alert in gone if alert.id in told or alert.accepted_at or alert.silenced_until]
-    changed += [replace(a, resolved_at=a.resolved_at or a.last_seen, resolution="withdrawn") for a in kept]
+    kept = [a for a in gone if a.id in told or a.pinned or a.accepted_at or a.silenced_until or a.acknowledged_at]
+    for alert in kept:
+        if alert.state == "firing" and not alert.pinned:
+            changed.append(replace(alert, pinned=True))
+            alerts.detect_again(db, {(stream, measure.name): alert.fired_at}, now)
+        else:
+            changed.append(replace(alert, resolved_at=alert.resolved_at or alert.last_seen, resolution="withdrawn"))
     alerts.save(db, changed)
     alerts.remove(db, [alert.id for alert in gone if alert not in kept])
     return bool(changed)
@@ -54,8 +70,11 @@ def _overlap(a: Alert, b: Alert) -> bool:
 
 
 def _in_place_of(stored: Alert, alert: Alert) -> Alert:
-    actions = ("id", "acknowledged_at", "silenced_until", "accepted_at", "note")
+    actions = ("id", "acknowledged_at", "silenced_until", "accepted_at", "note", "pinned")
     alert = replace(alert, **{name: getattr(stored, name) for name in actions})
+    if stored.pinned:
+        # It stays the alert that people were told of, even if this fold would have fired later.
+        alert = replace(alert, fired_at=min(alert.fired_at, stored.fired_at))
     # It was accepted while this fold ran. The next fold will see that.
     is_behind = alert.accepted_at and alert.resolved_at is None
     return replace(alert, resolved_at=alert.accepted_at, resolution="accepted") if is_behind else alert
@@ -65,6 +84,10 @@ def _alert_of(stream: int, measure: Measure, incident: Incident) -> Alert:
     baseline, seen = incident.amounts() if measure.policy.of_amounts else incident.rates()
     if measure.series:
         baseline, seen = 1 - baseline, 1 - seen
+    details: dict[str, object] = {}
+    if source := measure.outcome:
+        baseline, seen = source.value_of(baseline), source.value_of(seen)
+        details = {"outcome": source.name, "delay_seconds": source.delay // SECOND}
     return Alert(
         id=alert_id(stream, measure.name, incident.fired_at),
         stream=stream,
@@ -83,4 +106,5 @@ def _alert_of(stream: int, measure: Measure, incident: Incident) -> Alert:
         examples=incident.examples,
         resolved_at=incident.resolved_at,
         resolution=incident.resolution,
+        details=details,
     )

@@ -1,26 +1,48 @@
-"""Queues the detector for what no arriving verdict triggers: changed settings, and late signals."""
+"""Queues the detector for what no arriving verdict triggers: changed settings, late signals and outcomes."""
 
 from monitor.alerts.detection.measures import DetectionPlan
+from monitor.alerts.detection.outcome_sources import save_sources, stored_sources, survey_sources
 from monitor.core.clock import FOREVER, MINUTE
+from monitor.runtime.context import Monitor
 from monitor.store import Connection, alerts, queues, state, work
 from monitor.store.segments import Segment
 
 SETTINGS = "alert_settings"
+STREAMS_PER_RUN = 1000
 
 
 def apply_settings(db: Connection, plan: DetectionPlan, streams: list[Segment], now: int) -> None:
-    """A measure whose settings changed is worked out again from the start."""
-    before, settings = state.get(db, SETTINGS) or [], sorted(measure.settings for measure in plan.measures.values())
-    if before != settings:
-        state.put(db, SETTINGS, settings)
-        alerts.drop_other_checkpoints(db, settings)
+    """Queue every measure whose settings changed, to be worked out again from the start."""
+    common = sorted(measure.settings for measure in plan.measures.values())
+    of_outcomes = plan.config.model_dump_json(include={"floors", "lower_is_better", "disabled"})
+    before = state.get(db, SETTINGS) or []
+    if before != [*common, of_outcomes]:
+        state.put(db, SETTINGS, [*common, of_outcomes])
+        alerts.drop_other_checkpoints(db, common)
         changed = [name for name, measure in plan.measures.items() if measure.settings not in before]
         alerts.detect_again(db, {(stream.pk, name): FOREVER for stream in streams for name in changed}, now)
+        work.add(db, queues.REWATCH, [(stream.pk,) for stream in streams], now)
 
 
-def queue_changed_streams(db: Connection, plan: DetectionPlan, now: int) -> None:
-    """Signals come minutes after their turns, and each rewinds the detector. A minute's worth rewinds it once."""
-    marks = work.claim(db, queues.REWATCH, now=now, due_by=FOREVER, until=now + MINUTE, limit=1000, isolate=False)
-    names = [name for name, measure in plan.measures.items() if measure.kind != "drop"]
-    alerts.detect_again(db, {(mark.key[0], name): mark.since for mark in marks for name in names}, now)
-    work.finish(db, marks)
+def queue_changed_streams(monitor: Monitor, plan: DetectionPlan) -> None:
+    """Queue the measures other than judges' drops for the streams whose turns changed. Call it outside a transaction.
+
+    Signals come minutes after their turns, and each would rewind the detector. A minute's worth rewinds it once.
+    """
+    now = monitor.now()
+    with monitor.store.write() as db:
+        marks = work.claim(
+            db, queues.REWATCH, now=now, due_by=FOREVER, until=now + MINUTE, limit=STREAMS_PER_RUN, isolate=False
+        )
+    if not marks:
+        return
+    with monitor.store.read() as db:
+        sources = {mark.key[0]: survey_sources(db, mark.key[0], monitor.config, now) for mark in marks}
+    with monitor.store.write() as db:
+        for mark in marks:
+            (stream,) = mark.key
+            if sources[stream] != stored_sources(db, stream):
+                save_sources(db, stream, sources[stream])
+            names = [name for name, measure in plan.measures_of(db, stream).items() if measure.kind != "drop"]
+            alerts.detect_again(db, {(stream, name): mark.since for name in names}, now)
+        work.finish(db, marks)

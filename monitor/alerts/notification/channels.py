@@ -1,5 +1,6 @@
 """The configured channels, and what each takes."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exporters.channels import alertmanager, apprise, webhook
@@ -9,7 +10,7 @@ from monitor.runtime.context import Monitor
 
 
 def channels_of(monitor: Monitor) -> dict[str, ChannelConfig]:
-    """By a name that can be stored and shown, since a URL is often a secret."""
+    """Return the channels by a name that can be stored and shown, since a URL is often a secret."""
     found: dict[str, ChannelConfig] = {}
     for channel in monitor.config.alerts.channels:
         name = channel.name or f"{channel.type}-{keyed_hash(monitor.key, 'channel', channel.url, size=3)}"
@@ -27,7 +28,20 @@ def covers(channel: ChannelConfig, project: str | None, environment: str | None)
 
 
 def takes(channel: ChannelConfig, kind: str, judge: str | None) -> bool:
+    """Return whether a channel wants alerts of this kind about this judge."""
     return kind in (channel.kinds or [kind]) and (not channel.judges or judge in channel.judges)
+
+
+def matches_segments(channel: ChannelConfig, segment: Mapping[str, str], suspects: Sequence[Mapping[str, str]]) -> bool:
+    """Return whether an alert affects one of the segments that a channel is limited to.
+
+    An alert on all traffic affects every segment, unless its suspects put the fault in other values of that dimension.
+    """
+    for dimension, values in channel.segments.items():
+        named = [record[dimension] for record in (segment, *suspects) if dimension in record]
+        if not set(named).isdisjoint(values) or not (named or segment):
+            return True
+    return not channel.segments
 
 
 def send(channel: ChannelConfig, notice: dict[str, Any], id_: str, now: int) -> None:

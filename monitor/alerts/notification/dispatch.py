@@ -1,12 +1,12 @@
-"""Decides who is owed a notice, and queues it in the transaction that changed the alert."""
+"""Decides which channels need a notice, and queues it in the transaction that changed the alert."""
 
 from collections.abc import Sequence
 
 from monitor.alerts.grouping import leaders_of
-from monitor.alerts.notification.channels import channels_of, covers, takes
+from monitor.alerts.notification.channels import channels_of, covers, matches_segments, takes
+from monitor.alerts.silences import silence_end
 from monitor.config.alerts import ChannelConfig
-from monitor.core.clock import HOUR, MINUTE
-from monitor.core.projects import ALL_PROJECTS
+from monitor.core.clock import HOUR, MINUTE, SECOND
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, alerts, notices, queues, segments, verdicts, work
 from monitor.store.alerts import Alert
@@ -24,7 +24,7 @@ def queue_notices(monitor: Monitor, db: Connection, stream: int) -> None:
     stored = alerts.read(db, stream) if channels else []
     if not stored:
         return
-    place, series = segments.read(db, ALL_PROJECTS).get(stream), verdicts.all_series(db)
+    place, series = segments.find(db, stream), verdicts.all_series(db)
     leaders, told = leaders_of(stored), notices.latest(db, [alert.id for alert in stored])
     group = {alert.id: leaders.get(alert.id, alert).id for alert in stored}
     remind_hours = monitor.config.alerts.remind_hours
@@ -34,12 +34,13 @@ def queue_notices(monitor: Monitor, db: Connection, stream: int) -> None:
         for alert in sorted(stored, key=lambda alert: alert.id in leaders):
             last = told.get((alert.id, name))
             if last and last.event != "resolved":
-                events = _follow_up(alert, last, channel, remind_hours, now)
+                events = _follow_up(alert, last, channel, silence_end(alert, stored) or 0, remind_hours, now)
             elif (
                 _is_news(alert, last, stored, now)
                 and (place is None or covers(channel, place.project, place.environment))
                 and takes(channel, alert.kind, series[alert.series].judge if alert.series else None)
-                and not any(group[other.id] == group[alert.id] and _speaks_for(other, alert) for other in known)
+                and matches_segments(channel, alert.segment, alert.suspects)
+                and not any(group[other.id] == group[alert.id] and _makes_redundant(other, alert) for other in known)
             ):
                 events = ["firing"] if alert.state == "firing" else ["firing", "resolved"]
                 known.append(alert)
@@ -52,29 +53,42 @@ def queue_notices(monitor: Monitor, db: Connection, stream: int) -> None:
                 work.add(db, queues.NOTIFY, [(name,)], now)
 
 
+def queue_action_notices(monitor: Monitor, db: Connection, changed: Sequence[Alert], event: str) -> None:
+    """Tell the channels that opted in to `event` of it, for those firing alerts that they were sent."""
+    told, now = notices.latest(db, [alert.id for alert in changed]), monitor.now()
+    for name, channel in channels_of(monitor).items():
+        for alert in changed if event in channel.events else ():
+            if alert.state == "firing" and (last := told.get((alert.id, name))) and last.event != "resolved":
+                notices.add(db, name, event, alert.id, now)
+                work.add(db, queues.NOTIFY, [(name,)], now)
+
+
 def _is_news(alert: Alert, last: Notice | None, stored: Sequence[Alert], now: int) -> bool:
-    if alert.last_seen < now - RECENT or alert.resolution in ("withdrawn", "accepted"):
+    # An outcome is read only once it is old enough to be known, so its alert is about the past by then.
+    recent = RECENT + alert.details.get("delay_seconds", 0) * SECOND
+    if alert.last_seen < now - recent or alert.resolution in ("withdrawn", "accepted"):
         return False
     if alert.state == "resolved" and (last or alert.silenced_until):
         return False
     silences = [other.silenced_until for other in stored if other.measure == alert.measure and other.silenced_until]
-    # What came and went during a silence stays unsaid after it.
+    # An alert that both fired and ended during a silence is not sent after it.
     return (alert.resolved_at or now) >= max(silences, default=0)
 
 
-def _speaks_for(told: Alert, alert: Alert) -> bool:
+def _makes_redundant(told: Alert, alert: Alert) -> bool:
     """A drop is still sent after one of its symptoms was, since it says more."""
     return told.id != alert.id and (told.kind == "drop" or alert.kind != "drop")
 
 
-def _follow_up(alert: Alert, last: Notice, channel: ChannelConfig, remind_hours: float | None, now: int) -> list[str]:
+def _follow_up(
+    alert: Alert, last: Notice, channel: ChannelConfig, silenced_until: int, remind_hours: float | None, now: int
+) -> list[str]:
     if alert.state == "resolved":
         return ["resolved"]
     if last.done_at is None:
         return []
     if channel.type == "alertmanager":
         return ["refresh"] if now >= last.time + REFRESH_EVERY else []
-    silenced_until = alert.silenced_until or 0
     if alert.acknowledged_at or now < silenced_until:
         return []
     is_due = remind_hours is not None and now >= last.time + remind_hours * HOUR

@@ -25,7 +25,7 @@ FIRE_AFTER = 20 * SECOND
 RESEND_EVERY = 30 * SECOND
 NULL_FIELDS = ("judge", "version", "signal", "outcome", "failure_mode", "project", "environment", "resolution")
 NULL_FIELDS_OF_STATE = ("resolved_at", "acknowledged_at", "silenced_until", "baseline", "observed", "part_of", "note")
-EMPTY_FIELDS = ("suspects", "reasons", "examples", "also", "example_urls")
+EMPTY_FIELDS = ("suspects", "reasons", "failure_modes", "examples", "also", "example_urls")
 
 
 class StoreOutageAlert:

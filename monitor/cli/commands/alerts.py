@@ -6,6 +6,8 @@ import typer
 
 from monitor.cli.options import AsJson, ConfigFile, Environment, Project, Since, Until, opened
 from monitor.cli.output import print_json, print_table, remark, segment_name
+from monitor.core.actor import command_actor
+from monitor.core.clock import iso
 from monitor.core.projects import ALL_PROJECTS
 
 app = typer.Typer()
@@ -42,10 +44,10 @@ def alerts(
             return
         from monitor.alerts.detection.readiness import readiness
 
-        shown = (row for row in readiness(monitor) if project in (None, row["project"]))
-        learning = [row for row in shown if row["state"] == "learning" and environment in (None, row["environment"])]
+        learning = [row for row in readiness(monitor, scope) if row["state"] == "learning"]
+        now = iso(monitor.now())
     if records:
-        print_table(["id", "state", "since", "where", "what", "suspects"], map(_row, records))
+        print_table(["id", "state", "since", "where", "what", "suspects"], (_row(r, now) for r in records))
     else:
         remark("No alerts.")
     for row in learning:
@@ -53,8 +55,9 @@ def alerts(
         remark(f"{row['judge']} in {place} is still learning: it needs {row['verdicts_needed']} more verdicts.")
 
 
-def _row(alert: dict[str, Any]) -> list[str]:
+def _row(alert: dict[str, Any], now: str) -> list[str]:
     state = "acknowledged" if alert["state"] == "firing" and alert["acknowledged_at"] else alert["state"]
+    state += ", silenced" if (alert["silenced_until"] or "") > now else ""
     place = f"{alert['project']}/{alert['environment']}" if alert["project"] else "everywhere"
     suspects = map(segment_name, alert["suspects"][:3])
     return [alert["id"], state, alert["since"][:16].replace("T", " "), place, alert["summary"], "; ".join(suspects)]
@@ -66,7 +69,7 @@ def acknowledge(context: typer.Context, alert_id: AlertId, note: Note = None, co
     from monitor.alerts import actions
 
     with opened(config or context.obj) as monitor:
-        remark(f"Acknowledged: {actions.acknowledge(monitor, alert_id, note)['summary']}")
+        remark(f"Acknowledged: {actions.acknowledge(monitor, command_actor(), alert_id, note)['summary']}")
 
 
 @group.command()
@@ -81,8 +84,25 @@ def silence(
     from monitor.alerts import actions
 
     with opened(config or context.obj) as monitor:
-        until = actions.silence(monitor, alert_id, hours, note)["silenced_until"]
+        until = actions.silence(monitor, command_actor(), alert_id, hours, note)["silenced_until"]
     remark(f"Silenced until {until[:16].replace('T', ' ')} UTC." if until else "The silence has ended.")
+
+
+@group.command()
+def silences(context: typer.Context, as_json: AsJson = False, config: ConfigFile = None) -> None:
+    """List the silences in force. `silence ID --hours 0` ends one."""
+    from monitor.alerts.silences import list_silences
+    from monitor.store.scope import Scope
+
+    with opened(config or context.obj) as monitor, monitor.store.read() as db:
+        found = list_silences(db, Scope(ALL_PROJECTS), monitor.now())
+    if as_json:
+        print_json(one.model_dump() for one in found)
+    elif found:
+        rows = ([s.alert, s.until[:16], s.project and f"{s.project}/{s.environment}", s.covers] for s in found)
+        print_table(["alert", "until (UTC)", "where", "covers"], rows)
+    else:
+        remark("No silence is in force.")
 
 
 @group.command()
@@ -91,4 +111,4 @@ def accept(context: typer.Context, alert_id: AlertId, note: Note = None, config:
     from monitor.alerts import actions
 
     with opened(config or context.obj) as monitor:
-        remark(f"Accepted as normal: {actions.accept(monitor, alert_id, note)['summary']}")
+        remark(f"Accepted as normal: {actions.accept(monitor, command_actor(), alert_id, note)['summary']}")

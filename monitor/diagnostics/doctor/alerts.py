@@ -6,21 +6,32 @@ from typing import Any
 
 from exporters.http import HttpError
 from monitor.alerts.detection.measures import prepare_detection_plan
+from monitor.alerts.detection.outcome_sources import stored_sources
 from monitor.alerts.detection.readiness import readiness
 from monitor.alerts.notification.channels import channels_of, send
 from monitor.config.section import suggest
+from monitor.core.projects import ALL_PROJECTS
 from monitor.diagnostics.doctor.finding import Finding
 from monitor.runtime.context import Monitor
+from monitor.store import segments
+from monitor.store.scope import Scope
 
 SLOW_HOURS = 72
 
 
 def examine(monitor: Monitor) -> Iterator[Finding]:
     settings, judges = monitor.config.alerts, [series.judge for series in prepare_detection_plan(monitor).judges]
-    for name in sorted({*settings.floors, *(name for channel in settings.channels for name in channel.judges)}):
+    with monitor.store.read() as db:
+        sources = [source for stream in segments.streams(db, ALL_PROJECTS) for source in stored_sources(db, stream.pk)]
+    outcomes = {"resolved", "converted", *(source.name for source in sources)}
+    for name in sorted(
+        {*(settings.floors.keys() - outcomes), *(name for channel in settings.channels for name in channel.judges)}
+    ):
         if name not in judges:
             yield Finding("problem", "alerts", f"there is no judge named '{name}'. {suggest(name, judges)}")
-    yield from map(_of_series, readiness(monitor))
+        elif settings.floors.get(name, 0) >= 1:
+            yield Finding("problem", "alerts", f"the floor of {name} must be a share below 1, such as 0.9")
+    yield from map(_of_series, readiness(monitor, Scope(ALL_PROJECTS)))
     if not settings.channels:
         yield Finding("warning", "channels", "alerts are listed, but nobody is told; add alerts.channels")
     elif not monitor.config.public_url:

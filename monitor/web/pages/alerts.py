@@ -8,20 +8,25 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
 from monitor.alerts import actions
-from monitor.alerts.detection.readiness import readiness
+from monitor.alerts.coverage import alert_coverage
 from monitor.alerts.records import find_alert
-from monitor.core.clock import HOUR, hour_of, iso
+from monitor.alerts.silences import silence_subject
+from monitor.config.alerts import RATE_KINDS
+from monitor.core.clock import HOUR, SECOND, hour_of, iso
+from monitor.core.dimensions import DEPLOYED
+from monitor.core.projects import Projects
 from monitor.metrics import rollups
+from monitor.metrics.standardisation import OUTCOME_SUMS
 from monitor.metrics.totals import Totals
 from monitor.signals import SIGNALS
-from monitor.store import Connection, turns, verdicts
+from monitor.store import Connection, alerts, turns, verdicts
 from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
-from monitor.web.dependencies import TheMonitor
+from monitor.web.dependencies import TheActor, TheMonitor
 from monitor.web.pages import measures
-from monitor.web.pages.measures import PageMetric, gap_between
+from monitor.web.pages.measures import PageMetric, raw_difference
 from monitor.web.pages.timeline import Timeline, period_of
 from monitor.web.pages.view import TheView, View, page_router
 
@@ -39,10 +44,8 @@ def alert_list(view: TheView) -> Response:
             here and period.since < view.scope.until and period.until >= view.scope.since
         )
 
-    place = (view.scope.project, view.scope.environment)
-    watched = [row for row in readiness(view.monitor) if (row["project"], row["environment"]) == place]
     listed = sorted(filter(is_listed, view.alerts), key=lambda alert: alert["state"] != "firing")
-    return view.render("alerts", listed=listed, watched=watched)
+    return view.render("alerts", listed=listed, coverage=alert_coverage(view.monitor, view.scope))
 
 
 @router.get("/alerts/{alert_id}")
@@ -51,11 +54,15 @@ def one_alert(view: TheView, alert_id: str) -> Response:
     with view.monitor.store.read() as db:
         if not (alert := find_alert(db, alert_id, view.projects)):
             raise HTTPException(404, "No alert has that id.")
+        covers = silence_subject(alert["kind"], alert["judge"] or alert["signal"] or alert["outcome"])
         if alert["project"] is None:
-            return view.render("alert", alert=alert)
+            return view.render("alert", alert=alert, silence_covers=covers)
         view.move_to(alert["project"], alert["environment"])
         assert view.stream
-        period, measure = period_of(alert), _measure_of(db, alert)
+        period, measure = period_of(alert), _measure_of(db, alert, view.projects)
+        # A recovery is confirmed some time after it happened. The figures are for the fault, as in the title.
+        if (stored := alerts.find(db, alert_id, view.projects)) and stored.resolved_at and stored.kind in RATE_KINDS:
+            period = replace(period, until=max(period.since, min(stored.last_seen, stored.resolved_at)) + 1)
         end = max(period.since + 1, min(period.until, view.now))
         length = max(end - period.since, HOUR)
         start = min(
@@ -84,13 +91,15 @@ def one_alert(view: TheView, alert_id: str) -> Response:
     return view.render(
         "alert",
         alert=alert,
+        silence_covers=covers,
+        deployed=DEPLOYED,
         measure=measure,
         chart=timeline.chart(measure, [alert]),
         suspects=[(*named, own and contrast_of_suspect(own)) for named, own in suspects],
         contrasts=[row for other in others if (row := _contrast(other, segment, before, after, segment))["after"]],
         periods={
             "before": {"since": iso(start), "until": alert["since"]},
-            "after": {"since": alert["since"], "until": alert["resolved_at"]},
+            "after": {"since": alert["since"], "until": alert["resolved_at"] and iso(period.until + SECOND)},
         },
         examples=examples,
         can_accept=alert["state"] == "firing" and alert["kind"] in actions.ACCEPTABLE,
@@ -103,10 +112,17 @@ def _segment(view: View, record: Mapping[str, str]) -> Segment | None:
 
 def _contrast(measure: PageMetric, segment: Segment, before: Totals, after: Totals, held_to: Segment) -> dict[str, Any]:
     was, now = measure.read(before.of(held_to.pk)), measure.read(after.of(segment.pk))
-    return {"measure": measure, "before": was, "after": now, "gap": gap_between(was, now)}
+    return {"measure": measure, "before": was, "after": now, "gap": raw_difference(was, now)}
 
 
-def _measure_of(db: Connection, alert: Mapping[str, Any]) -> PageMetric:
+def _measure_of(db: Connection, alert: Mapping[str, Any], projects: Projects) -> PageMetric:
+    if alert["outcome"] and (stored := alerts.find(db, alert["id"], projects)):
+        name = stored.measure.partition("outcome:")[2]
+        return (
+            measures.outcome_rate(f"Sessions {name}", name)
+            if name in OUTCOME_SUMS
+            else measures.feedback_score(alert["outcome"])
+        )
     for series in verdicts.all_series(db).values():
         if (series.judge, series.version) == (alert["judge"], alert["version"]):
             if status := {"judge_errors": "error", "judge_behind": "pending"}.get(alert["kind"]):
@@ -125,13 +141,17 @@ class Handling(BaseModel):
 @commands.post("/alerts/{alert_id}/{action}")
 @needs("reviewer")
 def handle_alert(
-    monitor: TheMonitor, alert_id: str, action: Literal["acknowledge", "silence", "accept"], given: Handling
+    monitor: TheMonitor,
+    actor: TheActor,
+    alert_id: str,
+    action: Literal["acknowledge", "silence", "accept"],
+    given: Handling,
 ) -> dict[str, str]:
     if action == "silence":
-        actions.silence(monitor, alert_id, given.hours, given.note)
-        return {"message": "Silenced." if given.hours else "Notices are on again."}
+        actions.silence(monitor, actor, alert_id, given.hours, given.note)
+        return {"message": "Silenced." if given.hours else "The silence has ended."}
     if action == "accept":
-        actions.accept(monitor, alert_id, given.note)
+        actions.accept(monitor, actor, alert_id, given.note)
         return {"message": "The new level now counts as normal."}
-    actions.acknowledge(monitor, alert_id, given.note)
+    actions.acknowledge(monitor, actor, alert_id, given.note)
     return {"message": "Acknowledged."}

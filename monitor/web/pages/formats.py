@@ -23,7 +23,7 @@ def percent(share: float | None) -> str:
 
 
 def points(difference: float, signed: bool = True) -> str:
-    return f"{difference * 100:{'+' if signed else ''}z.1f} pt".replace("-", "−")
+    return f"{difference * 100:{'+' if signed else ''}z.1f} points".replace("-", "−")
 
 
 def number(value: float | None) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from math import hypot
 from typing import Any
 
-from monitor.metrics import traffic
+from judges.rates import Rate
+from monitor.metrics import standardisation, traffic
 from monitor.metrics.rates import figures_of, values_of
+from monitor.metrics.standardisation import OUTCOME_SUMS, RateDifference, RateSums, newcombe_difference
 from monitor.metrics.traffic import Columns
 from monitor.store.verdicts import Series
 from monitor.web.pages.formats import dollars, duration, number, percent, words
@@ -20,26 +21,10 @@ class MetricValue:
     high: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Gap:
-    """A difference between two rates, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    @property
-    def is_clear(self) -> bool:
-        return self.low > 0 or self.high < 0
-
-
-def gap_between(before: MetricValue | None, after: MetricValue | None) -> Gap | None:
-    """Newcombe's interval, which is made of the two Wilson intervals and so inherits their weights and sessions."""
-    if not before or not after or before.low is None or before.high is None or after.low is None or after.high is None:
-        return None
-    value = after.value - before.value
-    below = hypot(after.value - after.low, before.high - before.value)
-    return Gap(value, value - below, value + hypot(after.high - after.value, before.value - before.low))
+def raw_difference(before: MetricValue | None, after: MetricValue | None) -> RateDifference | None:
+    """Return the plain difference of two values, or None unless both have intervals."""
+    rates = [Rate(v.value, v.low, v.high) for v in (before, after) if v and v.low is not None and v.high is not None]
+    return newcombe_difference(*rates) if len(rates) == 2 else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +36,8 @@ class PageMetric:
     """The filters that list the turns behind the number."""
     more_is_better: bool = False
     show: Callable[[float], str] = percent
+    sums: RateSums | None = None
+    """Set for a rate, which can be compared like for like."""
 
     def describe(self, reading: MetricValue | None) -> str:
         if reading is None:
@@ -71,7 +58,13 @@ def _plain(record: Mapping[str, Any] | None, key: str, scale: float = 1) -> Metr
 
 def pass_rate(series: Series) -> PageMetric:
     behind = {"judge": series.judge, "version": series.version, "verdict": "fail"}
-    return PageMetric(series.judge, lambda columns: _share(figures_of(columns, series.pk), "pass_rate"), behind, True)
+    return PageMetric(
+        series.judge,
+        lambda columns: _share(figures_of(columns, series.pk), "pass_rate"),
+        behind,
+        True,
+        sums=standardisation.judge_sums(series.pk),
+    )
 
 
 def mean_score(series: Series) -> PageMetric:
@@ -99,7 +92,27 @@ def verdict_count(series: Series, status: str) -> PageMetric:
 
 
 def signal_rate(name: str) -> PageMetric:
-    return PageMetric(words(name).capitalize(), lambda c: _share(traffic.signal_rates(c)[name]), {"signal": name})
+    return PageMetric(
+        words(name).capitalize(),
+        lambda c: _share(traffic.signal_rates(c)[name]),
+        {"signal": name},
+        sums=standardisation.signal_sums(name),
+    )
+
+
+def feedback_score(name: str) -> PageMetric:
+    """Return the metric of the mean of a numeric feedback, such as a rating."""
+
+    def read(columns: Columns) -> MetricValue | None:
+        return _plain(traffic.feedback_of(columns)["scores"].get(name), "mean")
+
+    return PageMetric(f"Mean {name}", read, {"outcome": f"score:{name}"}, True, show="{:,.2f}".format)
+
+
+def outcome_rate(title: str, name: str) -> PageMetric:
+    """Return the metric of one of the shares in OUTCOME_SUMS."""
+    figures = traffic.outcomes_of if name in ("resolved", "converted") else traffic.feedback_of
+    return PageMetric(title, lambda c: _share(figures(c)[name]), {"outcome": name}, True, sums=OUTCOME_SUMS[name])
 
 
 def latency(rank: str) -> PageMetric:
@@ -116,18 +129,14 @@ COST_PER_TURN = PageMetric(
     "Cost per turn", lambda columns: _plain(traffic.cost_of(columns), "usd_per_turn"), show=dollars
 )
 OUTCOMES = (
-    PageMetric("Thumbs up", lambda c: _share(traffic.feedback_of(c)["thumbs_up"]), {"outcome": "thumbs_up"}, True),
-    PageMetric("Answers copied", lambda c: _share(traffic.feedback_of(c)["copied"]), {"outcome": "copied"}, True),
-    PageMetric(
-        "Sessions resolved", lambda c: _share(traffic.outcomes_of(c)["resolved"]), {"outcome": "resolved"}, True
-    ),
+    outcome_rate("Thumbs up", "thumbs_up"),
+    outcome_rate("Answers copied", "copied"),
+    outcome_rate("Sessions resolved", "resolved"),
     PageMetric(
         "Median time to resolve",
         lambda columns: _plain(traffic.outcomes_of(columns)["resolution_seconds"], "p50", scale=1000),
         {"outcome": "resolved"},
         show=duration,
     ),
-    PageMetric(
-        "Sessions converted", lambda c: _share(traffic.outcomes_of(c)["converted"]), {"outcome": "converted"}, True
-    ),
+    outcome_rate("Sessions converted", "converted"),
 )

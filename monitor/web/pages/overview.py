@@ -5,22 +5,25 @@ from typing import Any
 
 from fastapi import Response
 
+from monitor.alerts.coverage import alert_coverage
 from monitor.core.clock import DAY, hour_of
 from monitor.evaluation.registry import register_judges
 from monitor.evaluation.sampling.budget import costs
 from monitor.metrics import rollups, traffic
 from monitor.metrics.corrected_rates import Corrector
+from monitor.metrics.period_change import PeriodChange
 from monitor.metrics.rates import figures_of
-from monitor.metrics.totals import add_up
+from monitor.metrics.standardisation import RateDifference
+from monitor.metrics.totals import Totals, add_up
 from monitor.metrics.traffic import Columns
 from monitor.signals import SIGNALS
 from monitor.store import Connection, labels, verdicts
 from monitor.store.segments import Segment
 from monitor.store.verdicts import Series
 from monitor.web.access.rules import needs
-from monitor.web.pages import measures, status
+from monitor.web.pages import failures, measures, status
 from monitor.web.pages.charts import Chart
-from monitor.web.pages.measures import Gap, MetricValue, PageMetric, gap_between
+from monitor.web.pages.measures import MetricValue, PageMetric
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import ALL_TIME, TheView, View, page_router
 
@@ -33,7 +36,7 @@ SMALLEST_SHORTFALL = 0.01
 class Tile:
     measure: PageMetric
     reading: MetricValue | None
-    change: Gap | None
+    change: RateDifference | None
     chart: Chart
 
 
@@ -54,16 +57,24 @@ def overview(view: TheView, by: str | None = None) -> Response:
     has_model_judge = bool(register_judges(view.monitor).model_judges)
     with view.monitor.store.read() as db:
         shown = overview_of(db, view, view.stream, by)
-    return view.render("overview", has_model_judge=has_model_judge, **shown)
+    return view.render(
+        "overview",
+        has_model_judge=has_model_judge,
+        coverage=alert_coverage(view.monitor, view.scope),
+        top_modes=failures.top_modes(view),
+        **shown,
+    )
 
 
 def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> dict[str, Any]:
-    timeline, before = Timeline(db, view, stream), _period_before(db, view, stream)
+    """Return what the Overview shows of one stream, for its template."""
+    timeline = Timeline(db, view, stream)
+    change = PeriodChange(stream, view.own_segments(), _period_before(db, view, stream), timeline.totals)
     columns, corrector = timeline.columns, Corrector(db, stream.pk, view.scope, timeline.hours)
 
     def tile(measure: PageMetric, alerts: list[dict[str, Any]] | None = None) -> Tile:
         reading, chart = measure.read(columns), timeline.chart(measure, alerts, small=alerts is None)
-        return Tile(measure, reading, gap_between(measure.read(before), reading), chart)
+        return Tile(measure, reading, change.of(measure.sums) if measure.sums and reading else None, chart)
 
     judges = [
         {
@@ -79,6 +90,7 @@ def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> 
     given = [label for head, label in labels.between(db, view.scope) if head.stream == stream.pk]
     return {
         "judges": judges,
+        "mix_shifted": change.mix_shifted,
         "signals": [tile(measure) for measure in signals],
         "outcomes": [tile(measure) for measure in measures.OUTCOMES if measure.read(columns)],
         "volume": tile(measures.VOLUME),
@@ -97,7 +109,7 @@ def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> 
 
 
 def active_series(db: Connection, columns: Columns) -> list[Series]:
-    """Those with any verdict in the period: model judges first, then by how often they fail."""
+    """Return the series with any verdict in the period: model judges first, then by how often they fail."""
 
     def rank(series: Series) -> tuple[bool, bool, int]:
         return not series.sampled, figures_of(columns, series.pk)["pass_rate"] in (None, 1), series.pk
@@ -106,13 +118,13 @@ def active_series(db: Connection, columns: Columns) -> list[Series]:
     return sorted((series for series in verdicts.all_series(db).values() if str(series.pk) in judged), key=rank)
 
 
-def _period_before(db: Connection, view: View, stream: Segment) -> Columns:
+def _period_before(db: Connection, view: View, stream: Segment) -> Totals:
     if view.since == ALL_TIME:
-        return {}
+        return add_up([])
     since, length = view.scope.since, view.end - view.scope.since
     # Whole hours are read from rollups, and over days the difference does not show.
     start, end = (hour_of(since - length), hour_of(since)) if length >= DAY else (since - length, since)
-    return add_up(own.only([stream.pk]) for _, own in rollups.hourly(db, stream.pk, start, end)).of(stream.pk)
+    return rollups.between(db, stream.pk, start, end)
 
 
 def _segment_rows(view: View, timeline: Timeline, rates: list[PageMetric]) -> list[SegmentRow]:

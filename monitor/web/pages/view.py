@@ -49,7 +49,9 @@ class View:
         with monitor.store.read() as db:
             self.segments = segments.read(db, projects)
             # Alerts that are part of another's incident are shown under that one.
-            self.alerts = [alert for alert in list_alerts(db, Scope(projects))[::-1] if not alert.get("part_of")]
+            self.alerts = [
+                alert for alert in list_alerts(db, Scope(projects), with_modes=False)[::-1] if not alert.get("part_of")
+            ]
         self.firing = sum(alert["state"] == "firing" for alert in self.alerts)
         self.streams = sorted((s for s in self.segments.values() if not s.dimension), key=self._prominence)
         asked = Scope(self.projects, project=self.query.get("project"), environment=self.query.get("environment"))

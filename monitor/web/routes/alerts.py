@@ -11,8 +11,9 @@ from monitor.alerts import actions
 from monitor.alerts.detection.readiness import readiness
 from monitor.alerts.notification.outbox import channel_health
 from monitor.alerts.records import find_alert, list_alerts
+from monitor.alerts.silences import SilenceRecord, list_silences
 from monitor.web.access.rules import needs
-from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
+from monitor.web.dependencies import TheActor, TheMonitor, TheProjects, TheScope
 
 router = APIRouter(prefix="/api/v1/alerts", tags=["alerts"])
 
@@ -50,8 +51,20 @@ def read_channels(monitor: TheMonitor, projects: TheProjects) -> dict[str, Any]:
 
 @router.get("/series", summary="Whether each judge has a baseline, and how soon it would catch a drop")
 @needs("viewer")
-def read_series(monitor: TheMonitor) -> dict[str, Any]:
-    return {"items": readiness(monitor), "next": None}
+def read_series(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
+    return {"items": readiness(monitor, scope), "next": None}
+
+
+class SilenceList(BaseModel):
+    items: list[SilenceRecord]
+    next: None = None
+
+
+@router.get("/silences", summary="The silences in force. Silence one's alert for 0 hours to end it")
+@needs("viewer")
+def read_silences(monitor: TheMonitor, scope: TheScope) -> SilenceList:
+    with monitor.store.read() as db:
+        return SilenceList(items=list_silences(db, scope, monitor.now()))
 
 
 @router.get("/{alert_id}", summary="One alert")
@@ -66,20 +79,22 @@ def read_alert(monitor: TheMonitor, projects: TheProjects, alert_id: str) -> dic
 
 @router.post("/{alert_id}/acknowledge", summary="Stop its reminders")
 @needs("reviewer")
-def acknowledge_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
+def acknowledge_alert(
+    monitor: TheMonitor, actor: TheActor, alert_id: str, body: Remark | None = None
+) -> dict[str, Any]:
     with _known():
-        return actions.acknowledge(monitor, alert_id, body.note if body else None)
+        return actions.acknowledge(monitor, actor, alert_id, body.note if body else None)
 
 
 @router.post("/{alert_id}/silence", summary="Send nothing new about its judge for some hours")
 @needs("reviewer")
-def silence_alert(monitor: TheMonitor, alert_id: str, body: Silence) -> dict[str, Any]:
+def silence_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Silence) -> dict[str, Any]:
     with _known():
-        return actions.silence(monitor, alert_id, body.hours, body.note)
+        return actions.silence(monitor, actor, alert_id, body.hours, body.note)
 
 
 @router.post("/{alert_id}/accept", summary="Take the new level as normal")
 @needs("reviewer")
-def accept_alert(monitor: TheMonitor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
+def accept_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
     with _known():
-        return actions.accept(monitor, alert_id, body.note if body else None)
+        return actions.accept(monitor, actor, alert_id, body.note if body else None)

@@ -53,3 +53,6 @@ document.addEventListener("selectionchange", () => {
 });
 
 addEventListener("popstate", () => show());
+
+// Back restores what was last picked, which is what led away from the page and not what it shows.
+addEventListener("pageshow", () => document.querySelectorAll("form[data-reset-on-return]").forEach((form) => form.reset()));
