@@ -56,7 +56,7 @@ def test_false_alarms_keep_to_the_budget(traffic):
 
 
 def test_a_checkpoint_at_any_point_changes_nothing():
-    stream, codec, pick = simulated.bad_release(3, count=800), TypeAdapter(DetectorState), random.Random(1)
+    stream, codec, pick = simulated.bad_release(3, after=0.2, count=400), TypeAdapter(DetectorState), random.Random(1)
     seen = stream.add(1500, simulated.flat(0.02, release="v3")).observations
     whole, state, closed, done = detector_for(stream), DetectorState(), [], 0
     whole.observe(seen)

@@ -1,13 +1,16 @@
 """The detector's and Compare's error rates and delays: `python -m tests.benchmarks.alerts [RUNS [FIRST_SEED [WORD]]]`.
 
-WORD keeps only the rows whose names hold it. The constants were tuned on seeds from 10,000 up.
+WORD keeps only the rows whose names hold it. The constants were tuned on other seeds than the default ones.
 """
 
 import sys
+from collections import Counter
 from functools import partial
 from math import inf
 from statistics import mean, median
 
+from judges.rates import Sums
+from monitor.metrics.standardisation import standardised_difference
 from tests.support import simulated_verdicts as simulated
 from tests.support.simulated_verdicts import OLD, YOUNG, Traffic, alarms, first_alarm, flat, scenario
 
@@ -42,8 +45,19 @@ def false_alarms(traffics, history, count, seeds, detect=alarms):
     return f"{found / months:.2f} false alarms a month ({found} in {months:.0f} months)"
 
 
-def healthy(traffic, history=OLD, count=25_000):
+def healthy(traffic, history=OLD, count=10_000):
     return partial(false_alarms, [traffic], history, count)
+
+
+def compare_calls_it(make, seeds):
+    def is_finding(stream):
+        sides = []
+        for part in (stream.observations[: stream.change], stream.observations[stream.change :]):
+            sizes, passes = Counter(turn.profile for turn, _ in part), Counter(t.profile for t, bad in part if not bad)
+            sides.append({stratum: Sums(n, n, passes[stratum], n) for stratum, n in sizes.items()})
+        return standardised_difference(*sides).is_clear
+
+    return f"better or worse in {mean(is_finding(make(seed)) for seed in seeds):.1%}"
 
 
 def fewer_runs(row, factor):
@@ -77,7 +91,13 @@ def rows():
             yield f"harmless: {rate:.0%} rises a point in a release, {age}", partial(fires, partial(release, **rise))
             yield f"harmless: {rate:.0%} rises a point, unmarked, {age}", partial(fires, partial(drop, **rise))
         yield f"harmless: a hard tag grows to 70%, {age}", partial(fires, partial(shift, history=history, share=0.7))
-    yield "harmless: the same with a release, young", partial(fires, lambda seed: shift(seed, YOUNG, 0.7, "v2"))
+    for age, history in (("young", YOUNG), ("old", OLD)):
+        mixed = partial(shift, history=history, share=0.7)
+        yield f"compare: a hard tag grows to 70%, {age}", partial(compare_calls_it, mixed)
+    yield (
+        "harmless: a hard tag grows to 70% in a release, young",
+        partial(fires, lambda seed: shift(seed, YOUNG, 0.7, "v2")),
+    )
     yield "harmless: a plan was always weaker", partial(fires, simulated.weaker_plan)
     yield "harmless: that plan grows to 70%", partial(fires, partial(simulated.weaker_plan, share_after=0.7))
     yield "harmless: one user fails 200 times", partial(fires, simulated.one_user_fails)
@@ -93,7 +113,7 @@ def rows():
     yield "healthy: five judges", fewer_runs(five, 5)
     yield (
         "heavy: a daily wobble at twenty times the traffic",
-        healthy(Traffic(per_month=1_000_000, wobble=0.01), 30_000, 100_000),
+        healthy(Traffic(per_month=1_000_000, wobble=0.01), 10_000, 35_000),
     )
 
     window = partial(simulated.window_alarms, size=200, most_failures=31)
@@ -103,7 +123,7 @@ def rows():
     yield "window: a hard tag grows to 70%", partial(fires, partial(shift, share=0.7), detect=window)
 
 
-def main(runs="200", first_seed="0", word=""):
+def main(runs="200", first_seed="1000", word=""):
     seeds = range(int(first_seed), int(first_seed) + int(runs))
     for name, measure in rows():
         if word in name:

@@ -37,7 +37,8 @@ def test_a_better_mix_does_not_hide_that_both_tags_fell(watch_on_each):
     watch.ingest([*turns(V1, NOW - DAY - HOUR), *turns(V2)])
     row = answered(watch, "release", "v1", "v2")
     assert (row["before"], row["after"], row["finding"], row["mix_shifted"]) == (0.756, 0.86, "worse", True)
-    assert row["low"] < row["difference"] == pytest.approx(-0.134) < row["high"] < 0
+    assert row["difference"] == pytest.approx(-0.134)
+    assert row["low"] < row["difference"] < row["high"] < 0
     assert {split["segment"]["tag"]: split["after"] for split in row["by_tag"]} == {"shipping": 0.9, "billing": 0.5}
     page = watch.http.get("/compare").text
     assert all(text in page for text in ("−13.4 points worse", "raw: +10.4 points", "mix of traffic moved"))
@@ -67,7 +68,7 @@ def test_a_model_judge_is_compared(judged):
 def test_the_command_prints_comparisons_and_names_an_unknown_value(run_command, tmp_path):
     rows = turns([group(30, 1, "v1", "a"), group(30, 0.5, "v2", "a")])
     (tmp_path / "turns.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    run_command("import", "turns.jsonl")
+    run_command("ingest", "turns.jsonl")
     run_command("run-once")
     assert "worse" in run_command("compare", "--by", "release", "v1", "v2").stdout
     assert '"finding": "worse"' in run_command("compare", "v1", "v2", "--json").stdout

@@ -13,7 +13,7 @@ from monitor.alerts.detection.scan import CandidateChange
 from monitor.alerts.detection.two_sample import NO_EVIDENCE, evidence_of_rise, is_new
 
 MAX_NEW_VALUES = 8
-CAUSE_WITHIN = 5.0
+CAUSE_WITHIN = 7.0
 """A new value explains a change if its evidence is within this of the best onset's, which is picked in hindsight."""
 LEAST_CAUSE_EVIDENCE = 1.0
 
@@ -64,7 +64,7 @@ class ChangeTest:
 
     def _evidence(self, start: int, segment: str, *, also_in: str = OVERALL, against_rest: bool = False) -> float:
         """For a segment from `start` on, against the history and, with `against_rest`, the other traffic since."""
-        reference, inside, outside = self._before(start), [], []
+        reference, inside, outside = self._before(start), list[WeightedObservation](), list[WeightedObservation]()
         if not against_rest and segment and segment not in reference.segments:
             return NO_EVIDENCE  # It has no history. Only the test of new values knows whether it is new, or rare.
         for observation in self._seen[start:]:

@@ -13,6 +13,8 @@ from monitor.core.dimensions import display_order
 
 LOCAL_BY = 2.0
 """How much better than the whole of traffic a segment must explain the failures: there are many to choose from."""
+LOCAL_BY_IN_A_RELEASE = 4.5
+"""The same where a new release, prompt or model already explains them."""
 APART_BY = 3.0
 """The evidence asked that a suspect does worse than the traffic outside it."""
 ALONE_BY = 5.0
@@ -116,7 +118,7 @@ def dominant_user(seen: Sequence[ScoredObservation], segment: str, threshold: fl
     return person if stands_out and others.log_likelihood_ratio < threshold else None
 
 
-def locate(tallies: Mapping[str, SegmentTally]) -> tuple[str, list[str]]:
+def locate(tallies: Mapping[str, SegmentTally], local_by: float) -> tuple[str, list[str]]:
     """Return the segment that the failures lie in, or OVERALL, and the suspect segments, likeliest first."""
     overall = tallies[OVERALL]
     fit = {
@@ -127,7 +129,7 @@ def locate(tallies: Mapping[str, SegmentTally]) -> tuple[str, list[str]]:
     discounted = {s: value * (TOOL_DISCOUNT if dimension_of(s) == "tool" else 1) for s, value in fit.items()}
     ranked = sorted(fit, key=lambda s: (-discounted[s], display_order(dimension_of(s)), s))
     suspects = [segment for segment in ranked if fit[segment] > max(fit.values()) / 3][:MAX_SUSPECTS]
-    is_local = bool(suspects) and fit[suspects[0]] > overall.log_likelihood_ratio + LOCAL_BY
+    is_local = bool(suspects) and fit[suspects[0]] > overall.log_likelihood_ratio + local_by
     return suspects[0] if is_local else OVERALL, suspects
 
 

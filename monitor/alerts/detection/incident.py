@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import exp, log
 
 from monitor.alerts.detection.cusum import CERTAIN, scale_hazard
-from monitor.alerts.detection.diagnosis import ScoredObservation, SegmentTally, locate
+from monitor.alerts.detection.diagnosis import LOCAL_BY, LOCAL_BY_IN_A_RELEASE, ScoredObservation, SegmentTally, locate
 from monitor.alerts.detection.observations import OVERALL, dimension_of, segments_of
 from monitor.core.clock import DAY
 from monitor.core.dimensions import DEPLOYED, is_metadata
@@ -123,7 +123,8 @@ class Incident:
 
     def _locate(self) -> None:
         before, overall = self.segment, self.tallies[OVERALL]
-        self.segment, suspects = locate(self.tallies)
+        came_with_release = any(dimension_of(cause) in DEPLOYED for cause in self.causes)
+        self.segment, suspects = locate(self.tallies, LOCAL_BY_IN_A_RELEASE if came_with_release else LOCAL_BY)
         self.suspects = list(filter(None, dict.fromkeys([self.segment, *self.causes, *suspects])))
         excess = max(0.0, self.tallies[self.segment].failures - self.tallies[self.segment].expected)
         self.deployed = sorted(
