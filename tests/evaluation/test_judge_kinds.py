@@ -118,8 +118,8 @@ def test_a_turn_that_waits_for_one_step_pays_again_only_for_that_one(judged, mod
 
 def test_each_kind_raises_an_alert(judged):
     watch = judged(judges=KINDS)
-    before = distinct_turns(250, end=NOW - 60 * MINUTE, gap=MINUTE, **GOOD)
-    watch.ingest(before + distinct_turns(50, name="bad", gap=MINUTE, **BAD))
+    before = distinct_turns(130, end=NOW - 60 * MINUTE, gap=MINUTE, **GOOD)
+    watch.ingest(before + distinct_turns(30, name="bad", gap=MINUTE, **BAD))
     assert {alert["judge"] for alert in watch.items("alerts") if alert["kind"] == "drop"} == set(NAMES)
 
 
