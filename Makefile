@@ -8,6 +8,8 @@ demo: .venv/.installed
 	$(BIN)/turnwatch demo --port $(PORT)
 
 test: .venv/.installed-dev
+	@# Many tests start a process, which would otherwise compile the source again where Python writes no bytecode.
+	$(BIN)/python -m compileall -q monitor judges exporters
 	$(BIN)/pytest -n 2
 
 lint: .venv/.installed-dev

@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -11,6 +12,12 @@ from tests.support.watch import Watch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the collector from walking through every imported library again and again, as `serve` does."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 10)
 
 
 @pytest.fixture(scope="session")

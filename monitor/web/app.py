@@ -3,7 +3,7 @@
 import pkgutil
 from importlib import import_module
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -20,7 +20,11 @@ from monitor.web.access.guard import Guard
 from monitor.web.access.refusal import is_for_a_page, refusal
 from monitor.web.access.rules import document_rules, needs
 
-ROUTERS = [import_module(f"{routes.__name__}.{module.name}").router for module in pkgutil.iter_modules(routes.__path__)]
+# One router for every application in the process, since FastAPI takes half a second to analyse the routes.
+ALL_ROUTES = APIRouter()
+for _module in pkgutil.iter_modules(routes.__path__):
+    ALL_ROUTES.include_router(import_module(f"{routes.__name__}.{_module.name}").router)
+
 
 
 def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
@@ -28,8 +32,7 @@ def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     app = FastAPI(title="Turnwatch", docs_url=None, redoc_url=None, openapi_url="/api/v1/openapi.json")
     needs("viewer")(next(iter_route_contexts(app.routes)).endpoint)  # The OpenAPI document is the only route so far.
     app.state.monitor, app.state.demo = monitor, demo
-    for router in ROUTERS:
-        app.include_router(router)
+    app.router.routes.extend(ALL_ROUTES.routes)
     document_rules(app)
     app.add_middleware(Admission, monitor)
     app.add_middleware(Guard, monitor, app.routes)
