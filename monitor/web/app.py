@@ -26,7 +26,6 @@ for _module in pkgutil.iter_modules(routes.__path__):
     ALL_ROUTES.include_router(import_module(f"{routes.__name__}.{_module.name}").router)
 
 
-
 def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     """Build the application from every module in `routes`, behind the guard."""
     app = FastAPI(title="Turnwatch", docs_url=None, redoc_url=None, openapi_url="/api/v1/openapi.json")

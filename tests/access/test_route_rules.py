@@ -10,7 +10,7 @@ from tests.support.access import bearer, visitor, with_token
 ROLES = ["viewer", "reviewer", "admin"]
 # A route that is added to one of these two lists needs a second look.
 OPEN_TO_ANYONE = {"/healthz", "/readyz", "/static/{name}", "/login", "/login/sso", "/login/sso/callback", "/logout"}
-POSTS_FOR_VIEWERS = {"/turns", "/api/v1/harvest", "/actions/account/password"}
+POSTS_FOR_VIEWERS = {"/turns", "/mcp", "/api/v1/harvest", "/actions/account/password"}
 LEAST_RULE = {
     r"/(api/v1/|actions/)?(users|people|tokens)\b.*": "admin of all projects",
     r"/(api/v1/)?audit|/api/v1/forget": "admin",

@@ -1,0 +1,1 @@
+"""The read-only MCP server, through which a coding assistant investigates alerts and failure modes."""
