@@ -21,13 +21,20 @@ SUSPECTS_AGAINST = 7 * DAY
 
 def announce_mode_changes(monitor: Monitor, db: Connection, project: str, changes: Sequence[ModeChange]) -> None:
     """Raise an alert for each mode that is new or back, and resolve those whose mode is fixed, ignored or gone."""
-    for change in changes:
-        if change.event:
-            _raise(monitor, db, change)
-    modes = {mode.id: mode for mode in failure_modes.of_projects(db, Projects.named(project)).values()}
+    events = [change for change in changes if change.event]
+    # In imported history a mode may be fixed and back at once. Its earlier alert ended with that fix.
+    _resolve(monitor, db, project, {change.after.id for change in events if change.event == "back"})
+    for change in events:
+        _raise(monitor, db, change)
+    if events:
+        _resolve(monitor, db, project, set())
+
+
+def _resolve(monitor: Monitor, db: Connection, project: str, were_fixed: set[str]) -> None:
     for stream in segments.streams(db, Projects.named(project)):
         for kind, id_ in failure_modes.firing_alerts(db, stream.pk):
-            state = modes[id_].state if id_ in modes else "gone"
+            mode = failure_modes.find(db, id_, Projects.named(project))
+            state = "fixed" if id_ in were_fixed else mode.state if mode and mode.id == id_ else "gone"
             if resolution := {"fixed": "recovered", "ignored": "accepted", "gone": "retired"}.get(state):
                 resolve_alert(monitor, db, kind, id_, stream=stream.pk, resolution=resolution)
 

@@ -56,7 +56,8 @@ def rename(
     with _deciding(monitor, actor, id_, "rename") as (db, mode):
         if mode.edited and replaces not in (None, mode.title):
             raise EditConflictError(f"somebody has just renamed it to “{mode.title}”; reload the page, and try again")
-        failure_modes.change(db, mode.pk, edited=True, **text)
+        if any(getattr(mode, name) != own for name, own in text.items()):
+            failure_modes.change(db, mode.pk, edited=True, **text)
 
 
 def set_ignored(monitor: Monitor, actor: Actor, id_: str, *, ignored: bool) -> None:
@@ -80,13 +81,9 @@ def merge(monitor: Monitor, actor: Actor, id_: str, into: str) -> None:
     with _deciding(monitor, actor, id_, "merge") as (db, source):
         target = _other_mode(db, source, into, "into")
         merge_modes(db, source, target, monitor.now())
-        # What proved the one fixed says nothing of the other.
-        reopened = {"state": "open", "state_since": None} if (target.state, source.state) in _UNPROVED else {}
-        known = (target.progress or {}) | {"is_known": True}
-        failure_modes.change(db, target.pk, edited=True, progress=known, **reopened)
-
-
-_UNPROVED = {("fixed", "open"), ("fixed", "back"), ("fixed", "ignored")}
+        # What proved the one fixed says nothing of the other, so the two must be proved again together.
+        reopened = {"state": "open", "state_since": None} if target.state == "fixed" else {}
+        failure_modes.change(db, target.pk, progress=(target.progress or {}) | {"is_known": True}, **reopened)
 
 
 def split(monitor: Monitor, actor: Actor, id_: str, turn_ids: Collection[str], title: str) -> str:

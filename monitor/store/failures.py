@@ -171,11 +171,12 @@ def latest(
     *,
     streams: Collection[int] | None = None,
     since: int = -FOREVER,
+    until: int = FOREVER,
     with_text: bool = False,
 ) -> list[SeenFailure]:
     """Return a mode's latest failures, newest first. `with_text` leaves out the turns whose text has expired."""
     has_text = select(~traces.c.expired).where(traces.c.pk == _F.turn).scalar_subquery()
-    wanted = [*_of_mode(mode, streams, since), *([has_text] if with_text else [])]
+    wanted = [*_of_mode(mode, streams, since), _F.time < until, *([has_text] if with_text else [])]
     return _seen(db, *wanted, order=_F.time.desc(), limit=limit)
 
 
@@ -216,3 +217,10 @@ def failed_by(db: Connection, series: int, stream: int, since: int, until: int, 
     found = (_F.series == series) | ((_F.series == EVERY_TURN) & select(verdicts.c.turn).where(*own).exists())
     period = (_F.stream == stream, _F.time >= since, _F.time < until)
     return _seen(db, *period, found, order=_F.time.desc(), limit=limit)
+
+
+def latest_times(db: Connection, mode: int, since: int, limit: int) -> list[int]:
+    """Return the times of a mode's latest failures, oldest first. It reads only the index."""
+    return list(db.scalars(select(_F.time).where(*_of_mode(mode, None, since)).order_by(_F.time.desc()).limit(limit)))[
+        ::-1
+    ]

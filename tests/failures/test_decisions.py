@@ -69,6 +69,7 @@ def test_people_s_categories_are_failure_modes(watch):
     watch.run()
     assert {title.lower().strip("."): count for title, count in counts(watch).items()} == {"wrong price": 2, DOWN: 2}
     assert sorted(mode["only_labelled"] for mode in watch.items("failure-modes")) == [False, True]
+    assert {row["category"]: row["turns"] for row in watch.items("categories")} == counts(watch)
 
     watch.http.delete("/api/v1/labels", params={"turn_id": "t2"})
     watch.post("labels", [{"turn_id": id_, "label": "pass"} for id_ in ("t0", "t1")])

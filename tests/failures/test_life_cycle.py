@@ -85,9 +85,21 @@ def test_imported_history_gives_the_same_alert_in_any_order_and_pages_nobody(ope
     assert (one, webhook.requests) == (other, [])
 
 
+def test_a_fix_and_a_return_that_are_imported_together_are_both_seen(watch):
+    faults = [*mixed(100, slow=0.2), *mixed(60, gateway_down=0.3), *[None] * 120, *mixed(40, gateway_down=0.3)]
+    send(watch, faults)
+    assert state(watch) == "back"
+    assert [(a["kind"], a["state"]) for a in mode_alerts(watch)] == [
+        ("new_failure_mode", "resolved"),
+        ("failure_mode_back", "firing"),
+    ]
+
+
 def test_a_pause_in_its_tag_s_traffic_is_no_fix(watch):
     send(watch, mixed(100, gateway_down=0.2), tags=["web", "billing"])
     send(watch, [None] * 300, tags=["web", "shipping"])
+    assert state(watch) == "open"
+    send(watch, mixed(20, gateway_down=0.2), tags=["web", "billing"])
     assert state(watch) == "open"
     send(watch, [None] * 100, tags=["web", "billing"])
     assert state(watch) == "fixed"

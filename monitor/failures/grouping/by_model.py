@@ -25,7 +25,7 @@ from monitor.store.failures import ONE_OFF, WAITING, Failure, SeenFailure
 
 PURPOSE = "failure_modes"
 """The name under which these calls appear in the budget."""
-BATCH = 50
+BATCH, SMALLEST_SHARE, REGROWTH = 50, 0.25, 1.2
 WAITING_CONSIDERED = 400
 ONE_OFFS_CONSIDERED = 200
 """How far back one-offs are read again when a mode is made: it may be an old fault that was only just named."""
@@ -104,8 +104,8 @@ def _next_batch(db: Connection, project: str, room: int) -> GroupingBatch | None
     if not (waiting or outdated or together):
         return None
     wanted = dict.fromkeys([*waiting, *outdated, *one_offs])
-    chosen = list(wanted)[: BATCH >> min(ledger.bad_replies, 2)]
-    modes = _known_modes(db, project, int(room * SHARE_FOR_MODES))
+    chosen = list(wanted)[: round(BATCH * ledger.batch_share)]
+    modes = _known_modes(db, project, int(room * SHARE_FOR_MODES * ledger.batch_share))
     described = [_describe_mode(mode) for mode in modes]
     evidence = read_evidence(db, {seen.failure.turn for seen in chosen})
     items = [_describe_failure(seen.failure, evidence[seen.failure.turn]) for seen in chosen]
@@ -163,7 +163,7 @@ def _conclude(
     stored = {f for own in failures.of_turns(db, [s.failure.turn for s in batch.failures]).values() for f in own}
     current = {at: seen for at, seen in enumerate(batch.failures) if seen.failure in stored}
     if isinstance(outcome, UnusableReplyError):
-        ledger.bad_replies += 1
+        ledger.batch_share = max(SMALLEST_SHARE, ledger.batch_share / 2)
         changed = [replace(s.failure, read_in_call=ledger.calls) for s in current.values() if s.failure.mode == WAITING]
         counters.add_problem(db, "ungrouped_failures", f"the grouping model's reply was not used: {outcome}", now)
         wait = RETRY_AFTER
@@ -203,5 +203,5 @@ def _apply(
     placed = {at: mode for at, mode in placed.items() if at in current}
     new_one_offs = sum(mode == ONE_OFF and current[at].failure.mode == WAITING for at, mode in placed.items())
     ledger.new_one_offs = 0 if batch.is_only_one_offs else ledger.new_one_offs + new_one_offs
-    ledger.bad_replies = 0
+    ledger.batch_share = min(1, ledger.batch_share * REGROWTH)
     return [replace(current[at].failure, mode=mode, read_in_call=ledger.calls) for at, mode in placed.items()]

@@ -74,14 +74,17 @@ class RequestModes:
         return joined
 
     def _title(self, members: Sequence[SeenFailure]) -> str | None:
-        """Return the most typical request, with only the words that enough users wrote."""
+        """Return a typical request, with only the words that enough users wrote. None if too little is left."""
         one_each = list({seen.user: seen.failure.turn for seen in members}.values())[:READ_FOR_A_TITLE]
         loaded = {pk: stored.turn for pk, stored in turns.load(self._db, one_each).items()}
         wordings = sorted(gist(request[:600]) for request in opening_requests(self._db, loaded).values())
         users = Counter(word for wording in wordings for word in set(wording))
-        shared = [[word for word in wording if users[word] >= FEWEST_USERS_FOR_A_REQUEST] for wording in wordings]
-        typical = max(shared, key=lambda words: sum(2 * users[word] - len(wordings) for word in words), default=[])
-        typical = typical or max(shared, key=len, default=[])
+        shared = {own: [word for word in own if users[word] >= FEWEST_USERS_FOR_A_REQUEST] for own in wordings}
+        # Requests in several languages share their meanings sooner than their words. The mode waits for the words.
+        telling = [
+            words for own, words in shared.items() if 2 * len(words) >= len(own) and request_terms(" ".join(words))
+        ]
+        typical = max(telling, key=lambda words: sum(users[word] for word in set(words)), default=[])
         return f"Users struggle after asking “{' '.join(typical[:LONGEST_TITLE])}”" if typical else None
 
 

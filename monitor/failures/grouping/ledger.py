@@ -19,8 +19,8 @@ class CallLedger:
     """The latest call that made a mode. One-offs that were last read before it may belong to that mode."""
     new_one_offs: int = 0
     """How many failures became one-offs since the one-offs were last read together."""
-    bad_replies: int = 0
-    """In a row."""
+    batch_share: float = 1
+    """How much of a full batch is sent. It halves after a bad reply, as the model may read or write too little."""
 
     @property
     def allows_a_call(self) -> bool:

@@ -22,6 +22,8 @@ RATE_FROM_LATEST = 60
 """The earlier rate is that of these occurrences, so a mode that has only become rarer is held to its new rate."""
 RATE_FROM_RETURN = 10
 """With this many occurrences since it came back, the quiet time before them is left out of its rate."""
+TIMES_READ, MOST_GAPS, LONG_GAP = 2000, 3, 8
+"""A long gap is this many times the median. In steady traffic, any proof takes a longer one."""
 LONGEST_RATE_PERIOD = 90 * DAY
 SHORTEST_QUIET, LONGEST_QUIET = 10 * MINUTE, 2 * DAY
 
@@ -63,15 +65,40 @@ def fix_proof(reader: ProjectReader, mode: FailureMode) -> FixProof:
     return max(proofs, key=lambda proof: (proof.is_proved, -(inf if proof.needed is None else proof.needed)))
 
 
+def longest_gaps(reader: ProjectReader, mode: FailureMode) -> list[list[int]]:
+    """Return the few stretches, between two of a mode's occurrences, that are long enough to have been a fix.
+
+    When history is imported, a fix and the mode's return arrive together, and only such a gap shows them.
+    """
+    span = reader.activity[mode.pk]
+    times = failures.latest_times(reader.db, mode.pk, mode.state_since or -FOREVER, TIMES_READ)
+    gaps = sorted(pairwise(times), key=lambda gap: gap[0] - gap[1])
+    usual = gaps[len(gaps) // 2][1] - gaps[len(gaps) // 2][0] if gaps else 0
+    shortest = max(LONG_GAP * usual, shortest_quiet(mode, span))
+    return sorted([last + 1, following] for last, following in gaps[:MOST_GAPS] if following - last > shortest)
+
+
+def was_fixed_during(reader: ProjectReader, mode: FailureMode, since: int, until: int) -> bool:
+    """Return whether one of `longest_gaps` would have proved the mode fixed."""
+    latest = failures.latest(reader.db, mode.pk, LATEST_READ, until=since)
+    threshold = rules.threshold_after_a_gap(reader.activity[mode.pk].failures)
+    return _proof_from(reader, mode, latest, since, threshold, until).is_proved
+
+
 def _proof_from(
-    reader: ProjectReader, mode: FailureMode, latest: Sequence[SeenFailure], start: int, threshold: float
+    reader: ProjectReader,
+    mode: FailureMode,
+    latest: Sequence[SeenFailure],
+    start: int,
+    threshold: float,
+    end: int = FOREVER,
 ) -> FixProof:
     earlier = _rate_sample(mode, [seen for seen in latest if start - LONGEST_RATE_PERIOD < seen.failure.time < start])
     if len(earlier) < 2:
         return FixProof(since=start)
     # The oldest only opens the period. Counting it too would overstate the rate.
     opening, earlier = earlier[-1].failure.time + 1, earlier[:-1]
-    since, until = _read_stretch(reader, earlier, start)
+    since, until = _read_stretch(reader, earlier, start, end)
     # A fix may have worked a while before anybody said so. That quiet time is not part of the earlier rate.
     closing = earlier[0].failure.time + 1
     exposure = reader.exposure
@@ -112,10 +139,10 @@ def _rate_sample(mode: FailureMode, latest: Sequence[SeenFailure]) -> list[SeenF
     return since_return if mode.state == "back" and len(since_return) >= RATE_FROM_RETURN else sample
 
 
-def _read_stretch(reader: ProjectReader, earlier: Sequence[SeenFailure], start: int) -> tuple[int, int]:
-    """Return the longest stretch from `start` on in which every failure has been grouped."""
+def _read_stretch(reader: ProjectReader, earlier: Sequence[SeenFailure], start: int, end: int) -> tuple[int, int]:
+    """Return the longest stretch between two times in which every failure has been grouped."""
     needs_signals = any(seen.failure.source in ("request", "comment") for seen in earlier)
-    end = max(start, min(reader.grouped_until, reader.signals_until if needs_signals else FOREVER))
+    end = max(start, min(end, reader.grouped_until, reader.signals_until if needs_signals else FOREVER))
     sampled = {pk for pk, series in reader.exposure.series.items() if series.sampled}
     if not any(seen.failure.series in sampled or seen.failure.source == "comment" for seen in earlier):
         return start, end  # Errors, checks and requests never wait for the model.

@@ -36,10 +36,10 @@ class HarvestedTurn:
 
     @property
     def category(self) -> str:
-        """A person's category, or the title of its failure mode. A turn with neither is named after what failed."""
-        return self.evidence.category or (
-            self.mode.title if self.mode else ungrouped_category(self.turn, self.evidence)
-        )
+        """The title of its failure mode. Until it has one, it is a person's category, or says what failed."""
+        if self.mode:
+            return self.mode.title
+        return self.evidence.category or ungrouped_category(self.turn, self.evidence)
 
     @property
     def failed_calls(self) -> list[dict[str, Any]]:

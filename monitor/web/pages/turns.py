@@ -11,7 +11,7 @@ from monitor.core.errors import InputError
 from monitor.core.json_values import storable
 from monitor.core.projects import Projects
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, harvest, labels, traces, turn_lists, turns
+from monitor.store import Connection, failure_modes, harvest, labels, traces, turn_lists, turns
 from monitor.store.turns import TurnSummary
 from monitor.turns.assembly.timeline import timeline
 from monitor.turns.query import CURSOR, cursor_of, position_of, stored_forms
@@ -80,7 +80,7 @@ def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = 
         head = find_turn(db, turn_id, view.projects.narrowed_to(view.query.get("project")))
         (turn,), loaded = turn_records(db, [head]), traces.load(db, [head.pk])
         given = labels.of_turns(db, [head.pk])[head.pk]
-        decision = harvest.review_of(db, head.pk)
+        decision, modes = harvest.review_of(db, head.pk), failure_modes.of_turns(db, [head.pk])[head.pk]
     view.move_to(turn["project"], turn["environment"])
     return view.render(
         "turns",
@@ -88,6 +88,7 @@ def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = 
         turn=turn,
         head=head,
         labels=given,
+        modes=modes,
         is_golden=decision is not None and decision.state == "accepted",
         timeline=timeline(loaded[0].parts if loaded else [], view.monitor.config),
     )
