@@ -16,7 +16,7 @@ MOST_FINGERPRINTS = 1000
 TOO_MANY = f"a project has over {MOST_FINGERPRINTS} different error messages; further ones count as one-offs"
 OTHERS_FOR_A_TEMPLATE = 3
 DESCRIPTIONS = {
-    "error": "Turns with this error. Each … stands for a value that varies.",
+    "error": "Turns with this error, whatever its ids and other values.",
     "check": "Turns that this check failed for this reason.",
     "judge": "All the turns that this judge failed. Set failure_modes.model to split them by their cause.",
     "person": "A category that a person gave.",
