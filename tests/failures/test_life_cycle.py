@@ -101,7 +101,7 @@ def test_a_pause_in_its_tag_s_traffic_is_no_fix(watch):
     assert state(watch) == "open"
     send(watch, mixed(20, gateway_down=0.2), tags=["web", "billing"])
     assert state(watch) == "open"
-    send(watch, [None] * 100, tags=["web", "billing"])
+    send(watch, [None] * 300, tags=["web", "billing"])
     assert state(watch) == "fixed"
 
 

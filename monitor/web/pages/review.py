@@ -1,17 +1,16 @@
 """People label turns: from the queue, without seeing the judge's verdict, or wherever they find one."""
 
-import re
 from collections import Counter
 from typing import Any, Literal
 from urllib.parse import urlencode
 
 import orjson
-import yaml
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel
 
 from monitor.access.audited_reads import record_export
 from monitor.core.errors import InputError
+from monitor.failures.judge_draft import draft_judge
 from monitor.review.labels import read_label, save_labels, undo_label
 from monitor.review.queue import GOAL, Pick, next_pick
 from monitor.store import Connection, labels, turns
@@ -108,7 +107,7 @@ def category(view: TheView, name: str, download: bool = False) -> Response:
         listed = turn_records(db, list(dict.fromkeys(head for head, _ in given[::-1]))[:MOST_CATEGORY_TURNS])
     if not given:
         raise HTTPException(404, "No label in this period has that category.")
-    judge = "_".join(["no", *re.findall(r"[^\W_]+", name.lower())])[:64]
+    judge, text = draft_judge(name)
     if download:
         record_export(view.monitor, view.caller.actor(), "labels", view.projects.narrowed_to(view.scope.project))
         records = (
@@ -120,10 +119,6 @@ def category(view: TheView, name: str, download: bool = False) -> Response:
             headers={"content-disposition": 'attachment; filename="labels.jsonl"'},
             media_type="application/jsonl",
         )
-    # The configuration would read `${NAME}` as a variable.
-    question = f"Is the assistant's answer free of this fault: {name.replace('${', '$ {')}?"
-    draft = {"judges": [{"name": judge, "question": question, "reads": ["history", "input", "tool_calls", "output"]}]}
-    text = yaml.safe_dump(draft, allow_unicode=True, sort_keys=False, default_flow_style=None)
     notes = {head.id: label.note for head, label in given}
     return view.render("category", name=name, judge=judge, draft=text, listed=listed, notes=notes, count=len(given))
 
