@@ -2,6 +2,14 @@ import pytest
 
 from tests.support import grouping_model
 
+ONLY_MODE_ALERTS = {"topics": False, "disabled": ["drop", "signal", "latency", "cost"]}
+
+
+@pytest.fixture
+def open_watch(open_watch):
+    """Leaves out topics and the detectors, which take most of the time and have their own tests."""
+    return lambda alerts=None, **config: open_watch(alerts=ONLY_MODE_ALERTS | (alerts or {}), **config)
+
 
 @pytest.fixture
 def grouping_calls(model_server):
