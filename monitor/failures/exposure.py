@@ -1,15 +1,18 @@
 """How many turns could have shown a failure: the denominator of its rate, and the evidence that it has stopped."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cache
 from itertools import pairwise
+from operator import itemgetter
 
 from judges.rates import Sums
 from monitor.core.clock import DAY, HOUR, hour_of
 from monitor.metrics import rollups
 from monitor.metrics.tally import sums_of
-from monitor.metrics.totals import Totals, add_up
-from monitor.store import Connection, verdicts
+from monitor.metrics.totals import Totals
+from monitor.store import Connection, checked_turns, verdicts
 from monitor.store.segments import Segment
 
 BUSY_HOUR = 10_000
@@ -22,7 +25,8 @@ class Exposure:
     """Reads streams' totals within one transaction, and remembers them for the next mode."""
 
     def __init__(self, db: Connection) -> None:
-        self.series = verdicts.all_series(db)
+        self._db, self.series = db, verdicts.all_series(db)
+        self._hour = cache(self._read_hour)
         self._between = cache(lambda stream, since, until: rollups.between(db, stream, since, until))
 
     def judge_of(self, series: int) -> str:
@@ -47,11 +51,35 @@ class Exposure:
         hour: Totals = self._between(stream.pk, hour_of(time), hour_of(time) + HOUR)
         return hour.at(stream.pk, "turns") > BUSY_HOUR
 
-    def totals(self, stream: Segment, since: int, until: int, *, outwards: bool) -> Totals:
-        """Return a stream's totals for a period, which is `rounded`."""
+    def checked_between(
+        self, stream: Segment, segment: int, judge: str, since: int, until: int, *, outwards: bool
+    ) -> Sums:
+        """Return the number (`n`) and weight (`w`) of a segment's turns that a judge checked in a `rounded` period."""
         since, until = self.rounded(stream, since, until, outwards=outwards)
-        cuts = [since, *range(since - since % DAY + DAY, until, DAY), until]
-        return add_up(self._between(stream.pk, start, end) for start, end in pairwise(cuts) if start < end)
+        first_whole = min(until, hour_of(since + HOUR - 1))
+        last_part = max(first_whole, hour_of(until))
+        # Whole days are the same for every mode, so they are added up once.
+        cuts = [first_whole, *range(first_whole - first_whole % DAY + DAY, last_part, DAY), last_part]
+        totals = (self._between(stream.pk, start, end) for start, end in pairwise(cuts) if start < end)
+        parts = [self.checked(own.of(segment), judge) for own in totals]
+        for start, end in ((since, first_whole), (last_part, until)):
+            if start < end:
+                times, running = self._hour(stream.pk, hour_of(start), judge).get(segment, ([], [0.0]))
+                first, last = bisect_left(times, start), bisect_left(times, end)
+                parts.append(Sums(last - first, running[last] - running[first]))
+        return add_sums(parts)
+
+    def _read_hour(self, stream: int, hour: int, judge: str) -> dict[int, tuple[list[int], list[float]]]:
+        """Return, by segment, the times of an hour's checked turns, and the running sum of their weights."""
+        series = None if judge == ALL_TURNS else self.versions_of([judge])
+        rows = checked_turns.between(self._db, stream, hour, hour + HOUR, series)
+        found: dict[int, tuple[list[int], list[float]]] = defaultdict(lambda: ([], [0.0]))
+        for time, segments, pk, probability in sorted(rows, key=itemgetter(0)):
+            weight = 1 / (probability or 1) if series and self.series[pk].sampled else 1
+            for times, running in map(found.__getitem__, segments):
+                times.append(time)
+                running.append(running[-1] + weight)
+        return found
 
     def checked(self, columns: Mapping[str, float], judge: str) -> Sums:
         """Return, from one segment's totals, the sums over the turns that a judge passed or failed. `wy` is unused."""

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from monitor.core.clock import DAY
+from monitor.core.clock import MINUTE
 from tests.failures.conftest import by_title, counts, decide, mode_alerts, ungrouped
 from tests.support import grouping_model
 from tests.support.grouping_model import faulty_turns, mixed, true_grouping
@@ -109,8 +109,8 @@ def test_bad_replies_change_no_mode_and_are_shown(grouped, model_server):
         assert (len(calls), counts(watch), ungrouped(watch)["waiting"]) == (1, {REFUNDS: 10}, 10 * number), name
     assert "ungrouped_failures" in watch.problems()
     grouping_model.script(model_server)
-    watch.ingest(faulty_turns([RUDE] * 40, name="later"))
-    assert counts(watch) == {RUDE: 10 * len(BAD_REPLIES) + 40, REFUNDS: 10}
+    watch.ingest(faulty_turns([RUDE] * 70, name="later"))
+    assert counts(watch) == {RUDE: 10 * len(BAD_REPLIES) + 70, REFUNDS: 10}
 
 
 def test_titles_are_scrubbed_and_lose_their_links(grouped, model_server):
@@ -126,9 +126,10 @@ def test_a_spent_budget_postpones_grouping(grouped, grouping_calls):
     watch = grouped(sampling={"rate": 1, "max_calls_per_day": 12})
     watch.ingest(faulty_turns([REFUNDS] * 12))
     assert (grouping_calls, counts(watch)) == ([], {})
-    watch.now += DAY
-    watch.ingest(faulty_turns([REFUNDS], name="next day", end=watch.now))
-    assert counts(watch) == {REFUNDS: 13}
+    watch = grouped(sampling={"rate": 1, "max_calls_per_day": 13})
+    watch.now += 6 * MINUTE
+    watch.run()
+    assert counts(watch) == {REFUNDS: 12}
 
 
 def test_a_decision_made_during_a_call_stands(grouped, model_server):

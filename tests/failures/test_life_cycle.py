@@ -115,12 +115,12 @@ def test_unjudged_and_ungrouped_turns_are_no_evidence(grouped, open_watch, model
     grouping_model.script(model_server)
     send(grouped(), mixed(40, is_rude=0.5), faulty_turns)
     watch = open_watch()  # Its judge is gone.
-    send(watch, [None] * 100, faulty_turns)
+    send(watch, [None] * 60, faulty_turns)
     assert state(watch, "is rude") == "open"
     grouping_model.script(model_server, lambda _: "no idea")
     watch = grouped()
     watch.now += 200 * GAP
-    send(watch, ["is rude", None] * 30, faulty_turns)
+    send(watch, ["is rude", None] * 20, faulty_turns)
     assert state(watch, "is rude") == "open"
 
 

@@ -25,7 +25,7 @@ from monitor.store.failures import ONE_OFF, WAITING, Failure, SeenFailure
 
 PURPOSE = "failure_modes"
 """The name under which these calls appear in the budget."""
-BATCH, SMALLEST_SHARE, REGROWTH = 50, 0.25, 1.2
+BATCH, SMALLEST_SHARE, REGROWTH = 50, 0.25, 1.5
 WAITING_CONSIDERED = 400
 ONE_OFFS_CONSIDERED = 200
 """How far back one-offs are read again when a mode is made: it may be an old fault that was only just named."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from math import ceil, inf
 
@@ -102,12 +102,11 @@ def _proof_from(
     # A fix may have worked a while before anybody said so. That quiet time is not part of the earlier rate.
     closing = earlier[0].failure.time + 1
     exposure = reader.exposure
-    before = cache(lambda stream: exposure.totals(reader.streams[stream], opening, closing, outwards=True))
-    after = cache(lambda stream: exposure.totals(reader.streams[stream], since, until, outwards=False))
 
     @cache
     def checked(stream: int, segment: int, judge: str) -> tuple[Sums, Sums]:
-        return exposure.checked(before(stream).of(segment), judge), exposure.checked(after(stream).of(segment), judge)
+        between = partial(exposure.checked_between, reader.streams[stream], segment, judge)
+        return between(opening, closing, outwards=True), between(since, until, outwards=False)
 
     # Each earlier occurrence stands for its own kind of turn, and is expected again only as that kind is checked again.
     kinds = [(s.failure.stream, exposure.judge_of(s.failure.series), _strata(reader, mode, s)) for s in earlier]

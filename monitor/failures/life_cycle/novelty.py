@@ -84,7 +84,9 @@ def _traffic_between(
     series = [*exposure.versions_of(judges), *([EVERY_TURN] if ALL_TURNS in judges else [])]
     turns = 0.0
     for pk in streams if since < until else ():
-        columns = exposure.totals(reader.streams[pk], since, until, outwards=since > start).of(pk)
-        turns += max(exposure.checked(columns, judge).n for judge in judges)
+        turns += max(
+            exposure.checked_between(reader.streams[pk], pk, judge, since, until, outwards=since > start).n
+            for judge in judges
+        )
     others = failures.count_others(reader.db, mode.pk, streams, series, since, until, MOST_COUNTED)
     return others + rules.FAILURES_PER_TURN * turns

@@ -29,10 +29,16 @@ def look(monitor: Monitor, scope: Scope, failure_mode: str | None = None) -> Fai
 
 
 def categories(found: FailureScan, scope: Scope, now: int) -> list[dict[str, Any]]:
-    """Largest first. `trend` counts failures in equal steps from `since` to `until`."""
+    """Return the scanned failures by failure mode, the largest first, with the counts of their candidate cases.
+
+    `trend` counts failures in equal steps from `since` to `until`.
+    """
     members: dict[str, list[Problem]] = defaultdict(list)
+    occurrences: dict[str, list[Occurrence]] = defaultdict(list)
     for problem in found.problems:
         members[problem.example.category].append(problem)
+        for occurrence in problem.occurrences:  # One request may fail in several modes.
+            occurrences[occurrence.category].append(occurrence)
     times = [occurrence.time for problem in found.problems for occurrence in problem.occurrences]
     if not times:
         return []
@@ -42,14 +48,14 @@ def categories(found: FailureScan, scope: Scope, now: int) -> list[dict[str, Any
     records: list[dict[str, Any]] = [
         {
             "category": name,
-            "turns": sum(len(problem.occurrences) for problem in problems),
-            "problems": len(problems),
-            "candidates": sum(not problem.covered_by for problem in problems),
-            "trend": _trend((o for problem in problems for o in problem.occurrences), since, until),
+            "turns": len(own),
+            "problems": len(members[name]),
+            "candidates": sum(not problem.covered_by for problem in members[name]),
+            "trend": _trend(own, since, until),
             "since": iso(since),
             "until": iso(until),
         }
-        for name, problems in sorted(members.items())
+        for name, own in sorted(occurrences.items())
     ]
     return sorted(records, key=lambda record: -record["turns"])
 
