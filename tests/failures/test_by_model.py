@@ -123,13 +123,15 @@ def test_titles_are_scrubbed_and_lose_their_links(grouped, model_server):
 
 
 def test_a_spent_budget_postpones_grouping(grouped, grouping_calls):
-    watch = grouped(sampling={"rate": 1, "max_calls_per_day": 12})
-    watch.ingest(faulty_turns([REFUNDS] * 12))
-    assert (grouping_calls, counts(watch)) == ([], {})
-    watch = grouped(sampling={"rate": 1, "max_calls_per_day": 13})
+    grouped().ingest(faulty_turns([None, *[REFUNDS] * 9]))
+    watch = grouped(sampling={"rate": 1, "max_calls_per_day": 10})
+    watch.post("labels", {"turn_id": "t0", "label": "fail", "note": f"FAULT({REFUNDS})"})
+    watch.run()
+    assert (grouping_calls, ungrouped(watch)["waiting"]) == ([], 10)
+    watch = grouped(sampling={"rate": 1, "max_calls_per_day": 11})
     watch.now += 6 * MINUTE
     watch.run()
-    assert counts(watch) == {REFUNDS: 12}
+    assert counts(watch) == {REFUNDS: 10}
 
 
 def test_a_decision_made_during_a_call_stands(grouped, model_server):
