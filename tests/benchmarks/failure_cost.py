@@ -26,7 +26,9 @@ def timed(name, function, *arguments, **options):
 
 needing_grouping = failures.needing_grouping
 failures.needing_grouping = lambda *arguments: timed("finding the failing turns", needing_grouping, *arguments)
-kinds = {f"{how}_{what}": 0.005 for how in ("lost", "slow", "broken", "stale") for what in "ab cd ef gh ij".split()}
+kinds = {
+    f"{how}_{what}": 0.005 for how in ("lost", "slow", "broken", "stale") for what in ["ab", "cd", "ef", "gh", "ij"]
+}
 turns = erring_turns(mixed(count, **kinds), gap=SECOND // 600, tags=["billing"], release="v1")
 with tempfile.TemporaryDirectory() as folder, closing(Watch(Path(folder))) as watch:
     for start in range(0, count, 2000):
