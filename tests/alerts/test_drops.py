@@ -27,5 +27,7 @@ def test_shuffled_history_gives_the_same_alert_and_pages_nobody(open_watch, webh
     for start in range(0, 1600, 400):
         watch.ingest([turn | {"project": "shuffled"} for turn in turns[start : start + 400]])
     (ordered,), (shuffled,) = (watch.items("alerts", project=name) for name in ("ordered", "shuffled"))
+    for mode in (*ordered["failure_modes"], *shuffled["failure_modes"]):
+        del mode["id"]  # Each project has its own modes.
     assert ordered | {"id": "", "project": ""} == shuffled | {"id": "", "project": ""}
     assert webhook.requests == []
