@@ -9,8 +9,8 @@ from monitor.config.ingest import IngestConfig
 from monitor.core.json_values import parse_nested_json, storable
 from monitor.core.part import Batch
 from monitor.ingest.preprocessing.session_and_user import identify
-from monitor.ingest.preprocessing.streams import join_chunk_events, join_streams
-from monitor.ingest.preprocessing.strip_media import strip_media
+from monitor.ingest.preprocessing.streams import STARTS, join_chunk_events, join_streams
+from monitor.ingest.preprocessing.strip_media import SHORTEST_BARE, strip_media
 
 # As one string, each of these differs in every call. As a structure, its messages are scrubbed and stored once.
 HOLDS_MESSAGES = frozenset(
@@ -36,14 +36,20 @@ def prepare(batch: Batch, config: IngestConfig) -> Counter[str]:
             for key in HOLDS_MESSAGES.intersection(attributes):
                 attributes[key] = _decoded(attributes[key], quoted=key.startswith(("traceloop.", "mlflow.")))
             identify(part, config.mapping)
-            join_streams(attributes)
+            # Most attributes are short texts that neither step would change. One pass spares them both.
+            notable = {
+                key: value
+                for key, value in attributes.items()
+                if type(value) is not str or value[:2] in STARTS or len(value) >= SHORTEST_BARE or ";base64," in value
+            }
+            attributes |= strip_media(join_streams(notable), counts)
             if part.events:
                 part.events = join_chunk_events(part.events)
                 for event in part.events:
                     join_streams(event["attributes"])
         else:
             _join_record(attributes)
-        strip_media(attributes, counts)
+            strip_media(attributes, counts)
         if part.events or part.error:
             part.events, part.error = strip_media([part.events, part.error], counts)
     for score in batch.scores:

@@ -54,7 +54,7 @@ def join_streams(value: Any) -> Any:
         for key, item in value.items() if type(value) is dict else enumerate(value):
             if type(item) is str:
                 if item[:2] in STARTS:
-                    value[key] = _joined_text(item)
+                    value[key] = item if (chunks := _chunks_in_text(item)) is None else join_chunks(chunks)
             elif type(item) is dict or type(item) is list:
                 value[key] = join_streams(item)
     return value

@@ -180,12 +180,14 @@ def _is_judge_request(messages: Sequence[Message]) -> bool:
 def _answer_with_pause(exchange: Exchange, spans: list[SpanData]) -> bool:
     """If the run paused for the user, make its question to them the answer. Returns whether it paused."""
     pauses = [(text, data) for data in spans if (text := pause_prompt(data.span, data.output)) is not None]
+    if not pauses:
+        return False
     # A single word, such as `approval`, is for the application and not for the user.
     if asked := next((pause for pause in pauses if " " in pause[0] or "?" in pause[0]), None):
         exchange.output, exchange.output_span = asked
-    elif pauses and is_structure(exchange.output or ""):
+    elif is_structure(exchange.output or ""):
         exchange.output = None
-    return bool(pauses)
+    return True
 
 
 def _documents(spans: list[SpanData], exchange: Exchange) -> list[Document]:
@@ -208,7 +210,7 @@ def _model_fields(spans: list[SpanData], exchange: Exchange, time: datetime) -> 
         totals = (usage_in(d.span.attributes, d.output) for d in spans if d.kind in ("agent", "other"))
         if total := next((usage for usage in totals if usage.has_counts), None):
             calls = [ModelCall(usage=total, model=model, provider=main.provider)]
-    billed = [call for call in calls if call.usage != Usage()]
+    billed = [call for call in calls if call.usage.has_counts or call.usage != Usage()]
     costs = [cost_usd(call.usage, call.model, call.provider, time) for call in billed]
     return {
         "model": model,

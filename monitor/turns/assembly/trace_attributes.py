@@ -22,6 +22,7 @@ PROMPTS = {
 }
 # What LangChain and LangGraph add to say where a step runs. They say nothing about the traffic.
 FRAMEWORK_TAG = re.compile(r"(?:graph:step|seq:step|map:key|retry:attempt|branch|condition):\S+|langsmith:\w+|nostream")
+_OTHER_PREFIXES = [prefix for prefix in METADATA_PREFIXES if "metadata" not in prefix]
 NAMES_PROMPT = (*PROMPTS, "llm.prompt_template.version")
 
 
@@ -70,6 +71,10 @@ def _metadata(tree: Sequence[Part]) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
     for span in reversed(tree):
         attributes = span.attributes
+        # One search through all names is far cheaper than testing each of a long history's.
+        names = "".join(attributes)
+        if "metadata" not in names and not any(prefix in names for prefix in _OTHER_PREFIXES):
+            continue
         for key in ("metadata", "langfuse.trace.metadata"):
             if isinstance(whole := parse_nested_json(attributes.get(key)), dict):
                 metadata |= whole

@@ -45,7 +45,7 @@ MODELS = ("langfuse.observation.model.name", "gen_ai.response.model", "gen_ai.re
 def read(span: Part) -> SpanData:
     """Return what a span says: its kind, input and output, and any model call, tool call or documents."""
     attributes = span.attributes
-    data = next((reader for mark, reader in READERS.items() if mark in attributes), genai.read)(span)
+    data = READERS.get(next(filter(attributes.__contains__, READERS), ""), genai.read)(span)
     attributes, data.error = data.span.attributes, error_of(span)
     if data.input is None:
         data.input = first_value(attributes, *INPUTS)
@@ -64,7 +64,7 @@ def read(span: Part) -> SpanData:
 
 def _completed(call: ModelCall, data: SpanData) -> ModelCall:
     """Fill in a call from its recorded request and response."""
-    attributes, response = data.span.attributes, decode(data.output)
+    attributes, response = data.span.attributes, data.output and decode(data.output)
     if data.input is not None:
         read_flattened = call.read_request
         call.read_request = lambda: _whole_request(read_flattened(), data.input)

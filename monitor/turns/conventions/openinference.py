@@ -58,17 +58,14 @@ def _prompts(attributes: dict[str, Any]) -> list[Message]:
 
 
 def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> list[Message]:
-    return [
-        _cached_message(role, *flat.items()) if _is_short_text(flat) else _message(flat, role)
-        for flat in indexed(attributes, prefix)
-    ]
-
-
-def _is_short_text(flat: dict[str, Any]) -> bool:
-    try:
-        return len("".join(flat.values())) <= LONGEST_CACHED
-    except TypeError:
-        return False
+    messages = []
+    for flat in indexed(attributes, prefix):
+        try:
+            is_short_text = sum(map(str.__len__, flat.values())) <= LONGEST_CACHED
+        except TypeError:
+            is_short_text = False
+        messages.append(_cached_message(role, *flat.items()) if is_short_text else _message(flat, role))
+    return messages
 
 
 @lru_cache(maxsize=2048)
