@@ -154,7 +154,7 @@ def _are_tokens(texts: list[Any]) -> bool:
     if not all(type(text) is str for text in texts):
         return False
     typical = sorted(map(len, texts))[(len(texts) - 1) // 2]
-    spaced = sum(one.endswith(" ") or other.startswith(" ") for one, other in pairwise(texts))
+    spaced: int = sum(one.endswith(" ") or other.startswith(" ") for one, other in pairwise(texts))
     if spaced and typical <= LONGEST_TYPICAL_PHRASE:
         return spaced * (20 if typical <= LONGEST_TYPICAL_TOKEN else 3) >= len(texts)
     # A sentence that breaks off inside a long number goes on in the next text.
