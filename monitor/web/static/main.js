@@ -1,5 +1,6 @@
 import "./actions.js";
 import "./keys.js";
+import "./terms.js";
 import "./tips.js";
 import { keepLive, LIVE_EVERY_MS } from "./navigation.js";
 import { localise } from "./times.js";
