@@ -1,43 +1,93 @@
 """Keeps the hourly totals current, and reads totals for any period."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from monitor.core.clock import HOUR, hour_of
-from monitor.metrics.tally import tally
+from monitor.metrics.blocks import BlockCounter
+from monitor.metrics.tally import limit_columns
 from monitor.metrics.totals import Totals, add_up
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, budget_shares, rollups, verdicts, work
+from monitor.store import Connection, budget_shares, queues, rollup_changes, rollups, work
+from monitor.store.turns import TurnSummary
+
+OLD_HOURS_PER_RUN = 4
+"""After an upgrade, so few are queued at a time that new turns never wait long behind them."""
+
+
+@dataclass(frozen=True, slots=True)
+class HourRecount:
+    """An hour's new totals and changed blocks, ready to be stored."""
+
+    stream: int
+    hour: int
+    body: bytes | None
+    blocks: dict[tuple[int, int], bytes | None]
+    change_pks: list[int]
+    has_expired_turns: bool
+
+    def save(self, db: Connection) -> None:
+        """Store the totals, and delete the record of the changes that they include."""
+        rollups.save(db, self.stream, self.hour, self.body)
+        rollups.save_blocks(db, self.stream, self.blocks)
+        rollup_changes.remove(db, self.change_pks)
 
 
 def roll_up(monitor: Monitor, leases: list[work.Lease]) -> None:
-    """Count each changed hour afresh, so that a rollup always equals a rebuild."""
+    """Count the changed blocks of each leased hour afresh, so that a rollup always equals a rebuild."""
     with monitor.store.read() as db:
-        counted = {(stream, hour): count(db, stream, hour, hour + HOUR) for stream, hour in (x.key for x in leases)}
+        counted = {lease.key: recount_hour(db, *lease.key) for lease in leases}
     with monitor.store.write() as db:
-        for stream, hour in work.finish(db, leases):
-            totals = counted[stream, hour]
-            rollups.save(db, stream, hour, totals.encode() if totals.segments else None)
-        budget_shares.note_changed_times(db, (lease.key[1] for lease in leases))
+        held = [counted[key] for key in sorted(work.finish(db, leases))]
+        for recount in held:
+            recount.save(db)
+        # Neither an upgrade nor expiry changes how busy a day was, and a new share of the budget rewinds the detector.
+        budget_shares.note_changed_times(db, (r.hour for r in held if r.change_pks and not r.has_expired_turns))
+        work.move(db, queues.OLD_ROLLUPS, queues.ROLL_UP, monitor.now(), OLD_HOURS_PER_RUN)
+
+
+def recount_hour(db: Connection, stream: int, hour: int) -> HourRecount:
+    """Count what changed in an hour. An hour that has no blocks is counted whole, and split if it is busy."""
+    counter, expired = BlockCounter(db, stream), _expired(db, stream, hour)
+    change_pks, times = rollup_changes.read(db, stream, hour)
+    totals = add_up([counter.recount(hour, times), *expired])
+    body = totals.encode() if totals.segments else None
+    return HourRecount(stream, hour, body, counter.changed, change_pks, bool(expired))
+
+
+def keep_totals(db: Connection, heads: Collection[TurnSummary]) -> None:
+    """Make these turns' counts a lasting part of their hours. Call it in the transaction that deletes them, first."""
+    by_hour: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for head in heads:
+        by_hour[head.stream, hour_of(head.time)].append(head.pk)
+    for (stream, hour), pks in by_hour.items():
+        totals = BlockCounter(db, stream).totals_of(rollups.facts_of_turns(db, stream, hour, pks))
+        rollups.save_expired(db, stream, hour, limit_columns(add_up([totals, *_expired(db, stream, hour)])).encode())
 
 
 def count(db: Connection, stream: int, since: int, until: int) -> Totals:
-    """Totals straight from the turns."""
-    facts = rollups.facts(db, stream, since, until)
-    if not facts.turns:
-        return add_up([])
-    return tally(facts, {pk for pk, series in verdicts.all_series(db).items() if series.sampled})
+    """Return totals straight from the stored turns. It takes as long as the period has turns."""
+    return BlockCounter(db, stream).count(since, until, since)
 
 
 def hourly(db: Connection, stream: int, since: int, until: int) -> Iterator[tuple[int, Totals]]:
-    """Each hour's totals, oldest first. An hour that the period covers only in part is counted on the spot."""
+    """Yield each hour's totals, oldest first. The first and last may be of part of an hour."""
     first_whole, last_part = hour_of(since + HOUR - 1), hour_of(until)
     if since < first_whole:
-        yield hour_of(since), count(db, stream, since, min(first_whole, until))
+        yield hour_of(since), BlockCounter(db, stream).read(since, min(first_whole, until))
     for hour, body in rollups.read(db, stream, first_whole, last_part):
         yield hour, Totals.decode(body)
     if first_whole <= last_part < until:
-        yield last_part, count(db, stream, last_part, until)
+        # Turns that retention deleted count at the start of their hour, so that adjacent periods still add up.
+        yield last_part, add_up([BlockCounter(db, stream).read(last_part, until), *_expired(db, stream, last_part)])
 
 
 def between(db: Connection, stream: int, since: int, until: int) -> Totals:
+    """Return a stream's totals for a period."""
     return add_up(totals for _, totals in hourly(db, stream, since, until))
+
+
+def _expired(db: Connection, stream: int, hour: int) -> list[Totals]:
+    body = rollups.read_expired(db, stream, hour)
+    return [Totals.decode(body)] if body else []

@@ -5,6 +5,7 @@
 | `turns`, `input_tokens`, `output_tokens`, `cost_usd` | as named; `costed` counts those with a known cost |
 | `sessions` | turns that open a session, or have none |
 | `latency:<bin>`, `resolution:<bin>` | turns by latency, and resolved sessions by the time that they took |
+| `max:latency:<bin>:up` and `:down`, and the same for `resolution` | not sums: see `bin_value` |
 | `signal:<name>`, `outcome:<name>` | turns with that signal or outcome |
 | `score:<name>:n`, `score:<name>:sum` | numeric feedback |
 | `judge:<series>:<sum>` | each field of `Sums`, and `error`, `skipped` and `pending` |
@@ -13,6 +14,7 @@
 | `turns:session_ww`, `signal:<name>:session_wy` and `_yy` | what else `Sums` needs for a signal's rate |
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
@@ -22,7 +24,7 @@ import numpy as np
 
 from judges.grading import MOST_CHOICES
 from judges.rates import Sums
-from monitor.metrics.totals import Totals
+from monitor.metrics.totals import MAXIMUM, Totals
 from monitor.store import outcomes
 from monitor.store.rollups import Facts
 
@@ -34,15 +36,44 @@ SUMS_WITH_Y = ("wy", "session_wy", "session_yy")
 SUMS_WITHOUT_Y = tuple(name for name in SUMS if name not in SUMS_WITH_Y)
 # A user's check can return any text. Beyond the commonest of a period, its choices are counted together.
 OTHER_CHOICE = "(other)"
+CHOICE_COLUMN = re.compile(r"(judge:\d+:choice:)(.*):wy", re.DOTALL)
+
+
+def _bin_centre(number: int) -> float:
+    return float(f"{BIN_RATIO**number:.3g}")
+
+
+def _bin_ceiling(number: int) -> int:
+    """A whole number above every value in a bin."""
+    return int(BIN_RATIO ** (number + 1)) + 1
+
+
+def bin_value(columns: Mapping[str, float], name: str, number: int) -> float:
+    """Return the value that stands for a bin of a histogram: its centre, moved into the range of its values.
+
+    So equal values read as they are, and some value is always at least as large as the one returned. `up` is the
+    largest value and `down` is the smallest, measured down from the bin's ceiling. Both stop at the centre, which
+    makes them the same in most segments, and so small to store. Release 0.1.0 stored neither.
+    """
+    prefix, centre = f"{MAXIMUM}{name}:{number}", _bin_centre(number)
+    if f"{prefix}:down" not in columns:
+        return centre
+    largest = columns.get(f"{prefix}:up", 0)
+    return largest if largest < centre else round(_bin_ceiling(number) - columns[f"{prefix}:down"], 2)
 
 
 class _Table:
-    """Adds up values of turns into columns of segments."""
+    """Adds up values of turns into columns of segments.
 
-    def __init__(self, segments: list[list[int]], sessions: list[int]) -> None:
+    Only the first `counted` turns are counted. The others are in their sessions and are counted elsewhere, so a sum
+    over sessions holds what the counted turns add to it.
+    """
+
+    def __init__(self, segments: list[list[int]], sessions: list[int], counted: int) -> None:
         self._turns = len(segments)
         # One entry for each segment of each turn.
         self._turn = np.repeat(np.arange(self._turns), [len(own) for own in segments])
+        self._is_counted = self._turn < counted
         self._pks, self._segment = np.unique([pk for own in segments for pk in own], return_inverse=True)
         pairs = self._segment * self._turns + np.array(sessions)[self._turn]
         groups, self._group = np.unique(pairs, return_inverse=True)
@@ -56,35 +87,48 @@ class _Table:
         return spread
 
     def add(self, name: str, by_turn: Any) -> None:
-        self._columns[name] = np.bincount(self._segment, by_turn[self._turn], len(self._pks))
+        self._columns[name] = np.bincount(self._segment, by_turn[self._turn] * self._is_counted, len(self._pks))
 
     def add_bins(self, name: str, by_turn: Any) -> None:
         """A histogram of the values that are not NaN."""
         values = by_turn[self._turn]
-        known = ~np.isnan(values)
+        known = ~np.isnan(values) & self._is_counted
         bins, column = np.unique(np.rint(np.log(values[known].clip(1)) / np.log(BIN_RATIO)), return_inverse=True)
-        counts = np.bincount(column * len(self._pks) + self._segment[known], minlength=len(bins) * len(self._pks))
-        self._columns.update(zip((f"{name}:{x:.0f}" for x in bins), counts.reshape(-1, len(self._pks)), strict=True))
+        numbers, whole = [int(number) for number in bins], np.floor(values[known].clip(0))
+        centres = np.array([_bin_centre(number) for number in numbers])[column]
+        ceilings = np.array([_bin_ceiling(number) for number in numbers], float)[column]
+        counts, up, down = np.zeros((3, len(bins), len(self._pks)))
+        cells = (column, self._segment[known])
+        np.add.at(counts, cells, 1)
+        np.maximum.at(up, cells, np.minimum(whole, centres))
+        np.maximum.at(down, cells, ceilings - np.maximum(whole, centres))
+        for row, number in enumerate(numbers):
+            self._columns[f"{name}:{number}"] = counts[row]
+            self._columns[f"{MAXIMUM}{name}:{number}:up"] = up[row]
+            self._columns[f"{MAXIMUM}{name}:{number}:down"] = down[row]
 
     def by_session(self, by_turn: Any) -> Any:
-        """Sums over the turns that share a session and a segment."""
-        return np.bincount(self._group, by_turn[self._turn])
+        """Sums over the turns that share a session and a segment: a row with the counted turns, and a row without."""
+        values = by_turn[self._turn]
+        return np.array([np.bincount(self._group, values), np.bincount(self._group, values * ~self._is_counted)])
 
     def add_sessions(self, name: str, by_session: Any) -> None:
-        self._columns[name] = np.bincount(self._segment_of_group, by_session, len(self._pks))
+        self._columns[name] = np.bincount(self._segment_of_group, by_session[0] - by_session[1], len(self._pks))
 
     def totals(self) -> Totals:
         names = sorted(self._columns)
-        return Totals(tuple(self._pks.tolist()), tuple(names), np.column_stack([self._columns[x] for x in names]))
+        values, has_turns = np.column_stack([self._columns[name] for name in names]), self._columns["turns"] > 0
+        return Totals(tuple(self._pks[has_turns].tolist()), tuple(names), values[has_turns])
 
 
 def tally(facts: Facts, sampled_series: Collection[int]) -> Totals:
+    """Return the totals of at least one turn. Verdicts of `sampled_series` are weighted by their probabilities."""
     pks, session_ids, segments, *numbers = zip(*facts.turns, strict=True)
     probability, input_tokens, output_tokens, cost, latency = np.array(numbers, float)
     row_of = {pk: row for row, pk in enumerate(pks)}
     first_rows: dict[str, int] = {}
     sessions = [first_rows.setdefault(id_, row) if id_ else row for row, id_ in enumerate(session_ids)]
-    table = _Table(list(segments), sessions)
+    table = _Table(list(segments), sessions, facts.counted)
 
     ones = np.ones(len(pks))
     table.add("turns", ones)
@@ -100,6 +144,33 @@ def tally(facts: Facts, sampled_series: Collection[int]) -> Totals:
     _count_verdicts(table, facts, row_of, weights)
     _count_values(table, facts, row_of, weights)
     return table.totals()
+
+
+def limit_columns(totals: Totals) -> Totals:
+    """Return a sum of blocks with no more score names and choices than one block may have.
+
+    The rarest scores are left out, and the rarest choices are counted together.
+    """
+    columns, scores = dict(zip(totals.columns, totals.values.T, strict=True)), Counter[str]()
+    choices: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, values in columns.items():
+        if name.startswith(outcomes.SCORE) and name.endswith(":n"):
+            scores[name.removesuffix(":n")] = values.max()
+        elif (match := CHOICE_COLUMN.fullmatch(name)) and match[2] != OTHER_CHOICE:
+            choices[match[1]][match[2]] = values.max()
+    rare_scores = scores.most_common()[MOST_SCORE_NAMES:]
+    rare_choices = [
+        (prefix, choice) for prefix, own in choices.items() for choice, _ in own.most_common()[MOST_CHOICES:]
+    ]
+    if not rare_scores and not rare_choices:
+        return totals
+    for name, _ in rare_scores:
+        del columns[f"{name}:n"], columns[f"{name}:sum"]
+    for prefix, choice in rare_choices:
+        for field in SUMS_WITH_Y:
+            other = f"{prefix}{OTHER_CHOICE}:{field}"
+            columns[other] = columns.get(other, 0) + columns.pop(f"{prefix}{choice}:{field}")
+    return Totals(totals.segments, tuple(columns), np.column_stack(list(columns.values())))
 
 
 def _count_signals(table: _Table, facts: Facts, row_of: Mapping[int, int], session_turns: Any) -> None:
@@ -201,6 +272,7 @@ def choice_sums_of(columns: Mapping[str, float], series: int, listed: Sequence[s
 
 
 def signal_sums_of(columns: Mapping[str, float], name: str) -> Sums:
+    """Return the sums behind a signal's rate, from one segment's totals."""
     turns, raised = columns.get("turns", 0), columns.get(f"signal:{name}", 0)
     clustered = (columns.get(f"signal:{name}:session_{product}", 0) for product in ("wy", "yy"))
     return Sums(turns, turns, raised, turns, columns.get("turns:session_ww", 0), *clustered)

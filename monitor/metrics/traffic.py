@@ -7,7 +7,7 @@ from typing import Any
 
 from judges.rates import Rate, rate_of, wilson
 from monitor.metrics import rollups
-from monitor.metrics.tally import BIN_RATIO, signal_sums_of
+from monitor.metrics.tally import bin_value, signal_sums_of
 from monitor.signals import SIGNALS
 from monitor.store import Connection, outcomes
 from monitor.store.scope import Scope, shown_segments
@@ -16,6 +16,7 @@ Columns = Mapping[str, float]
 
 
 def traffic_report(db: Connection, scope: Scope, by: str | None = None) -> list[dict[str, Any]]:
+    """Return a row of traffic figures for each stream in scope, or for each of its segments along `by`."""
     rows = []
     for stream, shown in shown_segments(db, scope, by):
         totals = rollups.between(db, stream.pk, scope.since, scope.until)
@@ -25,6 +26,7 @@ def traffic_report(db: Connection, scope: Scope, by: str | None = None) -> list[
 
 
 def traffic_of(columns: Columns) -> dict[str, Any]:
+    """Return all the traffic figures of one segment."""
     return {
         "turns": round(columns.get("turns", 0)),
         "sessions": round(columns.get("sessions", 0)),
@@ -37,7 +39,7 @@ def traffic_of(columns: Columns) -> dict[str, Any]:
 
 
 def signal_rates(columns: Columns) -> dict[str, dict[str, Any]]:
-    """For each signal, the share of turns that have it."""
+    """Return, for each signal, the share of turns that have it."""
     sums = {name: signal_sums_of(columns, name) for name in SIGNALS}
     return {name: _record(own.wy, own.n, rate_of(own)) for name, own in sums.items()}
 
@@ -69,18 +71,18 @@ def outcomes_of(columns: Columns) -> dict[str, Any]:
 
     return {
         "resolved": share(outcomes.RESOLVED, outcomes.UNRESOLVED),
-        "resolution_seconds": _percentiles(columns, "resolution:"),
+        "resolution_seconds": _percentiles(columns, "resolution"),
         "converted": share(outcomes.CONVERTED, outcomes.UNCONVERTED),
     }
 
 
 def latency_of(columns: Columns) -> dict[str, float] | None:
-    """`{n, p50, p90, p95, p99}` in milliseconds, each within 5%."""
-    return _percentiles(columns, "latency:")
+    """Return `{n, p50, p90, p95, p99}` in milliseconds, each within 5%."""
+    return _percentiles(columns, "latency")
 
 
 def cost_of(columns: Columns) -> dict[str, Any]:
-    """`n` counts the turns whose cost is known."""
+    """Return cost and tokens. `n` counts the turns whose cost is known."""
     known, usd = round(columns.get("costed", 0)), columns.get("cost_usd", 0)
     return {
         "n": known,
@@ -91,13 +93,14 @@ def cost_of(columns: Columns) -> dict[str, Any]:
     }
 
 
-def _percentiles(columns: Columns, prefix: str) -> dict[str, float] | None:
+def _percentiles(columns: Columns, histogram: str) -> dict[str, float] | None:
+    prefix = f"{histogram}:"
     bins = sorted((int(name.removeprefix(prefix)), n) for name, n in columns.items() if name.startswith(prefix))
     if not bins:
         return None
     below = list(accumulate(n for _, n in bins))
-    centres = {rank: BIN_RATIO ** bins[bisect_left(below, below[-1] * rank / 100)][0] for rank in (50, 90, 95, 99)}
-    return {"n": round(below[-1])} | {f"p{rank}": float(f"{centre:.3g}") for rank, centre in centres.items()}
+    ranks = {rank: bins[bisect_left(below, below[-1] * rank / 100)][0] for rank in (50, 90, 95, 99)}
+    return {"n": round(below[-1])} | {f"p{rank}": bin_value(columns, histogram, at) for rank, at in ranks.items()}
 
 
 def _share(count: float, n: float) -> dict[str, Any]:

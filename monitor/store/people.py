@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, delete, select, tuple_
+from sqlalchemy import BigInteger, Column, Connection, Index, LargeBinary, Table, delete, select, tuple_
 
 from monitor.store.feedback import Subject
 from monitor.store.sql import Key, chunks, insert_missing, metadata, upsert
@@ -15,6 +15,7 @@ lookups = Table(
     Column("project", Key, primary_key=True),
     Column("about", Key, primary_key=True),
     Column("about_id", Key, primary_key=True),
+    Index(None, "about_id"),
     sqlite_with_rowid=False,
     info=BUILT_IN,
 )

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from monitor.core.clock import SECOND, hour_of
-from monitor.store import Connection, failures, work
+from monitor.core.clock import SECOND
+from monitor.store import Connection, failures, rollup_changes, work
 from monitor.store.turns import TurnSummary
 
 ERASE = "erase"  # (trace pk,)
@@ -21,6 +21,7 @@ NAME_FAILURES = "name_failures"  # (project,)
 COUNT_FAILURES = "count_failures"  # (stream pk, hour)
 REVIEW_MODES = "review_failure_modes"  # (project,), or (project, "quiet")
 ROLL_UP = "roll_up"  # (stream pk, hour)
+OLD_ROLLUPS = "old_rollups"  # (stream pk, hour); `roll_up` moves these to its own queue, a few at a time
 DETECT = "detect"  # (stream pk, series pk or a measure's name)
 REWATCH = "rewatch"  # (stream pk,); `alerts.periodic` takes these
 NOTIFY = "notify"  # (channel,)
@@ -47,9 +48,14 @@ def resample(db: Connection, heads: Iterable[TurnSummary], now: int) -> None:
     work.add(db, SAMPLE, [(head.pk,) for head in heads], now)
 
 
+def recount_rollups(db: Connection, heads: Collection[TurnSummary], now: int) -> None:
+    """Queue the rollup blocks of these turns to be counted again."""
+    work.add(db, ROLL_UP, rollup_changes.add(db, heads), now + GATHER_FOR)
+
+
 def recount(db: Connection, heads: Collection[TurnSummary], now: int) -> None:
-    """Anything that is counted about these turns has changed."""
-    work.add(db, ROLL_UP, {(head.stream, hour_of(head.time)) for head in heads}, now + GATHER_FOR)
+    """Queue all that depends on what is counted about these turns: rollups, detection and failure modes."""
+    recount_rollups(db, heads, now)
     work.add(db, REWATCH, earliest(((head.stream,), head.time) for head in heads), now)
     times = {head.pk: head.time for head in heads}
     work.add(db, GROUP_FAILURES, {(pk,): times[pk] for pk in failures.needing_grouping(db, times)}, now + GATHER_FOR)

@@ -46,6 +46,7 @@ traces = Table(
     Index(None, "scope"),
     # Partial, since SQLite takes an index that starts with `expired` for a selective one, and then reads all of it.
     Index(None, "arrived", sqlite_where=text("expired = 0"), postgresql_where=text("NOT expired")),
+    Index("traces_expired_by_arrived", "arrived", sqlite_where=text("expired = 1"), postgresql_where=text("expired")),
     sqlite_autoincrement=True,  # A pk that was erased must never name another trace.
     info=BUILT_IN,
 )

@@ -18,10 +18,10 @@ from monitor.core.clock import DAY, HOUR, hour_of
 from monitor.core.part import Part
 from monitor.core.projects import ALL_PROJECTS
 from monitor.evaluation.registry import register_judges
-from monitor.metrics.rollups import count
+from monitor.metrics.rollups import recount_hour
 from monitor.runtime.context import Monitor
 from monitor.signals import SIGNALS
-from monitor.store import counters, rollups, search, segments, signals, texts, traces, turns, verdicts
+from monitor.store import counters, search, segments, signals, texts, traces, turns, verdicts
 from monitor.store.verdicts import StoredVerdict
 
 PERIOD, BATCH, TURNS_PER_SESSION, USERS = 30 * DAY, 5000, 3, 50_000
@@ -90,19 +90,18 @@ def store(db, batch, series, chance, now):
     counters.add(db, {"turns": len(batch)}, now)
 
 
-def fill(monitor, total):
+def fill(monitor, total, period=PERIOD):
     now, chance, series = monitor.now(), random.Random(1), list(register_judges(monitor).checks)
-    start = now - PERIOD
+    start = now - period
     for first in range(0, total, BATCH):
         indexes = range(first, min(total, first + BATCH))
-        batch = [made_up(index, start + PERIOD * index // total, index / total, chance) for index in indexes]
+        batch = [made_up(index, start + period * index // total, index / total, chance) for index in indexes]
         with monitor.store.write() as db:
             store(db, batch, series, chance, now)
     with monitor.store.write() as db:
         (stream,) = (segment.pk for segment in segments.read(db, ALL_PROJECTS).values() if not segment.dimension)
         for hour in range(hour_of(start), now, HOUR):
-            if (totals := count(db, stream, hour, hour + HOUR)).segments:
-                rollups.save(db, stream, hour, totals.encode())
+            recount_hour(db, stream, hour).save(db)
 
 
 if __name__ == "__main__":

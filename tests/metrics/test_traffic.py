@@ -60,3 +60,12 @@ def test_json_keeps_judges_and_traffic_apart_and_text_shows_both(watch, run_comm
     assert json.loads(run_command("report", "--json", "--traffic").stdout)["signals"]["thumbs_down"]["count"] == 1
     text = run_command("report").stdout
     assert all(words in text for words in ("answered", "thumbs_down", "latency", "30 more labels"))
+
+
+@pytest.mark.parametrize("latency", [0, 2000, 2099, 2346.7])
+def test_equal_latencies_read_as_they_are_and_the_percentile_finds_them(watch, latency):
+    slow = [{"input": "Hi", "time": iso(START + i * 20 * MINUTE), "latency_ms": latency} for i in range(20)]
+    watch.ingest([*slow, {"input": "Hi", "time": iso(START), "latency_ms": 60_000}])
+    found = watch.items("report/traffic")[0]["latency_ms"]
+    assert (found["p50"], found["p95"], found["p99"]) == (int(latency), int(latency), 60_000)
+    assert len(watch.items("turns", min_latency_ms=found["p95"])) == 21

@@ -11,6 +11,7 @@ from monitor.metrics import rollups
 from monitor.metrics.totals import add_up
 from monitor.metrics.traffic import Columns
 from monitor.store import Connection, changes
+from monitor.store.rollups import last_expired_hour
 from monitor.store.scope import Scope, parse_scope
 from monitor.store.segments import Segment
 from monitor.web.pages.charts import Chart, Mark, Point, draw
@@ -19,20 +20,20 @@ from monitor.web.pages.view import View
 
 STEPS = (5 * MINUTE, 15 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
 MOST_STEPS = 48
-# Steps under an hour have no rollups, and are counted from the turns.
-MOST_TURNS_TO_COUNT = 3000
 FEWEST_TURNS_IN_A_STEP = 8
 
 
 @dataclass(frozen=True, slots=True)
 class TimeBucket:
+    """One step of a chart, with one segment's totals."""
+
     since: int
     until: int
     columns: Columns
 
 
 class Timeline:
-    """Its `totals` cover every segment of the stream, and its steps only `segment`."""
+    """The totals of a page's period. Its `totals` cover every segment of the stream, and its steps only `segment`."""
 
     def __init__(self, db: Connection, view: View, segment: Segment, scope: Scope | None = None) -> None:
         assert view.stream
@@ -52,21 +53,23 @@ class Timeline:
         self.marks += [Mark(c.time, "change", c.name) for c in recorded]
 
     def _steps(self, db: Connection, stream: Segment) -> list[TimeBucket]:
-        length, turns = self.end - self.start, self.totals.at(stream.pk, "turns")
+        length = self.end - self.start
         most = min(MOST_STEPS, max(12, self.columns.get("turns", 0) / FEWEST_TURNS_IN_A_STEP))
-        allowed = (size for size in STEPS if size >= HOUR or turns <= MOST_TURNS_TO_COUNT)
+        # Of turns that retention deleted, only the hour is known.
+        has_minutes = last_expired_hour(db, stream.pk, self.start, self.end) is None
+        allowed = (size for size in STEPS if size >= HOUR or has_minutes)
         size = next((size for size in allowed if length / size <= most), (length // (MOST_STEPS * DAY) + 1) * DAY)
         starts = range(self.start - self.start % size, self.end, size)
         bounds = {start: (max(start, self.start), min(start + size, self.end)) for start in starts}
         if size < HOUR:
-            totals = {start: rollups.count(db, stream.pk, *own) for start, own in bounds.items()}
+            totals = {start: rollups.between(db, stream.pk, *own) for start, own in bounds.items()}
         else:
             grouped = groupby(self.hours, key=lambda hour: hour[0] - hour[0] % size)
             totals = {start: add_up(own.only([self.segment.pk]) for _, own in hours) for start, hours in grouped}
         return [TimeBucket(*own, totals[at].of(self.segment.pk) if at in totals else {}) for at, own in bounds.items()]
 
     def chart(self, measure: PageMetric, alerts: list[dict[str, Any]] | None = None, *, small: bool = False) -> Chart:
-        """A small chart has no marks."""
+        """Draw one metric over the steps. A small chart has no marks."""
         stem = self.view.url("/turns", since=None, until=None, **measure.behind, **self.segment.record)
         stem += "&" if "?" in stem else "?"
         points = []
