@@ -36,6 +36,7 @@ from monitor.store import queues
 from monitor.turns import resegment
 from monitor.turns.build import build_turns
 from monitor.turns.feedback_matching import match_feedback
+from monitor.turns.search import upgrade_index, upgrade_period
 from monitor.turns.topics.update import topics_period, update_topics
 
 PIPELINE: tuple[Job, ...] = (
@@ -47,6 +48,8 @@ PIPELINE: tuple[Job, ...] = (
     Stage(queues.SETTLE, partial(build_turns, NewTurnEvaluator), batch=400, gathers_for=FOREVER, redo_if_outdated=True),
     # Attach feedback that named no project. A row that is not due waits for its turn to arrive.
     Stage(queues.MATCH_FEEDBACK, match_feedback, gathers_for=0),
+    # After an upgrade, index the stored turns as the search now expects.
+    PeriodicJob("upgrade_search", upgrade_index, upgrade_period),
     # Learn topics for the turns that have no tags.
     PeriodicJob("topics", partial(update_topics, name_topics), topics_period),
     # Give stored turns the dimensions of newly listed metadata keys.
