@@ -226,7 +226,7 @@ def test_a_waiting_turn_says_so_and_its_judge_draws_no_scale(judged, model_serve
     watch = judged(judges=[QUALITY, {"check": "answered"}, {"check": "no_step_failed"}])
     model_server.answer = lambda _: (503, {}, {})
     watch.ingest(distinct_turns(1) + distinct_turns(1, name="broken", error="Timeout"))
-    assert "passed 1 pending" in text_of(watch, "/turns") and "A step failed" in text_of(watch, "/turns")
+    assert "waiting for 1 judge" in text_of(watch, "/turns") and "A step failed" in text_of(watch, "/turns")
     assert "quality has not judged this turn yet" in text_of(watch, "/turns/t0")
     page = text_of(watch, "/judges/quality")
     assert "No data in this period" in page and "0.5%" not in page

@@ -41,7 +41,7 @@ def test_a_better_mix_does_not_hide_that_both_tags_fell(watch_on_each):
     assert row["low"] < row["difference"] < row["high"] < 0
     assert {split["segment"]["tag"]: split["after"] for split in row["by_tag"]} == {"shipping": 0.9, "billing": 0.5}
     page = watch.http.get("/compare").text
-    assert all(text in page for text in ("−13.4 points worse", "raw: +10.4 points", "mix of traffic moved"))
+    assert all(text in page for text in ("−13.4 points worse", "</button>: +10.4 points", "mix of traffic moved"))
     assert "▼ 13.4 points" in watch.http.get("/?since=1d").text
 
 

@@ -66,8 +66,8 @@ def test_the_pages_never_show_calm_and_streaming_equals_importing(served, tmp_pa
     expect(banner.locator(".good")).to_contain_text("No alert is firing")
 
     send(parts[2])
-    expect(banner).to_contain_text("refund fell")
-    expect(banner).not_to_contain_text("discount fell")
+    expect(banner).to_contain_text("“refund” fell")
+    expect(banner).not_to_contain_text("“discount” fell")
     page.get_by_role("link", name="Investigate").click()
     page.locator("#silence summary").click()
     page.get_by_role("button", name="For a day").click()
@@ -77,7 +77,7 @@ def test_the_pages_never_show_calm_and_streaming_equals_importing(served, tmp_pa
     webhook.answer = lambda _: (503, {}, {})
     server.http.post("/api/v1/turns", json=parts[3]).raise_for_status()
     page.goto("/")
-    expect(banner).to_contain_text("discount fell")
+    expect(banner).to_contain_text("“discount” fell")
     expect(banner).to_contain_text("Notices cannot be delivered to team")
     del webhook.answer
 

@@ -26,6 +26,7 @@ from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheActor, TheMonitor
 from monitor.web.pages import measures
+from monitor.web.pages.judge_titles import JudgeTitles
 from monitor.web.pages.measures import PageMetric, raw_difference
 from monitor.web.pages.timeline import Timeline, period_of
 from monitor.web.pages.view import TheView, View, page_router
@@ -45,18 +46,20 @@ def alert_list(view: TheView) -> Response:
         )
 
     listed = sorted(filter(is_listed, view.alerts), key=lambda alert: alert["state"] != "firing")
-    return view.render("alerts", listed=listed, coverage=alert_coverage(view.monitor, view.scope))
+    coverage = alert_coverage(view.monitor, view.scope)
+    return view.render("alerts", listed=listed, coverage=coverage, titles=JudgeTitles(view.monitor))
 
 
 @router.get("/alerts/{alert_id}")
 @needs("viewer")
 def one_alert(view: TheView, alert_id: str) -> Response:
+    titles = JudgeTitles(view.monitor)
     with view.monitor.store.read() as db:
         if not (alert := find_alert(db, alert_id, view.projects)):
             raise HTTPException(404, "No alert has that id.")
         covers = silence_subject(alert["kind"], alert["judge"] or alert["signal"] or alert["outcome"])
         if alert["project"] is None:
-            return view.render("alert", alert=alert, silence_covers=covers)
+            return view.render("alert", alert=alert, silence_covers=covers, titles=titles)
         view.move_to(alert["project"], alert["environment"])
         assert view.stream
         period, measure = period_of(alert), _measure_of(db, alert, view.projects)
@@ -92,6 +95,7 @@ def one_alert(view: TheView, alert_id: str) -> Response:
         "alert",
         alert=alert,
         silence_covers=covers,
+        titles=titles,
         deployed=DEPLOYED,
         measure=measure,
         chart=timeline.chart(measure, [alert]),
@@ -127,7 +131,7 @@ def _measure_of(db: Connection, alert: Mapping[str, Any], projects: Projects) ->
         if (series.judge, series.version) == (alert["judge"], alert["version"]):
             if status := {"judge_errors": "error", "judge_behind": "pending"}.get(alert["kind"]):
                 return measures.verdict_count(series, status)
-            return replace(measures.pass_rate(series), name=f"Pass rate of {series.judge}")
+            return replace(measures.pass_rate(series), name=f"Pass rate of “{series.title}”")
     if alert["signal"]:
         return measures.signal_rate(alert["signal"])
     return {"latency": measures.latency("p50"), "cost": measures.COST_PER_TURN}.get(alert["kind"], measures.VOLUME)

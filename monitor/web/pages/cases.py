@@ -16,6 +16,7 @@ from monitor.store.harvest import State
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheActor, TheMonitor
 from monitor.web.pages import status
+from monitor.web.pages.judge_titles import JudgeTitles
 from monitor.web.pages.view import TheView, page_router
 
 router, commands = page_router(), APIRouter()
@@ -46,6 +47,7 @@ def case_list(
     return view.render(
         "cases",
         guards=count_guards(view.monitor, view.scope),
+        titles=JudgeTitles(view.monitor),
         mode=found.mode,
         category=category,
         state=state,

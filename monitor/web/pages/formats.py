@@ -11,6 +11,7 @@ from monitor.core import clock
 NOTHING = "–"
 LONGEST_SHOWN = 30_000
 PLACEHOLDER = re.compile(r"&lt;(?:[A-Z][A-Z_]{1,40}_[0-9a-f]{4,8}|WITHHELD)&gt;")
+MARKED_PLACEHOLDER = r'<span class="placeholder" data-tip="Replaced before storing, for privacy">\g<0></span>'
 
 
 def percent(share: float | None) -> str:
@@ -64,7 +65,7 @@ def shown(value: Any) -> Markup:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
     if len(text) > LONGEST_SHOWN:
         text = f"{text[:LONGEST_SHOWN]}… ({len(text) - LONGEST_SHOWN:,} more characters are in the turn's JSON)"
-    return Markup(PLACEHOLDER.sub(r'<span class="placeholder">\g<0></span>', str(escape(text))))
+    return Markup(PLACEHOLDER.sub(MARKED_PLACEHOLDER, str(escape(text))))
 
 
 FILTERS = (percent, points, number, counted, duration, dollars, words, iso, shown)

@@ -10,7 +10,7 @@ from monitor.metrics.rates import figures_of, values_of
 from monitor.metrics.standardisation import OUTCOME_SUMS, RateDifference, RateSums, newcombe_difference
 from monitor.metrics.traffic import Columns
 from monitor.store.verdicts import Series
-from monitor.web.pages.formats import dollars, duration, number, percent, words
+from monitor.web.pages.formats import counted, dollars, duration, number, percent, words
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,8 @@ class PageMetric:
     show: Callable[[float], str] = percent
     sums: RateSums | None = None
     """Set for a rate, which can be compared like for like."""
+    counts: str = "turn"
+    """What a reading's `n` counts, in the singular."""
 
     def describe(self, reading: MetricValue | None) -> str:
         if reading is None:
@@ -45,7 +47,7 @@ class PageMetric:
         if reading.low is None or reading.high is None:
             return f"{self.name}: {self.show(reading.value)}"
         interval = f"{self.show(reading.low)} to {self.show(reading.high)}"
-        return f"{self.show(reading.value)} ({interval}), from {number(reading.n)}"
+        return f"{self.show(reading.value)} of {counted(reading.n, self.counts)}, likely {interval}"
 
 
 def _share(record: Mapping[str, Any] | None, key: str = "rate") -> MetricValue | None:
@@ -59,11 +61,12 @@ def _plain(record: Mapping[str, Any] | None, key: str, scale: float = 1) -> Metr
 def pass_rate(series: Series) -> PageMetric:
     behind = {"judge": series.judge, "version": series.version, "verdict": "fail"}
     return PageMetric(
-        series.judge,
+        series.title,
         lambda columns: _share(figures_of(columns, series.pk), "pass_rate"),
         behind,
         True,
         sums=standardisation.judge_sums(series.pk),
+        counts="verdict",
     )
 
 
@@ -76,8 +79,8 @@ def mean_score(series: Series) -> PageMetric:
 
     behind = {"judge": series.judge, "version": series.version}
     if series.definition.get("scope") == "document" and not series.definition.get("scale"):
-        return PageMetric("Documents that passed", read, behind, True)
-    return PageMetric("Mean score", read, behind, True, show="{:,.2f}".format)
+        return PageMetric("Documents that passed", read, behind, True, counts="verdict")
+    return PageMetric("Mean score", read, behind, True, show="{:,.2f}".format, counts="verdict")
 
 
 def verdict_count(series: Series, status: str) -> PageMetric:
@@ -112,11 +115,16 @@ def feedback_score(name: str) -> PageMetric:
 def outcome_rate(title: str, name: str) -> PageMetric:
     """Return the metric of one of the shares in OUTCOME_SUMS."""
     figures = traffic.outcomes_of if name in ("resolved", "converted") else traffic.feedback_of
-    return PageMetric(title, lambda c: _share(figures(c)[name]), {"outcome": name}, True, sums=OUTCOME_SUMS[name])
+    counts = {"thumbs_up": "vote", "copied": "turn"}.get(name, "session")
+    return PageMetric(
+        title, lambda c: _share(figures(c)[name]), {"outcome": name}, True, sums=OUTCOME_SUMS[name], counts=counts
+    )
 
 
 def latency(rank: str) -> PageMetric:
-    return PageMetric(f"Latency, {rank}", lambda columns: _plain(traffic.latency_of(columns), rank), show=duration)
+    """Return the metric of a percentile of latency, such as `p95`."""
+    name = "Median latency" if rank == "p50" else f"Latency, slowest {100 - int(rank[1:])}%"
+    return PageMetric(name, lambda columns: _plain(traffic.latency_of(columns), rank), show=duration)
 
 
 def _volume(columns: Columns) -> MetricValue | None:
@@ -137,6 +145,7 @@ OUTCOMES = (
         lambda columns: _plain(traffic.outcomes_of(columns)["resolution_seconds"], "p50", scale=1000),
         {"outcome": "resolved"},
         show=duration,
+        counts="session",
     ),
     outcome_rate("Sessions converted", "converted"),
 )

@@ -23,6 +23,7 @@ from monitor.store.verdicts import Series
 from monitor.web.access.rules import needs
 from monitor.web.pages import failures, measures, status
 from monitor.web.pages.charts import Chart
+from monitor.web.pages.judge_titles import JudgeTitles
 from monitor.web.pages.measures import MetricValue, PageMetric
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import ALL_TIME, TheView, View, page_router
@@ -59,6 +60,7 @@ def overview(view: TheView, by: str | None = None) -> Response:
         shown = overview_of(db, view, view.stream, by)
     return view.render(
         "overview",
+        titles=JudgeTitles(view.monitor),
         has_model_judge=has_model_judge,
         coverage=alert_coverage(view.monitor, view.scope),
         top_modes=failures.top_modes(view),

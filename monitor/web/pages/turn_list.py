@@ -11,6 +11,7 @@ from monitor.store.turn_lists import TurnFilter
 from monitor.turns.query import VERDICTS, TurnQuery, cursor_of, filter_of, position_of
 from monitor.turns.records import turn_records
 from monitor.turns.search import CONTACT_TOKEN
+from monitor.web.pages.judge_titles import JudgeTitles
 from monitor.web.pages.view import ALL_TIME, View
 
 PAGE_SIZE = 50
@@ -37,6 +38,7 @@ def list_context(view: View, query: TurnQuery, cursor: str | None, as_of: str | 
     context["is_contact"] = bool(CONTACT_TOKEN.fullmatch(str(filters.get("search"))))
     with view.monitor.store.read() as db:
         judges = sorted({series.judge for series in verdicts.all_series(db).values()})
+    context["titles"] = JudgeTitles(view.monitor)
     context["choices"] = {"judge": judges, "verdict": VERDICTS, "signal": SIGNALS}
     try:
         wanted = filter_of(view.monitor, view.scope, query)
