@@ -67,14 +67,15 @@ def erase_late_traces(monitor: Monitor, leases: list[work.Lease]) -> None:
     """Erase traces that turned out to be an erased person's only when a later span named them."""
     with monitor.store.write_alone() as db:
         late = erasure.with_derived_traces(db, [pk for (pk,) in work.finish(db, leases)])
-        _erase(db, summarise(db, set(late), set(late.values())), monitor.now())
+        _erase(db, summarise(db, set(late), set(late.values()), set()), monitor.now())
 
 
 def _erase(db: Connection, found: PersonalData, now: int) -> None:
     judged = verdicts.of_turns(db, found.traces)
     spans = erasure.erase(db, found.traces, found.subjects)
     alerts.forget(db, found.turns, now)
-    work.remove(db, queues.SIGNALS, found.subjects)
+    for queue in (queues.MATCH_FEEDBACK, queues.SIGNALS):
+        work.remove(db, queue, found.subjects)
     work.remove(db, queues.QUIET_SESSIONS, set(map(session_key, found.turns)))
     queues.recount(db, found.turns, now)
     queues.redetect(db, [(head, verdict.series) for head in found.turns for verdict in judged[head.pk]], now)

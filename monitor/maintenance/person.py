@@ -10,7 +10,7 @@ from monitor.core.part import MAX_ID_LENGTH
 from monitor.core.projects import Projects
 from monitor.privacy.key import session_lookup
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, erasure, feedback, owners, people, stored_ids, traces, turns
+from monitor.store import Connection, erasure, feedback, feedback_matching, owners, people, stored_ids, traces, turns
 from monitor.store.feedback import Subject
 from monitor.store.sql import chunks
 from monitor.store.turns import TurnSummary
@@ -78,16 +78,17 @@ def find_personal_data(db: Connection, key: bytes, person: Person) -> PersonalDa
         wider = subjects | set(shared.values()) | _sessions_of_unbuilt(db, set(shared))
         wider |= {(head.project, "session", head.session_id) for head in heads if head.session_id}
         if wider == subjects:
-            return summarise(db, set(shared), subjects | _turns_that_never_came(db, key, subjects))
+            return summarise(db, set(shared), subjects, _unattached_feedback(db, key, subjects))
         subjects = wider
 
 
-def summarise(db: Connection, pks: set[int], subjects: set[Subject]) -> PersonalData:
-    """Return these traces and subjects with their turns and counts."""
+def summarise(db: Connection, pks: set[int], attached: set[Subject], unattached: set[Subject]) -> PersonalData:
+    """Return these traces and subjects with their turns and counts. `unattached` subjects have only feedback."""
+    subjects = attached | unattached
     heads = list(turns.summaries(db, pks).values())
     turn_count = len(heads) + erasure.count_awaiting_first_turn(db, pks)
     counts = {
-        "sessions": sum(about == "session" for _, about, _ in subjects),
+        "sessions": sum(about == "session" for _, about, _ in attached),
         "turns": turn_count,
         "other_traces": len(pks) - turn_count,
         "feedback": sum(len(own) for subject, own in feedback.with_times(db, subjects).items() if subject in subjects),
@@ -137,12 +138,21 @@ def _sessions_of_unbuilt(db: Connection, pks: set[int]) -> set[Subject]:
     return sessions
 
 
-def _turns_that_never_came(db: Connection, key: bytes, subjects: set[Subject]) -> set[Subject]:
-    """Return the subjects of feedback that named one of these sessions, and a turn that is not stored."""
+def _unattached_feedback(db: Connection, key: bytes, subjects: set[Subject]) -> set[Subject]:
+    """Return the subjects of these sessions' and turns' feedback that is stored under another subject.
+
+    That is feedback that named one of the sessions and a turn that never came, and feedback that named no project and
+    has not been moved to theirs yet.
+    """
     lookups = defaultdict[str, set[str]](set)
     for project, about, id_ in subjects:
         if about == "session":
             lookups[project].add(session_lookup(key, id_))
-    named = {found for project, own in lookups.items() for found in people.look_up(db, own) if found[0] == project}
-    stored = stored_ids.part_keys(db, {id_ for _, _, id_ in named})
-    return {(project, about, id_) for project, about, id_ in named if (project, id_) not in stored}
+    naming = {(project, found) for project, own in lookups.items() for found in people.look_up(db, own)}
+    ids = {subject[1:] for subject in subjects} | {found[1:] for _, found in naming}
+    candidates = {found for found in feedback_matching.movable(db, {id_ for _, id_ in ids}) if found[1:] in ids}
+    candidates |= {found for project, found in naming if found[0] == project}
+    stored = feedback_matching.projects_having(db, candidates)
+    theirs = {subject[1:] for subject in subjects}
+    unplaced = (found for found in candidates if found[0] not in stored[found[1:]])
+    return {found for found in unplaced if found[1:] in theirs or not stored[found[1:]]}

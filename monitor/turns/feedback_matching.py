@@ -29,7 +29,7 @@ def match_feedback(monitor: Monitor, leases: list[work.Lease]) -> None:
         projects = feedback_matching.projects_having(db, arrivals)
         unmatched = {s: projects[s[1:]] for s in arrivals if s[0] not in projects[s[1:]]}
         movable = feedback_matching.movable(db, {id_ for _, _, id_ in unmatched})
-        erased = _of_erased_turns(monitor, db, [subject for subject in movable if not projects[subject[1:]]])
+        erased = _of_erased_people(monitor, db, [subject for subject in movable if not projects[subject[1:]]])
         given, causes = feedback.with_times(db, unmatched), []
         for subject, elsewhere in sorted(unmatched.items()):
             if subject in erased:
@@ -47,12 +47,12 @@ def match_feedback(monitor: Monitor, leases: list[work.Lease]) -> None:
             counters.add_problem(db, "unmatched_feedback", cause, now, causes.count(cause))
 
 
-def _of_erased_turns(monitor: Monitor, db: Connection, subjects: Sequence[Subject]) -> set[Subject]:
+def _of_erased_people(monitor: Monitor, db: Connection, subjects: Sequence[Subject]) -> set[Subject]:
     """Intake could not check these against tombstones, since it did not know their project."""
     if not (subjects and people.has_tombstones(db)):
         return set()
     names = {stream.project for stream in segments.streams(db, ALL_PROJECTS)}
-    marks = {tombstone(monitor.key, name, *s[1:]): s for s in subjects if s[1] == "turn" for name in names}
+    marks = {tombstone(monitor.key, name, *s[1:]): s for s in subjects for name in names}
     return {marks[mark] for mark in people.find_tombstones(db, marks)}
 
 

@@ -134,3 +134,19 @@ def test_a_change_of_settings_neither_doubles_spans_nor_hides_a_person(open_watc
     assert send(open_watch(privacy={"enabled": False})) == send(watch := open_watch())
     assert watch.post("forget", {"user": "ann@example.com"})["turns"] == 1
     assert send(open_watch(privacy={"enabled": False})) == (0, 0)
+
+
+def test_feedback_that_named_no_project_is_erased_with_its_session(watch):
+    turn = {"id": "a1", "project": "shop", "session_id": "sess-a", "user_id": "u1", "input": "Hi"}
+    watch.ingest(turn)
+    feedback = [COMMENT, COMMENT | {"turn_id": "a1"}, COMMENT | {"turn_id": "never-came"}]
+    watch.post("feedback", feedback)
+    receipt = watch.post("forget", {"user": "u1", "project": "shop"})
+    assert (receipt["sessions"], receipt["feedback"]) == (1, 3)
+    assert not [word for word in ("axolotlish", "sess-a") if word in stored_text(watch)]
+
+    watch.ingest(turn | {"id": "b1", "session_id": "sess-b", "user_id": "u2"})
+    watch.post("forget", {"user": "u2"})
+    watch.post("feedback", [*feedback, COMMENT | {"session_id": "sess-b"}])
+    watch.run()
+    assert "axolotlish" not in stored_text(watch)
