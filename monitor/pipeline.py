@@ -24,6 +24,7 @@ from monitor.failures.grouping.job import GATHER_FOR_THE_MODEL, group_failures
 from monitor.failures.life_cycle.job import review_modes
 from monitor.golden.harvest.scheduled import harvest_period, run_scheduled_harvest
 from monitor.ingest.langfuse_pull import job as langfuse
+from monitor.maintenance.common_placeholders import placeholder_check_period, report_common_placeholders
 from monitor.maintenance.forget import erase_late_traces
 from monitor.maintenance.retention import expire_text, expiry_period
 from monitor.metrics.rollups import roll_up
@@ -99,6 +100,8 @@ PIPELINE: tuple[Job, ...] = (
     Stage(queues.NOTIFY, deliver, batch=10, calls_out=True, gathers_for=0, threads=3),
     # Append new failures to the golden file.
     PeriodicJob("harvest", run_scheduled_harvest, harvest_period),
+    # Report placeholders that many users' turns have, which are probably brands.
+    PeriodicJob("common_placeholders", report_common_placeholders, placeholder_check_period),
     # Delete old text.
     PeriodicJob("expire", expire_text, expiry_period),
     # Raise alerts about Turnwatch itself, and ping the heartbeat URL.

@@ -32,6 +32,8 @@ class PrivacyConfig(Section):
     """Turns a built-in type off, as in `{IP_ADDRESS: false}`. All are on."""
     allow: tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=2)], ...] = ()
     """Values to leave: product names, and the business's own phones and addresses. `@example.com` is a whole domain."""
+    allow_fields: tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...] = ()
+    """Keys whose values your team chooses, such as `arm`. They lose only sure identifiers, such as a card."""
     patterns: dict[str, str] = Field(default_factory=dict)
     """Types of your own, each with its regular expression, as in `{MEMBER_ID: 'M-\\d{6}'}`."""
     recognizers: tuple[Annotated[str, BeforeValidator(_from_folder)], ...] = ()

@@ -3,14 +3,25 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from monitor.core.part import Batch, Part, Score
 
 if TYPE_CHECKING:
     from monitor.privacy.scrubber import Scrubber
 
-Item = TypeVar("Item", Part, Score)
+# The scrubber goes by the keys that values are under. These make them a label, a name that the team chose, and a user.
+AS_LABEL, AS_TEAM_NAME, AS_USER = "id", "service.name", "user_id"
+PART_IDS, SCORE_IDS = ("trace_id", "id", "parent_id", "session_id"), ("turn_id", "session_id", "id")
+TEAM_NAMES_IN_A_RECORD = ("environment", "release", "prompt", "model")
+# A tool's span is named after the tool.
+KINDS_OF_TOOL_SPANS = {
+    "openinference.span.kind": "TOOL",
+    "gen_ai.operation.name": "execute_tool",
+    "langfuse.observation.type": "tool",
+    "traceloop.span.kind": "tool",
+}
 
 
 def scrub_batch(scrubber: "Scrubber", batch: Batch, stored_project: Callable[[str], str]) -> tuple[Batch, Counter[str]]:
@@ -19,44 +30,53 @@ def scrub_batch(scrubber: "Scrubber", batch: Batch, stored_project: Callable[[st
     by_trace = defaultdict(list)
     for place, item in enumerate(items):
         by_trace[item.project, item.trace_id if isinstance(item, Part) else item.turn_id or place].append(place)
-    withheld = set()
-    for places in by_trace.values():
-        results = scrubber.together([_content(items[place]) for place in places])
-        for place, result in zip(places, results, strict=True):
-            found = [text for text in result.texts if text.detection.findings]
-            withheld |= {text.source for text in found if text.is_withheld}
-            lookups = tuple(sorted({lookup for text in found for lookup in text.lookups}))
-            items[place] = _rebuilt(scrubber, items[place], result.value, lookups)
-            items[place].project = stored_project(items[place].project)
+    results = scrubber.scrub_traces([[_content(items[place]) for place in places] for places in by_trace.values()])
+    withheld, pseudonym = set(), cache(scrubber.pseudonym)
+    for places, own in zip(by_trace.values(), results, strict=True):
+        for place, (content, changed) in zip(places, own, strict=True):
+            item = items[place] = replace(items[place])
+            item.project = stored_project(item.project)
+            if changed:
+                withheld.update(text for text in changed if text.is_withheld)
+                item.lookups = tuple(sorted({lookup for text in changed for lookup in text.lookups}))
+                _fill(item, content, scrubber)
+            for name in PART_IDS if type(item) is Part else SCORE_IDS:
+                if id_ := getattr(item, name):
+                    setattr(item, name, pseudonym(id_))
     scrubbed = Batch(items[: len(batch.parts)], items[len(batch.parts) :], list(map(scrubber.text, batch.refused)))
     return scrubbed, +Counter({"problem.withheld_texts": len(withheld)})
 
 
-def _content(item: Part | Score) -> list[Any]:
-    """Names and ids go under `id`, which makes them labels. The ids are there only for their lookups."""
+def _content(item: Part | Score) -> dict[str, Any]:
+    """Return all of an item's text as one value. The session's id is there only for its lookups."""
     if isinstance(item, Score):
-        return [{"id": [item.name, item.session_id]}, item.value, item.comment]
-    labels = {"id": [item.name, item.library, item.session_id, item.user_id]}
-    return [labels, item.error, item.attributes, item.resource, item.events]
+        return {AS_LABEL: [item.name, item.session_id], "content": [item.value, item.comment]}
+    attributes = item.attributes
+    content = {
+        AS_LABEL: [item.name, item.library, item.session_id],
+        AS_USER: item.user_id,
+        "content": [item.error, attributes, item.resource, item.events],
+    }
+    if item.kind == "record":
+        content[AS_TEAM_NAME] = list(map(attributes.get, TEAM_NAMES_IN_A_RECORD))
+        rest = {key: value for key, value in attributes.items() if key not in TEAM_NAMES_IN_A_RECORD}
+        content["content"] = [item.error, rest, item.resource, item.events]
+    elif any(attributes.get(key) == kind for key, kind in KINDS_OF_TOOL_SPANS.items()):
+        content |= {AS_TEAM_NAME: item.name, AS_LABEL: ["", item.library, item.session_id]}
+    return content
 
 
-def _rebuilt(scrubber: "Scrubber", item: Item, content: list[Any], lookups: tuple[str, ...]) -> Item:
-    def pseudonyms(*names: str) -> dict[str, Any]:
-        return {name: scrubber.pseudonym(id_) for name in names if (id_ := getattr(item, name))}
-
-    (labels,) = content[0].values()
+def _fill(item: Part | Score, content: dict[str, Any], scrubber: "Scrubber") -> None:
+    """Put scrubbed content back into its item. The keys are not looked up, since a custom pattern may change them."""
+    labels, *values = content.values()
     if isinstance(item, Score):
-        ids = pseudonyms("turn_id", "session_id", "id")
-        return replace(item, name=labels[0], value=content[1], comment=content[2], lookups=lookups, **ids)
-    _, error, attributes, resource, events = content
-    return replace(
-        item,
-        name=labels[0],
-        library=labels[1],
-        error=error,
-        attributes=attributes,
-        resource=resource,
-        events=events,
-        lookups=lookups,
-        **pseudonyms("trace_id", "id", "parent_id", "session_id", "user_id"),
-    )
+        item.name, (item.value, item.comment) = labels[0], values[0]
+        return
+    user, (item.error, item.attributes, item.resource, item.events), *team_names = values
+    item.name, item.library, _ = labels
+    if item.user_id and user != item.user_id:
+        _, item.user_id = scrubber.stored_forms(item.user_id)
+    if item.kind == "record":
+        item.attributes |= {key: name for key, name in zip(TEAM_NAMES_IN_A_RECORD, team_names[0], strict=True) if name}
+    elif team_names:
+        item.name = team_names[0]

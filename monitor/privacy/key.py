@@ -15,6 +15,7 @@ PSEUDONYM_PREFIX = "anon-"
 
 
 def keyed_hash(key: bytes, purpose: str, text: str, size: int = 16) -> str:
+    """Return a hash of a text under the store's key. Each `purpose` gives unrelated hashes."""
     data = f"{purpose}\0{text}".encode(errors="surrogatepass")
     return blake2b(data, key=key, digest_size=size).hexdigest()
 
@@ -41,7 +42,7 @@ def load_key(config: Config, store: Store) -> bytes:
 
 
 def secret_of(config: Config) -> str | None:
-    """The key as people pass it around."""
+    """Return the key as text, from the settings or the key file, or None if there is none yet."""
     if config.key:
         return config.key.get_secret_value().strip()
     path = config.data_dir / KEY_FILE
@@ -49,6 +50,7 @@ def secret_of(config: Config) -> str | None:
 
 
 def write_secret(path: Path, secret: str) -> None:
+    """Write the key to a file that only its owner can read."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.touch(mode=0o600)
     with path.open("w", encoding="utf-8") as file:
@@ -57,6 +59,7 @@ def write_secret(path: Path, secret: str) -> None:
 
 
 def derive(secret: str) -> bytes:
+    """Return the bytes that a key is used as."""
     return blake2b(secret.encode(), digest_size=32).digest()
 
 

@@ -9,6 +9,7 @@ NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def normalise(type_: str, value: str) -> str:
+    """Return the spelling from which a value's placeholder is made. Stored placeholders depend on it."""
     match type_:
         case "PERSON":
             return " ".join(sorted(lemmas(value))) or value.lower()

@@ -5,10 +5,11 @@ by Python, and leaves its layout alone.
 """
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from monitor.privacy.escapes import Unescaped
-from monitor.privacy.fields import BESIDE_A_TOOLS_NAME, CALLS, INHERITED, LABEL, TEXT, field_of
+from monitor.privacy.fields import INHERITED, LABEL, TEXT, field_of_name
 
 STRING = r""""(?:[^"\\]++|\\.)*+(?:"|\\?\Z)|'(?:[^'\\\n]++|\\.)*+'(?!\w)"""
 VALUE = rf"{STRING}|-?\d++(?=\s*+(?:[,}}\]]|\Z))"
@@ -17,7 +18,9 @@ ITEM = re.compile(
         |(?<=[\[,])\s*+({VALUE})(?=\s*+[,\]])""",
     re.VERBOSE | re.DOTALL,
 )
-THEN_ARGUMENTS = re.compile(rf""",\s*+["'](?:{"|".join(BESIDE_A_TOOLS_NAME)})["']""")
+BRACKET = re.compile(r"[][{}]")
+KEY = re.compile(r"""["'](\w{1,40})["']\s?:|(\w{1,40})=["'\d]""")
+SIBLINGS_WITHIN = 200
 HAS_ITEMS = re.compile(r"""["'](?:\s?:|(?<==.)|(?<=\[.))""")
 ONLY_SYNTAX = re.compile(r"(?:[\s{}\[\](),:]++|true|false|null|True|False|None|-?\d{1,9}+(?:\.\d++)?(?![ ().-]*\d))*+")
 PARAGRAPH_END = re.compile(r"(?<=[.!?])\n\n")
@@ -25,18 +28,28 @@ SHORTEST_SPLIT, SHORTEST_PARAGRAPH = 1500, 300
 
 
 class Piece(NamedTuple):
+    """A stretch of a text that is read by itself."""
+
     start: int
     text: str
     field: str
     is_number: bool = False
 
 
-def items(text: str, field: str) -> list[Piece] | None:
-    """None if the text has no structure."""
+def items(text: str, field: str, field_of: Callable[[str], str]) -> list[Piece] | None:
+    """Return a text's keys and values, and the prose between them, or None if it has no structure."""
     if not HAS_ITEMS.search(text):
         return None
-    pieces, done, enclosing = [], 0, field
+    # `open_fields` has the field of each list or object that is still open, and `opening` that of the next to open.
+    pieces, done, open_fields, opening = [], 0, [field], field
     for found in ITEM.finditer(text):
+        for bracket in BRACKET.findall(text, done, found.start()):
+            if bracket in "[{":
+                open_fields.append(opening)
+            elif len(open_fields) > 1:
+                open_fields.pop()
+                opening = open_fields[-1]
+        enclosing = opening = open_fields[-1]
         if not ONLY_SYNTAX.fullmatch(text, done, found.start()):
             pieces.append(Piece(done, text[done : found.start()], TEXT))
         done, (quoted, bare, value, element) = found.end(), found.groups()
@@ -47,10 +60,10 @@ def items(text: str, field: str) -> list[Piece] | None:
             pieces.append(Piece(found.start() + (not bare), key, LABEL))
             if (own := field_of(Unescaped(key).text if "\\" in key else key)) == INHERITED:
                 own = enclosing
-            elif key == "name" and (enclosing == CALLS or THEN_ARGUMENTS.match(text, done)):
-                own = LABEL
+            elif key == "name" and value:
+                own = field_of_name(value[1:-1], _siblings(text, *found.span()), enclosing)
             if not value:
-                enclosing = own
+                opening = own
                 continue
         if value[0] in "\"'":
             pieces.append(Piece(done - len(value) + 1, value[1:].removesuffix(value[0]), own))
@@ -61,8 +74,15 @@ def items(text: str, field: str) -> list[Piece] | None:
     return pieces if ONLY_SYNTAX.fullmatch(text, done) else [*pieces, Piece(done, text[done:], TEXT)]
 
 
+def _siblings(text: str, start: int, end: int) -> set[str]:
+    """Return the keys near an item that no brace parts from it."""
+    before = re.split("[{}]", text[max(0, start - SIBLINGS_WITHIN) : start])[-1]
+    after = re.split("[{}]", text[end : end + SIBLINGS_WITHIN], maxsplit=1)[0]
+    return {quoted or bare for quoted, bare in KEY.findall(before + after)}
+
+
 def paragraphs(text: str, field: str) -> list[Piece]:
-    """A long prompt differs from the last in a paragraph or two, and the rest need not be read again."""
+    """Split a long text. A prompt differs from the last in a paragraph or two, and the rest need not be read again."""
     if len(text) < SHORTEST_SPLIT:
         return []
     pieces, start = [], 0

@@ -1,17 +1,22 @@
-"""How much the scrubber finds and how fast: `python -m tests.benchmarks.privacy [accuracy|speed]`.
+"""How much the scrubber finds and how fast: `python -m tests.benchmarks.privacy [accuracy|sources|speed]`.
 
-It prints totals only, so that whoever tunes the scrubber need not read what measures it.
+It prints totals only, so that whoever tunes the scrubber need not read what measures it. `sources` trains a classifier
+without each labelled set in turn, and needs the `train` extra.
 """
 
 import sys
 import time
 from collections import Counter
+from unittest.mock import patch
 
 from monitor.config.privacy import PrivacyConfig
+from monitor.privacy.names.classifier import NameClassifier
 from monitor.privacy.scrubber import Scrubber
-from monitor.training.names.datasets import NAME_SETS, read, split_of
+from monitor.training.names.datasets import MEASURED_ONLY, NAME_SETS, read, split_of
 from tests.support.adversarial import ADVERSARIAL
 from tests.support.needs import SHARED
+
+IDENTIFIERS = ("ADDRESS", "CREDIT_CARD", "EMAIL", "IBAN", "IP_ADDRESS", "PHONE", "US_SSN")
 
 
 def new_scrubber():
@@ -40,28 +45,68 @@ def chat(scrubber):
         print(kind, *(f"{lang} {right[kind, lang]}/{total[kind, lang]}" for lang in ("en", "ru", "uk")), sep=" | ")
 
 
-def held_out(scrubber, name):
-    total, right, flagged, hits = Counter(), Counter(), 0, 0
-    for row in read(SHARED / f"data/pii/{name}.jsonl"):
-        if split_of(row) == "test":
-            _, findings = scrubber.findings(row["text"])
-            total.update(span["type"] for span in row["spans"])
-            right.update(span["type"] for span in row["spans"] if is_removed(row, span, findings))
-            people = [span for span in row["spans"] if span["type"] == "PERSON"]
-            for finding in (finding for finding in findings if finding.type == "PERSON"):
+def unread_rows(name):
+    return [row for row in read(SHARED / f"data/{name}.jsonl") if split_of(row) == "test"]
+
+
+def names_removed(scrubber, rows):
+    total = removed = flagged = hits = 0
+    for row in rows:
+        _, findings = scrubber.findings(row["text"])
+        # Taiga labels its masked @mentions as people. They are not names.
+        people = [span for span in row["spans"] if span["type"] == "PERSON"]
+        names = [span for span in people if row["text"][span["start"]] != "@"]
+        total += len(names)
+        removed += sum(is_removed(row, span, findings) for span in names)
+        for finding in findings:
+            if finding.type == "PERSON" and row["text"][finding.start - 1 : finding.start] != "@":
                 flagged += 1
                 hits += any(span["start"] < finding.end and finding.start < span["end"] for span in people)
-    recall, precision = right["PERSON"] / total["PERSON"], hits / flagged
-    print(f"{name}: name recall {recall:.3f} of {total['PERSON']}, precision {precision:.3f} of {flagged}")
-    if name == "presidio_synth_en":
-        print("   ", ", ".join(f"{kind} {right[kind]}/{total[kind]}" for kind in sorted(total)))
+    return f"{removed / total:.0%} of {total} removed, precision {hits / flagged:.0%}"
+
+
+def held_out(scrubber, name):
+    rows = unread_rows(f"pii/{name}")
+    lowered = [row | {"text": row["text"].lower()} for row in rows if len(row["text"].lower()) == len(row["text"])]
+    print(f"{name}: {names_removed(scrubber, rows)}; in lower case {names_removed(scrubber, lowered)}", flush=True)
+
+
+def sources():
+    from monitor.training.names.encoding import encode
+    from monitor.training.names.train import ALL_SPLITS, train
+
+    encoded = encode(SHARED / "data", ALL_SPLITS)
+    for name in NAME_SETS:
+        classifier = NameClassifier(train(encoded, leave_out=name))
+        with patch("monitor.privacy.names.finder.load_classifier", return_value=classifier):
+            held_out(new_scrubber(), name)
+
+
+def identifiers(scrubber):
+    """Patterns find these, so no training can have seen them."""
+    total, right = Counter(), Counter()
+    for row in unread_rows("pii/presidio_synth_en"):
+        _, findings = scrubber.findings(row["text"])
+        spans = [span for span in row["spans"] if span["type"] in IDENTIFIERS]
+        total.update(span["type"] for span in spans)
+        right.update(span["type"] for span in spans if is_removed(row, span, findings))
+    print("presidio_synth_en:", ", ".join(f"{kind} {right[kind]}/{total[kind]}" for kind in sorted(total)))
+
+
+def left_alone(scrubber, name):
+    """These sets have no labels, so a text that holds a real name counts as altered too."""
+    texts = {row.get("text") or row["a"] for row in unread_rows(name)}
+    print(f"{name}: {sum(scrubber.text(text) == text for text in texts) / len(texts):.1%} of {len(texts)} left alone")
 
 
 def accuracy():
     scrubber = new_scrubber()
     chat(scrubber)
-    for name in NAME_SETS:
+    identifiers(scrubber)
+    for name in MEASURED_ONLY:
         held_out(scrubber, name)
+    for name in ("pairs/sts16_questions_en", "pairs/mqr_rewrites_en", "intents/banking77_en", "intents/hint3_en"):
+        left_alone(scrubber, name)
 
 
 def rate(scrub, texts):
@@ -103,4 +148,4 @@ def speed():
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or ["accuracy", "speed"]:
-        {"accuracy": accuracy, "speed": speed}[part]()
+        {"accuracy": accuracy, "sources": sources, "speed": speed}[part]()

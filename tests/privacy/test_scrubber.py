@@ -1,11 +1,13 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.config.privacy import PrivacyConfig
+from monitor.privacy.names import classifier, features
 from monitor.privacy.scrubber import Scrubber
 from tests.support.adversarial import ADVERSARIAL
 
@@ -136,3 +138,18 @@ def test_types_can_be_switched_off_allowed_and_added():
 def test_the_command_gives_offsets_into_its_input(cli):
     (record,) = cli.json("scrub", stdin=json.dumps({"text": "😀 пишіть на ann@example.com"}) + "\n")
     assert record["spans"] == [{"start": 12, "end": 27, "type": "EMAIL"}]
+
+
+def test_what_was_precomputed_for_common_words_is_what_the_code_computes():
+    """It fails when the features or the lexicon have changed, and the classifier was not trained again."""
+    with np.load(classifier.FILE) as stored:
+        words, vectors = stored["common_words"].tobytes().decode().split("\0")[::20], stored["common_vectors"][::20]
+    shipped = classifier.load_classifier()
+    assert list(map(shipped.known_mark, words)) == list(map(features.mark, words))
+    assert np.array_equal(shipped.vectors(words) * classifier.VECTOR_STEPS, vectors)
+
+
+def test_a_request_is_scrubbed_as_its_traces_would_be_one_by_one(scrubber):
+    traces = [[sentence.format(value), {"again": json.dumps([value])}] for _, sentence, value in PERSONAL]
+    together = Scrubber(PrivacyConfig(), b"k" * 32).scrub_traces(traces)
+    assert [[x.value for x in trace] for trace in together] == [[x.value for x in scrubber.together(t)] for t in traces]

@@ -22,6 +22,11 @@ UNITS = [
     "ул. ",
     "Anna ",
     "::",
+    "Rue Ab 1, ",
+    "at Xyzzy 12 Apt. ",
+    "e\u0301",
+    "中a",
+    "mei_brown_",
 ]
 ADVERSARIAL = {repr(unit): repeated(unit) for unit in UNITS}
 ADVERSARIAL["addresses"] = lambda size: " ".join(f"user{n}@example.com" for n in range(size // 22))

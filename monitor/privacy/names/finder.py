@@ -1,94 +1,155 @@
 """Turns the classifier's scores into spans of names."""
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from monitor.privacy.cache import word_memo
+from monitor.privacy.cache import WordMemo
 from monitor.privacy.names import features, handles
-from monitor.privacy.names.classifier import load_classifier
+from monitor.privacy.names.classifier import Question, load_classifier
 from monitor.privacy.names.lemma import PARTICLES, lemma
-from monitor.privacy.names.lexicon import ANY_NAME, fold
+from monitor.privacy.names.lexicon import ANY_NAME, BRAND, GIVEN
 from monitor.privacy.tokens import PLACEHOLDER, Span, Tokens
 
 # Log-odds. A name is at least one word above SURE, with the words beside it that are above BESIDE.
 SURE, BESIDE = -0.3, -3.0
+BESIDE_AND_FITTING = -5.0
+"""For a listed given name before a name, and for a proper noun with a capital next to a capitalised name."""
 RECURRING = -4.0
 """An ordinary word, such as «mark», needs this much to count as a name that was found elsewhere."""
-FIELD_EVIDENCE = 2.5
 
-HANDLE, CODE = "hc"
-HANDLE_OR_CODE = re.compile("[hc]")
+# More marks, for identifiers: one that is a handle by its shape, and one that could be somebody's username.
+HANDLE, IDENTIFIER = "hc"
+HANDLE_OR_IDENTIFIER = re.compile("[hc]")
 INITIALS_BEFORE = re.compile(r"(?<![\w.])(?:[A-ZА-ЯІЇЄ]\. ?){1,2}$|(?<![\w.])(?!т\.)[а-яіїє]\. ?[а-яіїє]\. ?$")
 INITIALS_AFTER = re.compile(r" (?:[A-ZА-ЯІЇЄ]\. ?[A-ZА-ЯІЇЄ]\b\.?|(?!т\.)[а-яіїє]\. ?[а-яіїє]\b\.?|[A-ZА-ЯІЇЄ]\.)")
 WITHIN_NAME = re.compile(rf"(?: ?\.)? *(?:(?:{'|'.join(sorted(PARTICLES))}|[^\W\d_]\.) )*", re.IGNORECASE)
 
 
+class NameSearch(NamedTuple):
+    """A text to find names in."""
+
+    tokens: Tokens
+    known: Set[str] = frozenset()
+    """The lemmas of names, and the usernames, that were found elsewhere."""
+    evidence: float = 0
+    """Log-odds that the text's field adds to each word."""
+
+
 class Names(NamedTuple):
+    """The names in a text."""
+
     spans: list[Span]
     doubtful: Set[str] = frozenset()
-    """Lemmas of words that were left, but would go if the same name were found elsewhere."""
+    """Lemmas and usernames that were left, but would go if the same one were found elsewhere."""
 
 
 NO_NAMES = Names([])
 
 
 def _mark(token: str) -> str:
+    if known := load_classifier().known_mark(token):
+        return known
     if len(token) > 4 and not (token.isalpha() and (token[1:].islower() or token.isupper())) and not token.isdigit():
         if PLACEHOLDER.fullmatch(token):
             return features.NEVER
         # «Anne-Marie» is left to the classifier, which also finds the surname after it.
-        if not ("-" in token and token.istitle() and "_" not in token) and handles.names_in_handle(token):
+        if not ("-" in token and token.istitle() and "_" not in token) and handles.find_handles(token):
             return HANDLE
         if not features.LETTERS.fullmatch(token):
-            return CODE if _name_pieces(token) else features.NEVER
+            return IDENTIFIER if _keys(token) else features.NEVER
     return features.mark(token)
 
 
-def _name_pieces(token: str) -> list[re.Match[str]]:
-    return [piece for piece, entry in handles.pieces(token) if entry.lists & ANY_NAME and not entry.is_ordinary]
+def _keys(identifier: str) -> dict[str, Span]:
+    """Return what to remove from an identifier for each lemma or username that might be found elsewhere."""
+    words, keys = handles.pieces(identifier), {}
+    for number, piece in enumerate(words):
+        if piece.entry.lists & ANY_NAME and not piece.entry.is_ordinary:
+            names = [near for near in words[max(0, number - 1) : number + 2] if near.entry.lists & ANY_NAME]
+            keys[lemma(piece.word)] = handles.extent(identifier, words, names[0].start, names[-1].end)
+    if username := handles.username_key(identifier):
+        keys[username] = (0, len(identifier))
+    return keys
 
 
-_marks = word_memo(_mark)
-_is_ordinary = word_memo(lambda word: features.entry_of(fold(word)).is_ordinary)
+_marks = WordMemo(_mark).__getitem__
+_identifier_keys = WordMemo(_keys).__getitem__
 
 
-def find_names(tokens: Tokens, known: Set[str] = frozenset(), *, in_name_field: bool = False) -> Names:
-    """`known` are the lemmas of names that were found elsewhere."""
-    words = tokens.words
-    marks = "".join(map(_marks.__getitem__, words))
-    spans, doubtful = [], set()
-    if places := list(map(re.Match.start, features.CANDIDATE.finditer(marks))):
-        scores = dict(zip(places, load_classifier().scores(tokens.text, words, places), strict=True))
-        evidence = FIELD_EVIDENCE if in_name_field else 0
-        chosen = {place for place, score in scores.items() if score + evidence > SURE}
-        for place, score in scores.items():
-            if place not in chosen and len(word := words[place]) > 1 and (score > RECURRING or not _is_ordinary[word]):
-                if (stem := lemma(word)) in known:
-                    chosen.add(place)
-                else:
-                    doubtful.add(stem)
-        for place in list(chosen):
-            chosen.update(near for near in (place - 1, place + 1) if scores.get(near, BESIDE) > BESIDE)
-        spans = [tokens.span(place) for place in chosen]
-    for found in HANDLE_OR_CODE.finditer(marks):
-        word = words[found.start()]
-        inner = handles.names_in_handle(word) if found[0] == HANDLE else []
-        for piece in _name_pieces(word) if found[0] == CODE else ():
-            if (stem := lemma(piece[0])) in known:
-                inner.append(piece.span())
+def find_names(searches: Sequence[NameSearch]) -> list[Names]:
+    """Return the names in each of some texts, asking the classifier once for all of them."""
+    marked, questions = [], []
+    for tokens, _, _ in searches:
+        marks = "".join(map(_marks, tokens.words))
+        marked.append((marks, places := list(map(re.Match.start, features.CANDIDATE.finditer(marks)))))
+        if places:
+            questions.append(Question(tokens.text, tokens.words, places))
+    scores = iter(load_classifier().scores(questions) if questions else ())
+    # Each `zip` stops at the end of its places, and so takes just that text's scores.
+    return [
+        _names(search, marks, dict(zip(places, scores, strict=False)))
+        if places or HANDLE in marks or IDENTIFIER in marks
+        else NO_NAMES
+        for search, (marks, places) in zip(searches, marked, strict=True)
+    ]
+
+
+def _names(search: NameSearch, marks: str, scores: dict[int, float]) -> Names:
+    (tokens, known, evidence), words = search, search.tokens.words
+    chosen, doubtful = [], set()
+    for place, score in scores.items():
+        if score + evidence > SURE:
+            chosen.append(place)
+        elif len(word := words[place]) > 1 and (score > RECURRING or not features.listing_of(word).entry.is_ordinary):
+            if (stem := lemma(word)) in known:
+                chosen.append(place)
             else:
                 doubtful.add(stem)
+    spans = [tokens.span(place) for place in _with_neighbours(chosen, words, scores)] if chosen else []
+    for found in HANDLE_OR_IDENTIFIER.finditer(marks):
+        word = words[found.start()]
+        inner, left = (handles.find_handles(word), ()) if found[0] == HANDLE else _known_in(word, known)
+        doubtful.update(left)
         if inner:
             offset, _ = tokens.span(found.start())
             spans += [(offset + start, offset + end) for start, end in inner]
     return Names(_joined(tokens.text, spans) if spans else [], doubtful)
 
 
-def find_names_in_label(tokens: Tokens) -> Names:
-    """A key, tag or id has no sentence around it and matters as it is, so only plain cases count."""
-    spans = handles.names_in_handle(tokens.text)
-    return Names([(0, len(tokens.text))] if not spans and handles.is_plainly_name(tokens.text) else spans)
+def _with_neighbours(chosen: list[int], words: list[str], scores: dict[int, float]) -> set[int]:
+    """Add the words next to a name that are likely to be the rest of it."""
+    places = set(chosen)
+    for place in chosen:
+        for step in (-1, 1):
+            for near in (place + step, place + 2 * step):
+                if near not in scores:
+                    break
+                entry = features.listing_of(words[near]).entry
+                is_proper = words[near].istitle() and not (entry.is_ordinary or entry.lists & BRAND)
+                fits = (is_proper and words[place].istitle()) or (near == place - 1 and entry.lists & GIVEN)
+                if scores[near] <= (BESIDE_AND_FITTING if fits else BESIDE):
+                    break
+                places.add(near)
+    return places
+
+
+def _known_in(identifier: str, known: Set[str]) -> tuple[list[Span], Set[str]]:
+    keys = _identifier_keys(identifier)
+    return [span for key, span in keys.items() if key in known], keys.keys() - known
+
+
+def find_names_in_label(label: str, known: Set[str]) -> Names:
+    """Return the names in a key, tag or id. It has no sentence around it and matters as it is, so few cases count."""
+    if spans := handles.find_handles(label):
+        return Names(_joined(label, spans))
+    if label.isalpha():
+        return Names([(0, len(label))]) if handles.is_plainly_name(label) else NO_NAMES
+    # Without a number, or with a list's index, it is more likely a field's name than a username.
+    if not (label[-1:].isdigit() and handles.username_key(label)):
+        return NO_NAMES
+    spans, doubtful = _known_in(label, known)
+    return Names(_joined(label, spans), doubtful)
 
 
 def _joined(text: str, spans: list[Span]) -> list[Span]:
@@ -96,7 +157,8 @@ def _joined(text: str, spans: list[Span]) -> list[Span]:
     names: list[Span] = []
     for start, end in sorted(spans):
         if names and (start <= names[-1][1] or _continues(text, names[-1], start)):
-            start = names.pop()[0]
+            start, earlier_end = names.pop()
+            end = max(end, earlier_end)
         elif initials := INITIALS_BEFORE.search(text, max(0, start - 6), start):
             start = initials.start()
         names.append((start, end))

@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.privacy.cache import word_memo
+from monitor.privacy.cache import WordMemo
 from monitor.privacy.names.lexicon import fold
 
 NAME_WORD = re.compile(r"[^\W\d_]+(?:['’](?![sS]\b)[^\W\d_]+)*")
@@ -60,9 +60,9 @@ def _lemma(word: str) -> str:
     return stem.replace("і", "и").replace("є", "е")
 
 
-lemma = word_memo(_lemma).__getitem__
+lemma = WordMemo(_lemma).__getitem__
 
 
 def lemmas(name: str) -> list[str]:
-    """The lemma of each word of a name, leaving out initials and particles."""
+    """Return the lemma of each word of a name, leaving out initials and particles."""
     return [lemma(word) for word in NAME_WORD.findall(name) if len(word) > 1 and word.lower() not in PARTICLES]

@@ -1,5 +1,6 @@
-"""What is known about a word before its context is seen."""
+"""The word lists: what is known about a word before its context is seen."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from functools import cache
@@ -15,18 +16,33 @@ GIVEN, SURNAME, PATRONYMIC, RARE_NAME, PLACE, BRAND, COMMON, PROPER = (1 << bit 
 ANY_NAME = GIVEN | SURNAME | PATRONYMIC | RARE_NAME
 SPELLING_VARIANTS = str.maketrans({"ё": "е", "ґ": "г", "ł": "l", "ø": "o", "ı": "i", "'": "", "’": "", "ʼ": ""})
 
+# Besides words, the lexicon holds keys with these prefixes.
+STEM_KEY = "~"
+"""Before a `shared_stem`. Its entry sums up all the words that have that stem."""
+TYPO_KEY = "-"
+"""Before a common word, whole or with one letter left out."""
+
+SHARED_LETTERS = str.maketrans("іїыйєэ", "ииииее", "ьъ")
+DOUBLED = re.compile(r"(.)\1")
+CASE_ENDINGS = re.compile(r"(?<=...)(?:[ое]ви|[ое]го|[аяоеи]м|их|[аяуюеио]){1,3}$")
+FLEETING_VOWEL = re.compile(r"(?<=..)[ео](?=[лцк]$)")
+
 
 class Entry(NamedTuple):
+    """What the lexicon says about one word. A word that it lacks has zero in every field."""
+
     lists: int = 0
     """The lists that hold the word, as bits."""
     frequency: int = 0
     """Twice its Zipf frequency: 6 is once in a million words, 12 once in a thousand."""
     capitals: int = 0
-    """How often English writers capitalise it, from 1 (never) to 9 (always). 0 is unknown."""
+    """How often English writers capitalise it, from 1 (never) to 9 (always)."""
     group: int = 0
     """Words that are used alike: the Brown cluster of an English word, the grammatical tag of a Russian one."""
-    capital_group: int = 0
-    """The Brown cluster of its capitalised form."""
+    cluster: int = 0
+    """The Brown cluster of an English word's capitalised form, or the cluster of a Russian word's embedding."""
+    person: int = 0
+    """How much a Russian word's embedding is like a person's name, from 1 to 7."""
 
     @property
     def is_ordinary(self) -> bool:
@@ -34,8 +50,11 @@ class Entry(NamedTuple):
         return self.capitals < 5 if self.capitals else bool(self.lists & COMMON)
 
 
+UNLISTED = Entry()
+
+
 def fold(word: str) -> str:
-    """The spelling under which a word is listed."""
+    """Return the spelling under which a word is listed. Placeholders depend on it, so it must not change."""
     word = word.lower()
     if word.isascii():
         return word.replace("'", "")
@@ -45,8 +64,22 @@ def fold(word: str) -> str:
     return word
 
 
-def checksum(folded: str) -> int:
-    return crc32(folded.encode(errors="replace"))
+def shared_stem(folded: str) -> str:
+    """Return a stem that all cases of a word share, in Russian and Ukrainian alike: «Зеленського», «Зеленский».
+
+    It lets the long Russian lists serve for Ukrainian, without listing every form.
+    """
+    stem = CASE_ENDINGS.sub("", DOUBLED.sub(_first_letter, folded.translate(SHARED_LETTERS)))
+    return FLEETING_VOWEL.sub("", stem)
+
+
+def _first_letter(found: re.Match[str]) -> str:
+    return found[1]
+
+
+def checksum(key: str) -> int:
+    """Return the number under which a key is stored."""
+    return crc32(key.encode(errors="replace"))
 
 
 class Lexicon:
@@ -55,18 +88,24 @@ class Lexicon:
     def __init__(self) -> None:
         with np.load(FILE) as stored:
             gaps = np.ascontiguousarray(stored["gap_bytes"].T).view("<u4").ravel()
-            self._checksums = np.cumsum(gaps, dtype=np.uint32).data
+            checksums = np.cumsum(gaps, dtype=np.uint32)
             self._entry_numbers = stored["entry_numbers"].data
-            self._entries = [Entry(*row) for row in stored["entries"].tolist()]
+            self._entries = list(map(Entry._make, stored["entries"].tolist()))
+        self._checksums = checksums.data
+        # Where each value of the upper 16 bits begins, which leaves a search some four steps instead of twenty.
+        self._starts = np.searchsorted(checksums >> 16, np.arange(2**16 + 1, dtype=np.uint32)).astype(np.uint32).data
 
-    def get(self, folded: str) -> Entry:
-        wanted = checksum(folded)
-        place = bisect_left(self._checksums, wanted)
-        if place < len(self._checksums) and self._checksums[place] == wanted:
-            return self._entries[int(self._entry_numbers[place])]
-        return Entry()
+    def get(self, key: str) -> Entry:
+        """Return the entry of a folded word, or of a prefixed key."""
+        wanted = checksum(key)
+        end = self._starts[(wanted >> 16) + 1]
+        place = bisect_left(self._checksums, wanted, self._starts[wanted >> 16], end)
+        if place == end or self._checksums[place] != wanted:
+            return UNLISTED
+        return self._entries[int(self._entry_numbers[place])]
 
 
 @cache
 def load_lexicon() -> Lexicon:
+    """Return the lexicon, reading it on first use."""
     return Lexicon()

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from monitor.privacy.names.features import entry_of
 from monitor.privacy.names.lexicon import ANY_NAME, PLACE, fold
 from monitor.privacy.recognizers import streets_cyrillic as cyrillic
+from monitor.privacy.recognizers import streets_international as international
 from monitor.privacy.recognizers import streets_latin as latin
+from monitor.privacy.recognizers.address_lines import with_building_before, with_lines_after
 from monitor.privacy.recognizers.base import DIGITS, GatedRecognizer, TokenizedText
 from monitor.privacy.tokens import Span
 
+ABROAD = "street abroad"
 TOWN_BEFORE = re.compile(r"(?:\b\d{5,6},? )?\b((?:[А-ЯІЇЄA-Z][\w'’-]{2,20} )?([^\W\d_][\w'’-]{2,24})),? $")
 TOWN_AFTER = re.compile(
     r"(,\s{0,3}|\s{1,3})(?:(?:in|в|у) )?([^\W\d_][\w'’-]{1,24})((?: [A-ZА-ЯІЇЄ][\w'’-]{2,20}){0,2})"
@@ -17,10 +20,21 @@ TOWN_AFTER = re.compile(
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
+    """Yield each address, from its building or town to its postcode or country."""
     text = reading.text
-    for start, end in latin.streets(text):
-        yield start, _with_town_after(text, end, latin.DETAIL)
-    if not text.isascii() or cyrillic.TRANSLITERATED.search(text):
+    streets = list(latin.streets(text)) if (has_cue := "ADDRESS" in reading.cues) else []
+    if ABROAD in reading.cues or (has_cue and international.NUMBER_AFTER_ENGLISH_TYPE.search(text)):
+        streets += international.streets_with_type(text)
+    if international.may_have_untyped_street(text):
+        streets += international.streets_without_type(text)
+    for start, end in streets:
+        ends = (with_lines_after(text, own)[0] for own in {end, _with_town_after(text, end, latin.DETAIL)})
+        yield with_building_before(text, start), max(ends)
+    for flat in international.FLAT_FIRST.finditer(text) if text.count(",") > 1 else ():
+        end, is_placed = with_lines_after(text, flat.end())
+        if is_placed and text.count(",", flat.end(), end) > 1:
+            yield flat.start(), end
+    if has_cue and (not text.isascii() or cyrillic.TRANSLITERATED.search(text)):
         for start, end in cyrillic.streets(text):
             yield _with_town_before(text, start), _with_town_after(text, end, cyrillic.DETAIL)
 
@@ -59,9 +73,16 @@ def _with_town_after(text: str, end: int, detail: re.Pattern[str]) -> int:
     return end
 
 
+def _gate(reading: TokenizedText) -> bool:
+    cues = reading.cues
+    return DIGITS in cues and (
+        "ADDRESS" in cues or ABROAD in cues or international.may_have_untyped_street(reading.text)
+    )
+
+
 ADDRESSES = GatedRecognizer(
     "ADDRESS",
     find,
-    gate=lambda reading: "ADDRESS" in reading.cues and DIGITS in reading.cues,
-    cue=f"{latin.CUE}|{cyrillic.CUE}",
+    gate=_gate,
+    cues={"ADDRESS": f"{latin.CUE}|{international.FLAT_CUE}|{cyrillic.CUE}", ABROAD: international.CUE},
 )

@@ -53,6 +53,7 @@ LATEST_LOOSE_YEAR = 2022
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
+    """Yield each date that a word near it, or a name before it, shows to be a date of birth."""
     text, name_ends = reading.text, {end for _, end in reading.names}
     for found in DATE.finditer(text):
         start, end = found.span()
@@ -71,7 +72,7 @@ def find(reading: TokenizedText) -> Iterator[Span]:
 
 
 def normalise(date: str) -> str:
-    """The date's numbers in rising order, which is the same whichever of day and month is written first."""
+    """Return the date's numbers in rising order, which is the same whichever of day and month is written first."""
     numbers = [int(number) for number in re.findall(r"\d{1,4}", date)]
     numbers += [number for number, month in enumerate(MONTHS, 1) if re.search(rf"\b(?:{month})", date.lower())]
     return "-".join(map(str, sorted(numbers)))

@@ -19,16 +19,20 @@ SYNONYMS = {"EMAIL_ADDRESS": "EMAIL", "PHONE_NUMBER": "PHONE", "IBAN_CODE": "IBA
 
 
 def of_pattern(type_: str, source: str) -> GatedRecognizer:
-    """Presidio's own PatternRecognizer passes a text on when it runs out of time. This one raises."""
+    """Return a recognizer for a user's pattern.
+
+    When it runs out of time it raises, where Presidio's PatternRecognizer would pass the text on.
+    """
     compiled = regex.compile(source)
 
     def find(reading: TokenizedText) -> Iterator[Span]:
-        return (found.span() for found in compiled.finditer(reading.text, timeout=PATTERN_SECONDS) if found[0])
+        return (found.span() for found in compiled.finditer(reading.written, timeout=PATTERN_SECONDS) if found[0])
 
-    return GatedRecognizer(type_, find, gate=lambda reading: compiled.search(reading.text, timeout=PATTERN_SECONDS))
+    return GatedRecognizer(type_, find, gate=lambda reading: compiled.search(reading.written, timeout=PATTERN_SECONDS))
 
 
 def load(source: str) -> EntityRecognizer:
+    """Load the recognizer that the configuration names. Raises InputError."""
     place, _, name = source.rpartition(":")
     try:
         found = getattr(load_module(place, Path()), name)
@@ -42,6 +46,6 @@ def load(source: str) -> EntityRecognizer:
 
 @cache
 def type_name(entity: str) -> str:
-    """A recognizer's entity, as a placeholder spells it."""
+    """Return a recognizer's entity, as a placeholder spells it."""
     name = re.sub(r"[^A-Z]+", "_", entity.upper()).strip("_")[:40] or "OTHER"
     return SYNONYMS.get(name, name)

@@ -20,20 +20,23 @@ SPELT = pattern(rf"""{MAILBOX}(?:(?:{DOT}| underscore )\w{{1,32}}){{0,3}}(?:
     {AT}[\w-]{{1,63}}(?:(?:{DOT}|\.)\w{{2,24}}){{1,3}}
     |(?: at |@)(?:[\w-]{{1,63}}(?:{DOT}\w{{2,24}}){{1,3}}|{PROVIDER}(?:\.{SUFFIX}){{1,2}}\b)))""")
 NOT_AN_ADDRESS = pattern(r"git@.*|.*@\dx\.\w+|.*\.(?:png|jpe?g|svg|gif|webp|js|css|json)")
+MAY_BE_SPELT = pattern(r"dot|точка|крапка|собач?ка|равлик|at[ )\]]|[(\[][@.]")
 SPELT_AT, SPELT_DOT = pattern(f"{AT}| at "), pattern(f"{DOT}|,")
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
-    for shape in (WRITTEN, SPELT) if "EMAIL" in reading.cues else (WRITTEN,):
+    """Yield each e-mail address."""
+    for shape in (WRITTEN, SPELT) if MAY_BE_SPELT.search(reading.text) else (WRITTEN,):
         yield from (found.span(1) for found in shape.finditer(reading.text) if not NOT_AN_ADDRESS.fullmatch(found[1]))
 
 
 def normalise(address: str) -> str:
+    """Return an address in lower case, with signs for a spelt-out «at» and «dot»."""
     return re.sub(r"\s", "", SPELT_DOT.sub(".", SPELT_AT.sub("@", address))).lower()
 
 
 def _gate(reading: TokenizedText) -> bool:
-    return "@" in reading.text or "EMAIL" in reading.cues or "(at)" in reading.text or "[at]" in reading.text
+    return "EMAIL" in reading.cues or "(at)" in reading.text or "[at]" in reading.text
 
 
-EMAILS = GatedRecognizer("EMAIL", find, gate=_gate, cue=rf"dot|точка|крапка|собач?ка|равлик|{PROVIDER}\.[a-z.]+")
+EMAILS = GatedRecognizer("EMAIL", find, gate=_gate, cue=rf"@|dot|точка|крапка|собач?ка|равлик|{PROVIDER}\.[a-z.]+")

@@ -19,6 +19,7 @@ IPV6_HINT = re.compile(r":(?::|(?:[\da-fA-F]{1,4}:){6})")
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
+    """Yield each IP address that is not a version number, a mask or this machine."""
     for found in SHAPE.finditer(reading.text):
         try:
             address = ip_address(found[0])

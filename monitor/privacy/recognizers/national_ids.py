@@ -36,6 +36,7 @@ DATE = re.compile(r"(?:\w+ )?(?:\d\d?[.-]\d\d?[.-](?:19|20)?\d\d|\d{4}-\d\d-\d\d
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
+    """Yield each number that its shape or its label shows to be a document's."""
     text = reading.text
     for found in TELLING_SHAPE.finditer(text):
         is_sound = not found["tax"] or inn.is_valid(found[0])

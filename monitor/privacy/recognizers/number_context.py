@@ -6,6 +6,8 @@ from monitor.privacy.recognizers.base import pattern
 
 PHONE, CARD, DOCUMENT, BANK, REFERENCE = "phone", "card", "document", "bank", "reference"
 REACH = 60
+# A plain «account» is a bank's only right before its number: «log in to my account, the code is 1234567» is not.
+ACCOUNT_NUMBER_FOLLOWS = r"(?:[\s:#№._=-]|number|num|no|is|номер|получателя|отримувача|такой|такий)*$"
 
 # The look-ahead spares a table of numbers from trying every label at every cell.
 LABEL = pattern(rf"""(?=[^\W\d_])(?<![^\W_])(?:
@@ -19,7 +21,7 @@ LABEL = pattern(rf"""(?=[^\W\d_])(?<![^\W_])(?:
       |квитанц\w+|заявк\w+|заявц\w|обращени\w|зверненн\w+|транзакц\w+|ошибк\w|помилк\w|сумм?[ауыие]|договор\w*|договір
       |билет\w?|квит(?:ок|ка)|брон[ьиі]\w*|посылк\w|посилк\w|отправлени\w|відправленн\w+|промокод\w?|товар\w?|верси\w
       |версі\w
-      |єдрпоу|огрн|платеж\w?|платіж|операци\w|операці\w)(?![^\W\d_]))
+      |єдрпоу|огрн|сч[её]т[- ]фактур\w+|рахун\w+[- ]фактур\w+|платеж\w?|платіж|операци\w|операці\w)(?![^\W\d_]))
     |(?P<{DOCUMENT}>social security|national insurance|(?:tax|national|state|government|personal)[ _]
     (?:id|number|code|file)
       |driv\w+(?:'s)? licen[cs]e|(?:id|identity)[ _-](?:card|карт\w*)|taxpayer|pass?port|паспорт|загран
@@ -30,7 +32,8 @@ LABEL = pattern(rf"""(?=[^\W\d_])(?<![^\W_])(?:
       |св[иі]д\w+ (?:о|про) (?:рожд|народж)
       |(?:ss[n#]|social|nino|ni|nhs|utr|i?tin|inn|ipn|snils|инн|інн|іпн|ипн|омс|дрфо|права)(?![^\W\d_]))
     |(?P<{BANK}>iban|ібан|айбан|ибан|(?:bank|checking|savings)[ _]acc|routing|sort[ _]code|р/[ср]|расч[её]тн|розрахунков
-      |реквизит|реквізит|банковск\w+ сч|банківськ\w+ рах)
+      |реквизит|реквізит|банковск\w+ сч|банківськ\w+ рах
+      |(?:account|acct?|сч[её]т[ауе]?|рахун(?:ок|к[уаи]))(?![^\W\d_])(?={ACCOUNT_NUMBER_FOLLOWS}))
     |(?P<{CARD}>(?:cards?|cc|visa|mastercard|amex|maestro|debit|pan|kart\w+|карт(?:[аыуеи]|ой|ою|к\w+|ц\w|очк\w+))
     (?![^\W\d_]))
     |(?P<{PHONE}>(?:(?:tele|cell)?phone|tel|ph|mob|mobile|cell|fax|call|calling|ring|dial|text|sms|whatsapp|viber
@@ -49,7 +52,7 @@ FURTHEST_REFERENCE = 22
 
 
 def label_of(text: str, start: int, end: int) -> str | None:
-    """The nearest label before the number, else one that follows as in «… is my passport»."""
+    """Return the nearest label before the number, else one that follows as in «… is my passport»."""
     if text[start - 1 : start] in ("$", "€", "£", "₴") or QUANTITY.match(text, end):
         return REFERENCE
     if (link := LABEL_AFTER.match(text, end)) and (after := LABEL.match(text, link.end())):

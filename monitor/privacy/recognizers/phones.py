@@ -36,6 +36,7 @@ REGIONS = {("0", 10): "UA", ("0", 11): "GB", ("8", 11): "RU", ("7", 11): "RU", (
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
+    """Yield each phone number, with its extension."""
     text, done = reading.text, 0
     for first in START.finditer(text):
         if (start := first.start()) >= done and (end := _end_of_phone(text, start)):
@@ -84,7 +85,7 @@ def _is_valid(number: str) -> bool:
 
 
 def normalise(phone: str) -> str:
-    """The number in E.164, taking its country from its form. A number of no known form is just its digits."""
+    """Return a number in E.164, taking its country from its form. One of no known form is just its digits."""
     digits = digits_of(EXTENSION.sub("", phone).replace("(0)", ""))
     if "+" in phone:
         return f"+{digits}"

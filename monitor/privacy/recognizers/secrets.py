@@ -60,6 +60,7 @@ EVERYDAY_FREQUENCY = 10
 
 
 def find(reading: TokenizedText) -> Iterator[Span]:
+    """Yield each key, token, password and one-time code."""
     text = reading.text
     yield from (found.span(found.lastindex or 0) for found in KNOWN_SHAPE.finditer(text))
     yield from (found.span(1) for found in CODE.finditer(text))
@@ -75,7 +76,7 @@ def find(reading: TokenizedText) -> Iterator[Span]:
 
 
 def is_key(word: str) -> bool:
-    """Long, with letters and digits mixed as no word or model's name mixes them."""
+    """Return whether a word is long, with letters and digits mixed as no word or model's name mixes them."""
     if len(word) < SHORTEST_KEY or not word.isascii() or NOT_A_VALUE.fullmatch(word):
         return False
     return len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}", word)) >= 2 or bool(

@@ -58,6 +58,7 @@ CUE = rf"""(?:{TYPES}|{FLAT}|дом|д|буд|будинок|корп\w*|под�
 
 
 def streets(text: str) -> Iterator[Span]:
+    """Yield each street with its house number."""
     spans = [found.span() for found in STREET.finditer(text)]
     others = [found.span() for found in WITH_FLAT.finditer(text)]
     for found in INTRODUCED.finditer(text):
@@ -73,4 +74,5 @@ def streets(text: str) -> Iterator[Span]:
 
 
 def is_town(name: str) -> bool:
+    """Return whether a name is a town's of two words, or a city's nickname, which the lexicon lacks."""
     return bool(TWO_WORD_TOWN.fullmatch(name))

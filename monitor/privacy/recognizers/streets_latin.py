@@ -1,4 +1,4 @@
-"""How addresses are written in English, and the commonest continental forms."""
+"""How addresses are written in English."""
 
 import re
 from collections.abc import Iterator
@@ -11,8 +11,6 @@ PLAIN_TYPES = "street|avenue|ave|road|rd|boulevard|blvd|lane|ln|terrace|crescent
 LOOSE_TYPES = """st|drive|dr|court|ct|place|pl|way|close|square|sq|circle|cir|trail|gardens|grove|row|walk|hill|park
     |plaza|loop
     |alley|green|rise|view|heights|parade|quay|wharf|ridge|crossing|broadway|av|cres|ter|pike|turnpike|cove|vale"""
-FOREIGN_TYPES = "rue|via|viale|calle|avenida|rua|piazza|plac|ulica|carrer|chemin"
-FOREIGN_ENDINGS = "stra(?:ss|ß)e|weg|platz|gasse|allee|straat|laan|gracht|gatan|vägen|veien|vej|katu"
 UNITS = "apt|apartment|unit|suite|ste|flat|floor|fl|building|bldg"
 NOT_IN_A_NAME = """a|an|the|and|or|of|to|in|on|at|for|from|by|with|is|are|was|it|my|your|our|this|that|i|we|you|per|no
     |not|off|down|up
@@ -29,14 +27,8 @@ UK_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[abd-hjlnp-uw-z]{2}\b"
 POSTCODE = rf"(?:\d{{5}}(?:-\d{{4}})?\b(?![ -]\d)|{UK_POSTCODE}|[a-z]\d[a-z] ?\d[a-z]\d\b)"
 
 STREET = pattern(rf"""(?:\b{UNIT},? )?{HOUSE},? (?:
-    {NAME}{{1,4}}(?:{PLAIN_TYPES})\b|(?P<loose>{NAME}{{1,3}}(?:{LOOSE_TYPES})\b)|broadway\b
-    |(?:rue|avenue|boulevard) (?:d[eu']s? ?)(?:la )?[\w'-]{{2,24}})""")
-FOREIGN = pattern(rf"""\b(?:(?-i:(?=[A-Z]))(?:{FOREIGN_TYPES}) (?:(?:de|del|la|di|da) ){{0,2}}
-    (?:(?-i:[A-Z])[\w'-]{{2,24}},? ){{1,3}}
-    |[\w-]{{3,24}}(?:{FOREIGN_ENDINGS}|str\.) |(?-i:[A-Z])[\w'-]{{2,24}} (?:street|str\.?|avenue
-    |stra(?:ss|ß)e),? )\d{{1,4}}[a-z]?\b
-    (?! ?(?:[ap]m|min|hour|day|time|:\d))""")
-BOX = pattern(r"\b(?:p\.? ?o\.? ?box|post office box) #?\d{1,6}\b")
+    {NAME}{{1,4}}(?:{PLAIN_TYPES})\b|(?P<loose>{NAME}{{1,3}}(?:{LOOSE_TYPES})\b)|broadway\b)""")
+BOX = pattern(r"\b(?:p\.? ?o\.? ?box|post office box|postbox|postfach|postbus) #?\d{1,6}\b")
 INTRODUCTION = r"""(?:(?<!ip )(?<!mail )(?<!mac )address(?: is| to|:| was)?
     |(?:live|lives|living|reside|staying) (?:at|on)|moved to
     |(?:ship|deliver|send|mail)\w{0,4} (?:\w{1,9} ){0,2}to):? """
@@ -47,13 +39,14 @@ POSTCODE_ALONE = pattern(rf"""\b(?:(?:zip|post ?code|postal code|zip ?code)(?: i
 DETAIL = pattern(rf"""\.?,?\s{{1,3}}(?:{UNIT}|{POSTCODE}|(?-i:{STATES}|[NS][EW]|USA?|UK)\b
     |(?:{NAME}{{0,2}}[^\W\d_]{{2,24}},? )?(?:(?:{STATES}),? \d{{4,5}}(?:-\d{{4}})?\b|{UK_POSTCODE})
     |(?:new|san|los|las|st\.?|fort|santa) (?!and\b)[a-z]{{3,12}}(?=$|[,.]| (?:{STATES})\b))""")
-CUE = rf"""{PLAIN_TYPES}|{LOOSE_TYPES}|{FOREIGN_TYPES}|[\w-]+(?:{FOREIGN_ENDINGS}|str)|box|address|lives?|living|reside
+CUE = rf"""{PLAIN_TYPES}|{LOOSE_TYPES}|(?:post)?box|postfach|postbus|address|lives?|living|reside
     |zip|zipcode
     |postcode|postal|\d[a-z]{{2}}"""
 CAPITALISED = re.compile(r"(?:[A-Z\d][\w'’.-]* )+[A-Z]\w*")
 
 
 def streets(text: str) -> Iterator[Span]:
+    """Yield each street with its house number, each post office box, and each labelled postcode."""
     for found in STREET.finditer(text):
         start, end = found.span()
         is_year = re.match(r"(?:19|20)\d\d\b", found[0])
@@ -65,5 +58,5 @@ def streets(text: str) -> Iterator[Span]:
             or IS_INTRODUCED.search(text, max(0, start - 40), start)
         ):
             yield start, end
-    for shape in (FOREIGN, BOX, INTRODUCED, POSTCODE_ALONE):
+    for shape in (BOX, INTRODUCED, POSTCODE_ALONE):
         yield from (found.span(found.lastindex or 0) for found in shape.finditer(text))

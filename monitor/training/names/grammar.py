@@ -57,6 +57,21 @@ COMPILED = {
     for key, rules in RULES.items()
 }
 
+UKRAINIAN_SPELLING = [
+    ("(?<=[сц])к(?=ий$|ая$|ой$)", "ьк"),
+    ("ая$", "а"),
+    ("(?<=[аеиоуя])е", "є"),
+    ("^Е", "Є"),
+    ("^И", "І"),
+    ("(?<=[аеоу])и", "ї"),
+    ("(?<![джзрстцчш])и(?!й$|ч$|к$)|и(?=[аеоуяєю])", "і"),
+    ("ы", "и"),
+    ("э", "е"),
+    ("Э", "Е"),
+    ("ец$", "ець"),
+    ("ъ", "'"),
+]
+
 LETTERS = "абвгдеёжзийклмнопрстуфхцчшщъыьэюяіїєґ'’"
 SCHEMES = {
     "ru": [
@@ -72,7 +87,7 @@ SCHEMES = {
 }
 
 
-def _table(scheme):
+def _table(scheme: str) -> dict[int, str]:
     lower = dict(zip(LETTERS, (latin.strip("-") for latin in scheme.split()), strict=True))
     return str.maketrans({letter.upper(): latin.title() for letter, latin in lower.items()} | lower)
 
@@ -80,8 +95,8 @@ def _table(scheme):
 TABLES = {language: [_table(scheme) for scheme in schemes] for language, schemes in SCHEMES.items()}
 
 
-def decline(name, language, gender, *, surname=False):
-    """Each case's forms."""
+def decline(name: str, language: str, gender: str, *, surname: bool = False) -> dict[str, list[str]]:
+    """Return a name's forms in each case."""
     for ending, endings in COMPILED[language, gender]:
         if found := ending.search(name + "!" * surname):
             stem = name[: found.start()]
@@ -90,5 +105,23 @@ def decline(name, language, gender, *, surname=False):
     return {case: [name] for case in CASES}
 
 
-def transliterations(text, language):
+def decline_place(name: str, language: str) -> dict[str, str]:
+    """Return a town's name in each case, with the locative as `loc`."""
+    stem = re.sub("ів$", "ов", re.sub("їв$", "єв", name))
+    forms = {case: own[0] for case, own in decline(stem, language, "female" if name[-1] in "ая" else "male").items()}
+    if name[-1] in "оеиыіу":
+        return dict.fromkeys([*CASES, "loc"], name)
+    locative = forms["dat"] if name[-1] in "ая" else stem.rstrip("ьй") + ("і" if language == "uk" else "е")
+    return forms | {"nom": name, "loc": locative}
+
+
+def in_ukrainian(name: str) -> str:
+    """Respell a Russian name, or a foreign one in Russian spelling, as Ukrainian would roughly have it."""
+    for russian, ukrainian in UKRAINIAN_SPELLING:
+        name = re.sub(russian, ukrainian, name)
+    return name
+
+
+def transliterations(text: str, language: str) -> list[str]:
+    """Return a text in Latin letters, in each of the language's usual schemes."""
     return [text.translate(table) for table in TABLES[language]]

@@ -36,7 +36,7 @@ def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) 
     scrubber, project = monitor.scrubber, project or given.project
     change = changes.Change(
         micros(given.time) if given.time else monitor.now(),
-        scrubber.text(given.name),
+        scrubber.team_name(given.name),
         stored_project(monitor, project) if project else "",
         scrubber.team_name(given.environment or ""),
     )
