@@ -63,7 +63,8 @@ class Confusion:
 class Labelled:
     """A turn that both sides decided. Its weight is the inverse of its chance of that."""
 
-    people_passed: bool
+    people_passed: float
+    """True or False, or the share of people who passed it where they differ."""
     judge_passed: bool
     weight: float = 1.0
 
@@ -122,7 +123,7 @@ def _stratum(labelled: Sequence[Labelled], judge_passed: bool) -> tuple[float, f
     if not own:
         return float(judge_passed), 0
     total = sum(item.weight for item in own)
-    passed = sum(item.weight for item in own if item.people_passed)
+    passed = sum(item.weight * item.people_passed for item in own)
     return min(1.0, passed / total), total**2 / sum(item.weight**2 for item in own)
 
 

@@ -16,6 +16,7 @@ from monitor.config.kafka import KafkaConfig
 from monitor.config.langfuse import LangfuseConfig
 from monitor.config.privacy import PrivacyConfig
 from monitor.config.retention import RetentionConfig
+from monitor.config.review import ReviewConfig
 from monitor.config.section import Section
 from monitor.config.segments import SegmentsConfig
 from monitor.config.signals import SignalsConfig
@@ -49,6 +50,7 @@ class Config(Section):
     segments: SegmentsConfig = SegmentsConfig()
     failure_modes: FailureModesConfig = FailureModesConfig()
     alerts: AlertsConfig = AlertsConfig()
+    review: ReviewConfig = ReviewConfig()
     harvest: HarvestConfig = HarvestConfig()
 
     _source: tuple[Any, Any] = PrivateAttr()
@@ -59,6 +61,11 @@ class Config(Section):
         config = validate(given)
         config._source = (given, info.context)
         return config
+
+    @property
+    def duplicate_keys(self) -> tuple[str, ...]:
+        """A warning for each key that the file gives twice, of which only the last counts."""
+        return tuple((self._source[1] or {}).get("duplicate_keys", ()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process validates it afresh, since the judges that it holds may be functions from any file."""

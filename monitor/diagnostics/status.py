@@ -20,8 +20,15 @@ from monitor.store.counters import PROBLEM, REMOVED, Counter, ProblemCause
 ONGOING_FOR = 10 * MINUTE
 """A problem that was last counted within this time is taken to be still happening."""
 STORE_TEST_MAX_AGE_SECONDS = 5
-CONDITIONS = ("store_unavailable", "stuck_jobs", "jobs_behind", "work_set_aside", "outdated_processes")
-"""The problems that `_conditions` finds. Unlike the others, their counts can fall."""
+CONDITIONS = (
+    "store_unavailable",
+    "stuck_jobs",
+    "jobs_behind",
+    "work_set_aside",
+    "outdated_processes",
+    "duplicate_keys",
+)
+"""The problems that are states, not events. Unlike the others, their counts can fall."""
 
 Record = dict[str, Any]
 
@@ -49,6 +56,8 @@ def status(monitor: Monitor, projects: Projects, *, test_store: bool = True) -> 
         causes[name] = [cause, *causes.get(name, ())][: counters.CAUSES_KEPT]
     totals = {name: counter.total for name, counter in counted.items() if not name.startswith((PROBLEM, REMOVED))}
     problems = [_problem(name, n, now, detail, [], now) for name, n, detail in _conditions(fault, jobs, configuration)]
+    if duplicates := monitor.config.duplicate_keys:
+        problems.append(_problem("duplicate_keys", len(duplicates), now, " ".join(duplicates), [], now))
     for full_name, counter in counted.items():
         if (name := full_name.removeprefix(PROBLEM)) != full_name:
             problems.append(

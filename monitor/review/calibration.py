@@ -1,4 +1,4 @@
-"""A judge against its labels."""
+"""Measures how well a judge agrees with people's labels."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,6 +11,8 @@ from monitor.config.section import suggest
 from monitor.core.clock import DAY, iso
 from monitor.core.errors import InputError
 from monitor.evaluation.registry import register_judges
+from monitor.metrics.corrected_rates import overall_labels_count_for
+from monitor.review.agreement import agreement_between_people
 from monitor.review.length_bias import length_bias
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, labels, segments, turns, verdicts
@@ -27,6 +29,7 @@ LOWEST_KAPPA = 0.4
 LOWEST_SHARE = 0.6
 OLD_AFTER = 90 * DAY
 HELD_OUT_SHARE = 0.3
+EXACT_RULE = "A code check applies an exact rule, so it needs no labels. Label for it only if you doubt the rule."
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,15 +38,21 @@ class Pair:
 
     head: TurnSummary
     label: Label
+    """The one label that stands for the turn."""
     verdict: StoredVerdict | None
+    given: tuple[Label, ...] = ()
+    """Every person's label."""
+    is_stand_in: bool = False
+    """The label is an overall one, and may fail the turn for a reason that is none of this judge's business."""
 
     @property
     def is_decided(self) -> bool:
+        """Whether the judge passed or failed the turn."""
         return self.verdict is not None and self.verdict.status in ("pass", "fail")
 
 
 def current_series(monitor: Monitor, judge: str) -> Series:
-    """The configured version of a judge, or the last one of a judge that is configured no more."""
+    """Return the configured version of a judge, or the last one of a judge that is configured no more."""
     registry = register_judges(monitor)
     with monitor.store.read() as db:
         known = verdicts.all_series(db).values()
@@ -56,12 +65,22 @@ def current_series(monitor: Monitor, judge: str) -> Series:
 
 
 def pairs_of(db: Connection, series: Series, scope: Scope) -> list[Pair]:
-    """The judge's own labels or, if it has none, the overall ones."""
-    known = segments.read(db, scope.projects)
-    found = [x for x in labels.between(db, scope) if scope.covers(known[x[0].stream])]
-    name = series.judge if any(label.judge == series.judge for _, label in found) else OVERALL
-    given = labels.drawn_verdicts(db) | labels.extra_verdicts(db)
-    return [Pair(head, label, given.get((head.pk, series.pk))) for head, label in found if label.judge == name]
+    """Return each labelled turn once, oldest first, with the judge's own label or else an overall one.
+
+    Overall labels that do not answer the judge's question only stand in until it has enough of its own.
+    """
+    streams = {stream.pk for stream in segments.streams(db, scope.projects) if scope.covers(stream)}
+    judged = labels.drawn_verdicts(db) | labels.extra_verdicts(db)
+    # A check that applies its rule correctly passes many turns that people fail for other reasons.
+    overall_count = series.sampled and overall_labels_count_for(series, verdicts.all_series(db).values())
+    by_judge: dict[str, dict[int, Pair]] = {series.judge: {}, OVERALL: {}}
+    for head, given in labels.grouped_between(db, scope):
+        if head.stream in streams and (judge := given[0].judge) in by_judge:
+            verdict, is_stand_in = judged.get((head.pk, series.pk)), judge == OVERALL and not overall_count
+            by_judge[judge][head.pk] = Pair(head, labels.settled(given), verdict, tuple(given), is_stand_in)
+    own, overall = by_judge[series.judge], by_judge[OVERALL]
+    chosen = own if len(own) >= FEWEST_LABELS and not overall_count else overall | own
+    return sorted(chosen.values(), key=lambda pair: (pair.head.time, pair.head.id))
 
 
 def calibration(db: Connection, series: Series, scope: Scope, now: int, *, brief: bool = False) -> dict[str, Any]:
@@ -69,6 +88,8 @@ def calibration(db: Connection, series: Series, scope: Scope, now: int, *, brief
     pairs = pairs_of(db, series, scope)
     examples = examples_among(db, pairs, series.definition)
     record = record_of(series.judge, series.version, pairs, examples, now)
+    if not series.sampled and all(pair.is_stand_in for pair in pairs):
+        record |= {"needs_labels": False, "warnings": [EXACT_RULE, *_stand_in_warning(record["stand_ins"])]}
     return record if brief else with_length_bias(db, record, pairs, examples)
 
 
@@ -85,7 +106,7 @@ def with_length_bias(
 
 
 def examples_among(db: Connection, pairs: Sequence[Pair], definition: Mapping[str, Any]) -> set[int]:
-    """The turns that the rubric quotes as examples. It has been told their answers."""
+    """Return the pks of the turns that the rubric quotes as examples. They are not scored: it knows their answers."""
     if not definition.get("examples"):
         return set()
     rubric = Judge("", "", examples=tuple(map(Example.model_validate, definition["examples"])))
@@ -93,25 +114,31 @@ def examples_among(db: Connection, pairs: Sequence[Pair], definition: Mapping[st
 
 
 def is_held_out(turn_id: str) -> bool:
+    """Return whether a turn's label is only scored, and never listed or shown to a model that rewords the judge."""
     digest = blake2b(turn_id.encode(), digest_size=4, person=b"turnwatch.held").digest()
     return int.from_bytes(digest) / 2**32 < HELD_OUT_SHARE
 
 
 def record_of(judge: str, version: str, pairs: Sequence[Pair], examples: Collection[int], now: int) -> dict[str, Any]:
+    """Return the calibration record of these pairs, leaving out the turns whose pks are in `examples`."""
     others = [pair for pair in pairs if pair.head.pk not in examples]
     scored = [pair for pair in others if pair.is_decided]
     listed = [pair for pair in scored if not is_held_out(pair.head.id)]
     confusion = _confusion(scored)
-    figures = _figures(confusion)
-    faults = _faults(figures)
-    enough = _shortage(confusion) is None
+    deciding = _confusion([pair for pair in scored if not pair.is_stand_in])
+    faults, shortage = _faults(_figures(deciding)), _shortage(deciding)
+    stand_ins = confusion.labels - deciding.labels
     return {
         "judge": judge,
         "version": version,
-        **figures,
+        **_figures(confusion),
         "confusion": asdict(confusion),
-        "fit": not faults if enough else None,
-        "warnings": _warnings(pairs, confusion, now) + (faults if enough else []),
+        "fit": None if shortage else not faults,
+        "warnings": [*([shortage] if shortage else faults), *_stand_in_warning(stand_ins), *_age_warning(pairs, now)],
+        "between_people": agreement_between_people(pair.given for pair in pairs),
+        "disputed": sum(labels.is_disputed(pair.given) for pair in pairs),
+        "needs_labels": True,
+        "stand_ins": stand_ins,
         "listed": _figures(_confusion(listed)),
         "held_out": _figures(_confusion([pair for pair in scored if is_held_out(pair.head.id)])),
         "unscored": {
@@ -165,10 +192,16 @@ def _shortage(confusion: Confusion) -> str | None:
     )
 
 
-def _warnings(pairs: Sequence[Pair], confusion: Confusion, now: int) -> list[str]:
-    found = [shortage] if (shortage := _shortage(confusion)) else []
-    if pairs and pairs[0].label.judge == OVERALL:
-        found.append("No label names this judge, so overall labels stand in. They may fail a turn for other reasons.")
+def _stand_in_warning(count: int) -> list[str]:
+    warning = (
+        f"The figures include {count:,} overall label{'s' * (count > 1)}, as a rough guide until {FEWEST_LABELS} "
+        "labels name this judge. An overall label may fail a turn for a reason that this judge does not look at, so "
+        "it never decides whether the judge is fit."
+    )
+    return [warning] if count else []
+
+
+def _age_warning(pairs: Sequence[Pair], now: int) -> list[str]:
     if pairs and now - (newest := max(pair.head.time for pair in pairs)) > OLD_AFTER:
-        found.append(f"The labels are old: the newest labelled turn is from {iso(newest)[:10]}. Label recent turns.")
-    return found
+        return [f"The labels are old: the newest labelled turn is from {iso(newest)[:10]}. Label recent turns."]
+    return []

@@ -1,4 +1,4 @@
-"""Labels from a file."""
+"""Imports labels from a JSON Lines or CSV file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,12 +21,15 @@ COLUMNS = Columns(
         "note": ["notes", "comment"],
         "random": [],
         "probability": ["selection_probability"],
+        "settles": [],
     }
 )
 
 
 @dataclass(slots=True)
 class Imported:
+    """What an import of labels read, changed and refused."""
+
     read: int = 0
     changed: int = 0
     blank: int = 0

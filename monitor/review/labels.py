@@ -1,6 +1,6 @@
-"""Labels as they come in files, through the API and from the dashboard."""
+"""Validates, saves, lists and takes back labels, whether they come from a file, the API or the dashboard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -8,14 +8,14 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from judges.turn import Value
 from monitor.config.section import suggest
-from monitor.core.actor import VERIFIED_PEOPLE, Actor
+from monitor.core.actor import UNVERIFIED, VERIFIED_PEOPLE, Actor
 from monitor.core.clock import iso
 from monitor.core.errors import InputError, explain
 from monitor.core.projects import Projects
 from monitor.evaluation.registry import register_judges
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, audit, labels, queues, segments, verdicts
-from monitor.store.labels import OVERALL, Label
+from monitor.store.labels import OVERALL, Label, person_key
 from monitor.store.scope import Scope
 
 SPELLINGS = {
@@ -26,6 +26,8 @@ Name = Annotated[str, Field(min_length=1, max_length=500)]
 
 
 class LabelRecord(Value):
+    """A label as a file or request gives it."""
+
     turn_id: Name
     label: Annotated[Literal["pass", "fail"], BeforeValidator(lambda x: SPELLINGS.get(str(x).strip().lower(), x))]
     judge: Name | None = None
@@ -34,19 +36,25 @@ class LabelRecord(Value):
     """Needed only when several projects have a turn with this id."""
     category: Name | None = None
     by: Name | None = None
+    """Who gave it. Each person has one label for a turn and judge; all who give no name count as one person."""
     note: Annotated[str, Field(max_length=10_000)] | None = None
     random: bool = False
     probability: Annotated[float, Field(ge=1e-9, le=1)] | None = None
+    settles: bool = False
+    """It decides a disagreement, and so overrules the turn's other labels for this judge."""
 
 
 @dataclass(frozen=True, slots=True)
 class SavedLabels:
+    """What `save_labels` did."""
+
     changed: int
     refused: dict[int, str]
     """Why a record was left out, by its position."""
 
 
 def read_label(record: Any, **defaults: Any) -> LabelRecord:
+    """Validate one label, filling its blank fields from `defaults`. Raises InputError."""
     if not isinstance(record, dict):
         raise InputError("a label must be an object with turn_id and label")
     given = {name: value.strip() if isinstance(value, str) else value for name, value in record.items()}
@@ -60,9 +68,21 @@ def save_labels(
     monitor: Monitor, actor: Actor, records: Sequence[LabelRecord], *, all_or_none: bool = False
 ) -> SavedLabels:
     """Scrub and store labels on turns in the actor's projects. Call it outside a transaction."""
+    prepared, refused = prepare_labels(monitor, actor, records)
+    if refused and all_or_none:
+        return SavedLabels(0, refused)
+    with monitor.store.write() as db:
+        return SavedLabels(store_labels(db, actor, prepared, monitor.now()), refused)
+
+
+def prepare_labels(
+    monitor: Monitor, actor: Actor, records: Sequence[LabelRecord]
+) -> tuple[list[Label], dict[int, str]]:
+    """Return the scrubbed and signed labels, and by position why others are refused. Call it outside a transaction."""
     judges, now = _judge_names(monitor), monitor.now()
     found = _find_turns(monitor, actor.projects, [record.turn_id for record in records])
-    taken, refused = [], {}
+    names = _stored_names(monitor, actor, {record.by for record in records})
+    prepared, refused = [], {}
     for position, record in enumerate(records):
         try:
             turn, judge = _turn(found[record.turn_id], record.project), _judge(record.judge, judges)
@@ -70,21 +90,46 @@ def save_labels(
             refused[position] = str(error)
             continue
         category, note = (text and monitor.scrubber.text(text) for text in (record.category, record.note))
-        by = _signature(monitor, actor, record.by)
-        taken.append(Label(turn, judge, record.label, now, record.random, record.probability, category, by, note))
-    if refused and all_or_none:
-        return SavedLabels(0, refused)
-    with monitor.store.write() as db:
-        queues.regroup(db, {label.turn for label in taken}, now)
-        changed = labels.save(db, taken)
-        _record(db, actor, "label.save", now, changed)
-    return SavedLabels(len(changed), refused)
+        picked = (record.random, record.probability)
+        prepared.append(
+            Label(turn, judge, record.label, now, *picked, category, names[record.by], note, record.settles)
+        )
+    return prepared, refused
 
 
-def _signature(monitor: Monitor, actor: Actor, claimed: str | None) -> str | None:
-    """A verified name is stored as it is, even if it is an e-mail address. Any other is free input."""
-    by = actor.signature(claimed)
-    return by if not by or (by == actor.name and actor.kind in VERIFIED_PEOPLE) else monitor.scrubber.team_name(by)
+def store_labels(db: Connection, actor: Actor, prepared: Sequence[Label], now: int) -> int:
+    """Store and audit labels from `prepare_labels`, and return how many changed."""
+    queues.regroup(db, {label.turn for label in prepared}, now)
+    changed = labels.save(db, prepared)
+    _record(db, actor, "label.save", now, changed)
+    return len(changed)
+
+
+def reviewer_key(monitor: Monitor, actor: Actor, claimed: str | None = None) -> str:
+    """Return the `person` of the labels that this actor gives. Call it outside a transaction."""
+    return person_key(_stored_names(monitor, actor, [claimed])[claimed])
+
+
+def _stored_names(monitor: Monitor, actor: Actor, claimed: Collection[str | None]) -> dict[str | None, str | None]:
+    """Return the `by` to store for each claimed name.
+
+    A verified name is stored as it is, even if it is an e-mail address. Any other is free input. If it holds personal
+    data it becomes a pseudonym, not a placeholder, which would make two people one.
+    """
+    names = {name: actor.signature(name) for name in claimed}
+    verified = actor.name if actor.kind in VERIFIED_PEOPLE else None
+    personal = {
+        name: by for name, by in names.items() if by and by != verified and monitor.scrubber.team_name(by) != by
+    }
+    if personal:
+        with monitor.store.read() as db:
+            known = labels.known_people(db)
+        # A name that is stored already stays, so that importing an export doubles nobody.
+        for name, by in personal.items():
+            if person_key(by) not in known:
+                pseudonym = monitor.scrubber.stored_forms(person_key(by.removesuffix(UNVERIFIED)))[1]
+                names[name] = pseudonym + UNVERIFIED * by.endswith(UNVERIFIED)
+    return names
 
 
 def _record(db: Connection, actor: Actor, action: str, now: int, changed: Sequence[tuple[int, str]]) -> None:
@@ -94,31 +139,53 @@ def _record(db: Connection, actor: Actor, action: str, now: int, changed: Sequen
         audit.record(db, actor, action, now, project=project, target=turn_id, detail=judge or None)
 
 
+def person_to_undo(monitor: Monitor, actor: Actor, by: str | None) -> str | None:
+    """Return whose label a request or command may take back, or None for the latest label, whoever gave it.
+
+    Tokens and commands import other people's work, so theirs is the latest unless they name a person.
+    """
+    if not by and actor.kind in ("token", "command", "no_login"):
+        return None
+    return reviewer_key(monitor, actor, by)
+
+
 def undo_label(
-    monitor: Monitor, actor: Actor, turn_id: str, judge: str | None = None, project: str | None = None
-) -> bool:
-    """Take a label back, restoring the one that it replaced. False if the turn has no such label."""
+    monitor: Monitor,
+    actor: Actor,
+    turn_id: str,
+    judge: str | None,
+    project: str | None,
+    *,
+    person: str | None,
+    settles: bool | None = None,
+) -> Label | None:
+    """Take back a person's label, restore the one that it replaced, and return the label taken back, if any.
+
+    `person` and `settles` choose the label as in `store.labels.undo`.
+    """
     found = _find_turns(monitor, actor.projects, [turn_id])
     turn, name = _turn(found[turn_id], project), _judge(judge, _judge_names(monitor))
     with monitor.store.write() as db:
         queues.regroup(db, [turn], monitor.now())
-        if undone := labels.undo(db, turn, name):
+        if undone := labels.undo(db, turn, name, person, settles):
             _record(db, actor, "label.undo", monitor.now(), [(turn, name)])
     return undone
 
 
 def list_labels(db: Connection, scope: Scope, judge: str | None = None) -> list[dict[str, Any]]:
-    """Records that `read_label` reads back, oldest turn first."""
-    known = segments.read(db, scope.projects)
+    """Return every person's labels as records that `read_label` reads back, oldest turn first."""
+    streams = {stream.pk for stream in segments.streams(db, scope.projects) if scope.covers(stream)}
     return [
         {"turn_id": head.id, "project": head.project, **record_of(label)}
         for head, label in labels.between(db, scope)
-        if scope.covers(known[head.stream]) and judge in (None, label.judge)
+        if head.stream in streams and judge in (None, label.judge)
     ]
 
 
 def record_of(label: Label) -> dict[str, Any]:
-    own = {name: getattr(label, name) for name in ("label", "category", "by", "note", "random", "probability")}
+    """Return a label's fields as the API gives them."""
+    names = ("label", "category", "by", "note", "random", "probability", "settles")
+    own = {name: getattr(label, name) for name in names}
     return {"judge": label.judge or None, **own, "time": iso(label.time)}
 
 

@@ -1,4 +1,4 @@
-"""A judge against people's labels."""
+"""The command that compares a judge with people's labels."""
 
 from collections import Counter
 from typing import Annotated, Any
@@ -61,6 +61,7 @@ def _summary(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print(record: dict[str, Any], before: dict[str, Any] | None) -> None:
+    from monitor.review.agreement import describe_agreement
     from monitor.review.length_bias import describe_length_bias
 
     cells = record["confusion"]
@@ -74,6 +75,10 @@ def _print(record: dict[str, Any], before: dict[str, Any] | None) -> None:
             parts |= {"all, as configured": before, "held out, as configured": before["held_out"]}
         rows = ([name, part["labels"], *(_figure(part, x) for x in FIGURES)] for name, part in parts.items())
         print_table(["part", "labels", *FIGURES], rows)
+    if people := record["between_people"]:
+        print(f"\n{describe_agreement(people)}")
+    if record["disputed"]:
+        print(f"Disagreements between people that wait to be settled in Review: {record['disputed']:,}.")
     if unscored := [f"{count:,} {cause}" for cause, count in record["unscored"].items() if count]:
         print(f"\nNot scored: {', '.join(unscored)}.")
     print("\n" + "\n".join((["Fit for use."] if record["fit"] else []) + record["warnings"]), flush=True)

@@ -1,4 +1,4 @@
-"""People's labels."""
+"""Commands that import, list and take back people's labels."""
 
 import sys
 from contextlib import nullcontext
@@ -63,7 +63,7 @@ def list_(
     if as_json:
         print_json(rows)
     elif rows:
-        headers = ["turn_id", "judge", "label", "random", "category", "by", "note"]
+        headers = ["turn_id", "judge", "label", "random", "settles", "category", "by", "note"]
         print_table(headers, ([row[name] for name in headers] for row in rows))
     else:
         remark("No labels.")
@@ -73,13 +73,15 @@ def list_(
 def undo(
     turn_id: str,
     judge: Annotated[str | None, typer.Option(help="The label's judge, unless it is an overall one.")] = None,
+    by: Annotated[str | None, typer.Option(help="Whose label. Without it, the turn's latest.")] = None,
     project: Project = None,
     config: ConfigFile = None,
 ) -> None:
     """Take a label back, restoring the one that it replaced."""
     from monitor.core.errors import InputError
-    from monitor.review.labels import undo_label
+    from monitor.review.labels import person_to_undo, undo_label
 
     with opened(config) as monitor:
-        if not undo_label(monitor, command_actor(), turn_id, judge, project):
+        actor = command_actor()
+        if not undo_label(monitor, actor, turn_id, judge, project, person=person_to_undo(monitor, actor, by)):
             raise InputError("that turn has no such label" + ("" if judge else "; name its judge with --judge"))

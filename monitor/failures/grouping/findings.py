@@ -58,7 +58,7 @@ def read_evidence(db: Connection, pks: Collection[int]) -> dict[int, TurnEvidenc
     """Return the evidence against those of the turns that exist and still have their text."""
     stored = {pk: item for pk, item in turns.load(db, pks).items() if not item.head.expired}
     series, judged = verdicts.all_series(db), verdicts.of_turns(db, stored)
-    raised, labelled = signals.of_turns(db, stored), labels.of_turns(db, stored)
+    raised, labelled = signals.of_turns(db, stored), labels.settled_of_turns(db, stored)
     disliked = {pk: (s.head.project, "turn", s.head.id) for pk, s in stored.items() if "thumbs_down" in raised[pk]}
     given = feedback.about(db, disliked.values())
     comments = {pk: " ".join(x.comment for x in given[subject] if x.comment) for pk, subject in disliked.items()}

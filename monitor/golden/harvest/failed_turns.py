@@ -61,7 +61,8 @@ def load_turns(db: Connection, heads: Sequence[TurnSummary]) -> Iterator[Harvest
         batch = heads[start : start + BATCH]
         pks = [head.pk for head in batch]
         loaded, modes = _with_conversations(db, batch), failure_modes.of_turns(db, pks)
-        judged, flags, labelled = verdicts.of_turns(db, pks), signals.of_turns(db, pks), labels.of_turns(db, pks)
+        judged, flags = verdicts.of_turns(db, pks), signals.of_turns(db, pks)
+        labelled = labels.settled_of_turns(db, pks)
         for head in batch:
             # They come oldest version first, so each judge's latest stands.
             latest = {names[v.series]: v for v in judged[head.pk] if v.status in ("pass", "fail")}

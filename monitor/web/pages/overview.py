@@ -89,7 +89,7 @@ def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> 
     ]
     signals = [measures.signal_rate(name) for name in SIGNALS]
     rows = _segment_rows(view, timeline, [measures.pass_rate(series) for series in active_series(db, columns)])
-    given = [label for head, label in labels.between(db, view.scope) if head.stream == stream.pk]
+    given = [label for head, label in labels.settled_between(db, view.scope) if head.stream == stream.pk]
     return {
         "judges": judges,
         "mix_shifted": change.mix_shifted,

@@ -10,6 +10,7 @@ from fastapi.responses import RedirectResponse
 from monitor.core.errors import InputError
 from monitor.core.json_values import storable
 from monitor.core.projects import Projects
+from monitor.review.labels import reviewer_key
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, failure_modes, harvest, labels, traces, turn_lists, turns
 from monitor.store.turns import TurnSummary
@@ -88,6 +89,7 @@ def one_turn(view: TheView, turn_id: str, query: TheTurnQuery, cursor: Cursor = 
         turn=turn,
         head=head,
         labels=given,
+        person=reviewer_key(view.monitor, view.caller.actor()),
         modes=modes,
         is_golden=decision is not None and decision.state == "accepted",
         timeline=timeline(loaded[0].parts if loaded else [], view.monitor.config),

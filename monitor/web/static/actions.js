@@ -1,6 +1,6 @@
 // Forms and buttons. A form with `data-post` is sent as JSON, and the page then catches up.
 import { logInAgain, restoreDrafts } from "./drafts.js";
-import { show } from "./navigation.js";
+import { isNavigating, show } from "./navigation.js";
 
 let fading;
 
@@ -13,10 +13,14 @@ function toast(message) {
 
 let sending = false;
 
+/** Whether a form is being sent, or another page is on its way. */
+export const isBusy = () => sending || isNavigating();
+
 async function send(form, button) {
   const settings = { ...form.dataset, ...button?.dataset };
   const fields = [...new FormData(form, button)].filter(([, value]) => value !== "");
   sending = true;
+  form.setAttribute("aria-busy", "true");
   try {
     const response = await fetch(settings.post, {
       method: "POST",
@@ -40,6 +44,7 @@ async function send(form, button) {
     toast("Turnwatch did not answer. Reload the page to see whether this was saved.");
   } finally {
     sending = false;
+    form.removeAttribute("aria-busy");
   }
 }
 

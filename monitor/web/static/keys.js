@@ -1,4 +1,5 @@
 // A key presses, or moves to, the element that names it in `data-key`.
+import { isBusy } from "./actions.js";
 
 const FIELDS = "input, textarea, select";
 
@@ -10,19 +11,20 @@ document.addEventListener("keydown", (event) => {
     return menu.querySelector("summary").focus();
   }
   if (event.target.matches(FIELDS)) {
-    // In a review's note, Enter must not press the form's first button.
-    const leaves = event.key === "Escape" || (event.key === "Enter" && event.target.matches("[data-key]:not(.search)"));
-    if (leaves) {
+    if (event.key === "Escape") {
       event.preventDefault();
       event.target.blur();
     }
+    // Enter must neither press the form's first button nor leave the field, after which typing would act as keys.
+    if (event.key === "Enter" && event.target.matches("input[data-key]:not(.search)")) event.preventDefault();
     return;
   }
   // On a Cyrillic layout, a key is known by its place.
   const byPlace = event.code === "Slash" ? "/" : event.code.replace("Key", "");
   const key = (/^[а-яёіїєґ.]$/i.test(event.key) ? byPlace : event.key).toLowerCase();
   const element = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (!element || (event.repeat && element.matches("button"))) return;
+  // While the page is changing, a button still belongs to the turn that is going away.
+  if (!element || (element.matches("button") && (event.repeat || isBusy()))) return;
   event.preventDefault();
   if (element.matches(FIELDS)) element.focus();
   else element.click();

@@ -6,10 +6,15 @@ import { localise } from "./times.js";
 export const LIVE_EVERY_MS = 3000;
 let newest = 0;
 let loading = 0;
+let navigating = 0;
+
+/** Whether a page that the reader asked for is loading. A live update is not one. */
+export const isNavigating = () => navigating > 0;
 
 export async function show(url = location.href, { push = false, live = false } = {}) {
   const ticket = ++newest;
   loading++;
+  if (!live) navigating++;
   try {
     const response = await fetch(url, { signal: AbortSignal.timeout(30000) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -21,8 +26,10 @@ export async function show(url = location.href, { push = false, live = false } =
     morph(document.getElementById("app"), fresh);
     document.title = page.title;
     if (push) history.pushState(null, "", response.url);
+    document.dispatchEvent(new Event("shown"));
   } finally {
     loading--;
+    if (!live) navigating--;
   }
 }
 
