@@ -62,7 +62,7 @@ def add_up(periods: Iterable[Totals]) -> Totals:
     is_maximum = np.array([column.startswith(MAXIMUM) for column in columns])
     for part in parts:
         own = np.array([columns[column] for column in part.columns], int)
-        place = np.ix_([rows[segment] for segment in part.segments], own)
+        place = np.ix_(np.array([rows[segment] for segment in part.segments], int), own)
         before = values[place]
         values[place] = np.where(is_maximum[own], np.maximum(before, part.values), before + part.values)
     return Totals(tuple(rows), tuple(columns), values)

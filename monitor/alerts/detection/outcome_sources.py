@@ -73,7 +73,8 @@ def survey_sources(db: Connection, stream: int, config: Config, now: int) -> lis
     """Return the stream's outcomes, from samples of its feedback. One that was seen before stays."""
     known, reader = {s.stored_as: s for s in stored_sources(db, stream)}, FeedbackInterpreter(config.signals.feedback)
     ignored = {name for name, entry in config.signals.feedback.items() if entry.means == "nothing"}
-    reports, delays, oldest = defaultdict(list), defaultdict[str, int](int), now + 1
+    reports: defaultdict[str, list[_Report]] = defaultdict(list)
+    delays, oldest = defaultdict[str, int](int), now + 1
     for age in SAMPLE_AGES:
         if now - age >= oldest or not (rows := detector_input.latest_turns(db, stream, now - age, SAMPLE_TURNS)):
             continue
