@@ -17,7 +17,9 @@ from tests.support.traffic import otlp, pairs, root_span, span, trace_id
 MAIL = "quokka.mail@example.com"
 TEXT = f"My name is Bartholomew Fitzgerald, {MAIL}, +44 20 7946 0958, card 4111 1111 1111 1111. WRONG"
 CYRILLIC = json.dumps({"note": json.dumps("Меня зовут Ирина Соколова")})
-SECRETS = ["quokka", "artholomew", "itzgerald", "7946", "4111 1111", "околова", r"u043e\\u043a\\u043e\\u043b"]
+# Each is long enough, or has a space, so that no time, port or random id can hold it by chance.
+NUMBERS = ["+44 20", "7946 0958", "442079460958", "4111 1111", "4111111111111111"]
+SECRETS = ["quokka", "artholomew", "itzgerald", "околова", r"u043e\\u043a\\u043e\\u043b", *NUMBERS]
 NOW = clock.now()
 
 

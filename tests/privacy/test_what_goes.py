@@ -67,6 +67,12 @@ def test_an_id_without_a_name_stays(scrubber, id_):
         ("ADDRESS", "it is {}", "Via Garibaldi 7, 10122 Torino"),
         ("ADDRESS", "my address is {}", "Vinohradská 12, 120 00 Praha"),
         ("ADDRESS", "send to {}", "Flat 4B, Sunrise Towers, Koramangala, Bengaluru 560034"),
+        ("ADDRESS", "> {}\n> thanks", "Parmova 109\n> Suite 380\n> Maribor\n> Slovenia 2000"),
+        ("ADDRESS", "enter on {}.", "Dalmatinova 68 St"),
+        ("ADDRESS", "Is {} in your area?", "17 Kennedy Laneway, East Melbourne, VIC 3002"),
+        ("ADDRESS", "Is {} in your area?", "al. Solidarności 69/7, 00-240 Warszawa"),
+        ("ADDRESS", "it is {}", "1777 Kramer Court, Halifax, NS B3H 4R2"),
+        ("ADDRESS", "it is {}", "Plaza de Arranz 79 Puerta 2, Málaga, 29001"),
         ("ADDRESS", "send to {}", "PSC 1234, Box 5678\nAPO AE 09012"),
     ],
 )

@@ -74,6 +74,8 @@ def test_a_dimensions_value_can_be_allowed_by_itself_or_by_its_key(open_watch):
         "the ids are 1001, 1002, 1003, 1004",
         "we are on Android 14 since Monday 5",
         "send it to Boston 3 days from now",
+        "I ordered 2 Large Pizzas, Extra Cheese, ON 12 May",
+        "take exit 4 street parking is free",
         "I'd like to upgrade to Zorblax 3",
     ],
 )

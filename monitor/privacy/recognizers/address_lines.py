@@ -6,16 +6,18 @@ from monitor.privacy.names.features import listing_of
 from monitor.privacy.names.lexicon import ANY_NAME, BRAND, PLACE
 from monitor.privacy.recognizers import number_context
 from monitor.privacy.recognizers.base import pattern
-from monitor.privacy.recognizers.streets_international import CALENDAR, PARTICLES
+from monitor.privacy.recognizers.streets_international import CALENDAR, MARGIN, PARTICLES
 from monitor.privacy.recognizers.streets_latin import UK_POSTCODE, UNIT
 
-BUILDING_BEFORE = pattern(rf"(?:\b{UNIT},? (?:\d{{1,6}} )?|(?<![\w$£€.,:/#+-])(?<!\d )\d{{2,6}} )$")
+BUILDING_BEFORE = pattern(rf"(?:\b{UNIT}(?:,? |,?\n)(?:\d{{1,6}} )?|(?<![\w$£€.,:/#+-])(?<!\d )\d{{2,6}} )$")
 POSTCODE = rf"""(?:[a-z]{{1,2}}-)?(?:\d{{3,5}}-\d{{3,4}}|\d\d-\d{{3}}|\d{{3}} \d{{2,3}}|\d{{4}} ?(?-i:[A-Z]{{2}})
     |\d{{4,6}})\b(?![ .:/-]?\d)
-    |{UK_POSTCODE}|[a-z]\d[a-z\d] ?[a-z\d]\d[a-z\d]{{1,2}}\b"""
-# At most one line break, which a quoted e-mail follows with «>».
-ITEM = pattern(rf"""(?:\.(?=,|\n| {UNIT}| \d))?(?P<gap>\)?[ ,]{{0,3}}(?:\r?\n[>, ]{{0,3}})?)(?<![^\W\d_])(?:
-    (?P<unit>{UNIT}|\d{{1,2}}[º°ª](?: ?[a-z]\b)?)|(?P<postcode>{POSTCODE})
+    |{UK_POSTCODE}|[a-z]\d[a-z] ?\d[a-z]\d\b|[a-z]\d[a-z\d] ?[a-z\d]\d[a-z\d]{{1,2}}\b"""
+UNIT_ABROAD = r"""(?:piso|puerta|planta|interior|depto|dpto|edif|apto|andar|bloco|appartamento|piano|scala|interno|appt
+    |étage|bâtiment|wohnung|whg|stiege|lok|bl|sc|ap|et)\.? ?\d{1,4}[a-z]?\b"""
+# At most one line break, and the margin of the next line.
+ITEM = pattern(rf"""(?:\.(?=,|\n| {UNIT}| \d))?(?P<gap>\)?[ ,]{{0,3}}(?:\r?\n[{MARGIN}, ]{{0,5}})?)(?<![^\W\d_])(?:
+    (?P<unit>{UNIT}|{UNIT_ABROAD}|\d{{1,2}}[º°ª](?: ?[a-z]\b)?)|(?P<postcode>{POSTCODE})
     |\(?(?P<word>[^\W\d_][\w'’-]{{0,30}}+)(?![:@]|\.\w)
     |(?P<region>\d\d(?=\s{{1,2}}\d{{4,5}}\b)))""")
 PARTICLE = pattern(PARTICLES)

@@ -22,7 +22,8 @@ TOWN_AFTER = re.compile(
 def find(reading: TokenizedText) -> Iterator[Span]:
     """Yield each address, from its building or town to its postcode or country."""
     text = reading.text
-    streets = list(latin.streets(text)) if (has_cue := "ADDRESS" in reading.cues) else []
+    has_cue = "ADDRESS" in reading.cues
+    streets = [*latin.streets(text), *international.streets_with_type_after_number(text)] if has_cue else []
     if ABROAD in reading.cues or (has_cue and international.NUMBER_AFTER_ENGLISH_TYPE.search(text)):
         streets += international.streets_with_type(text)
     if international.may_have_untyped_street(text):

@@ -22,7 +22,7 @@ NAME = rf"(?:{WORD}(?:(?<!\w{{3}})\.)? )"
 UNIT = rf"(?:(?:{UNITS})\.? ?#? ?(?:\d{{1,5}}[a-z]?|[a-z]\d{{0,4}})\b|# ?\d{{1,4}}[a-z]?\b|\d\d?(?:st|nd|rd|th) floor)"
 STATES = """A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKRN]|PA|RI|S[CD]|T[NX]|UT|V[AT]
     |W[AIVY]
-    |BC|AB|QC|NSW|VIC|QLD"""
+    |BC|AB|QC|ON|MB|SK|N[BLSTU]|PE|YT|NSW|VIC|QLD|ACT|TAS|SA"""
 UK_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[abd-hjlnp-uw-z]{2}\b"
 POSTCODE = rf"(?:\d{{5}}(?:-\d{{4}})?\b(?![ -]\d)|{UK_POSTCODE}|[a-z]\d[a-z] ?\d[a-z]\d\b)"
 
