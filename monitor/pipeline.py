@@ -11,7 +11,7 @@ from monitor.alerts.detection.job import detect
 from monitor.alerts.failure_modes import announce_mode_changes
 from monitor.alerts.notification.outbox import deliver
 from monitor.alerts.self_monitoring import self_check
-from monitor.core.clock import FOREVER
+from monitor.core.clock import DAY, FOREVER
 from monitor.evaluation import batch_backfill, config_warnings, retry, score_export, worker
 from monitor.evaluation.new_turns import NewTurnEvaluator
 from monitor.evaluation.sampling.sample import sample
@@ -26,8 +26,8 @@ from monitor.golden.harvest.scheduled import harvest_period, run_scheduled_harve
 from monitor.ingest.langfuse_pull import job as langfuse
 from monitor.maintenance.common_placeholders import placeholder_check_period, report_common_placeholders
 from monitor.maintenance.forget import erase_late_traces
-from monitor.maintenance.retention import expire_text, expiry_period
-from monitor.metrics.rollups import roll_up
+from monitor.maintenance.retention import expire, expiry_period
+from monitor.metrics.rollups import queue_old_hours, roll_up
 from monitor.runtime import runner
 from monitor.runtime.context import Monitor
 from monitor.runtime.jobs import Job, PeriodicJob, Stage
@@ -77,6 +77,8 @@ PIPELINE: tuple[Job, ...] = (
     PeriodicJob("doubt_judges", config_warnings.record_config_warnings, config_warnings.warning_period),
     # Count turns into rollups.
     Stage(queues.ROLL_UP, roll_up, batch=50),
+    # After an upgrade, queue the hours that were already counted, to give them their blocks.
+    PeriodicJob("recount_old_hours", queue_old_hours, every=lambda _: DAY),
     # Find what went wrong in failing turns, and group whatever needs no model.
     Stage(queues.GROUP_FAILURES, group_failures, batch=400),
     # After an upgrade, queue the failures that were already stored.
@@ -102,8 +104,8 @@ PIPELINE: tuple[Job, ...] = (
     PeriodicJob("harvest", run_scheduled_harvest, harvest_period),
     # Report placeholders that many users' turns have, which are probably brands.
     PeriodicJob("common_placeholders", report_common_placeholders, placeholder_check_period),
-    # Delete old text.
-    PeriodicJob("expire", expire_text, expiry_period),
+    # Delete old text and old turns.
+    PeriodicJob("expire", expire, expiry_period),
     # Raise alerts about Turnwatch itself, and ping the heartbeat URL.
     PeriodicJob(self_check.NAME, lambda monitor: self_check.check_self(monitor, PIPELINE), lambda _: self_check.PERIOD),
 )

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from monitor.alerts.grouping import leaders_of
 from monitor.alerts.silences import silence_end
-from monitor.core.clock import FOREVER, HOUR, MINUTE, iso
+from monitor.core.clock import DAY, FOREVER, HOUR, MINUTE, iso
 from monitor.core.projects import Projects
 from monitor.failures.growth import modes_that_grew
 from monitor.store import Connection, alerts, changes, segments, signals, turns, verdicts
@@ -21,6 +21,8 @@ from monitor.store.segments import Segment
 EXAMPLES_SHOWN, REASONS_SHOWN, CHANGES_SHOWN, REASON_LENGTH = 5, 3, 3, 300
 VARYING = re.compile(r"<[A-Z_]+_\w+>|\w*\d\w{3,}")
 """Placeholders and long numbers, which make one reason look like many."""
+RELATED_WITHIN = DAY
+"""Alerts that ended longer before one began are not read to find its incident."""
 
 WHOLE_INSTALLATION = Segment(NO_STREAM, "", "", "", "", 0, 0)
 
@@ -34,16 +36,30 @@ def list_alerts(
 
     Without `with_modes`, `failure_modes` is left empty, which saves two queries for each alert.
     """
-    records = _AlertRecords(db, scope.projects, public_url)
+    found = alerts.of_projects(db, scope.projects, scope.since, scope.until)
+    streams = {stream.pk for stream in segments.streams(db, scope.projects) if scope.covers(stream)}
+    found = [a for a in found if (a.stream == NO_STREAM or a.stream in streams) and a.resolution != "withdrawn"]
+    records = _AlertRecords(db, found, public_url)
     return [
         records.record(alert, with_modes=with_modes)
-        for alert in alerts.of_projects(db, scope.projects)
-        if alert.since < scope.until
-        and (alert.resolved_at or FOREVER) >= scope.since
-        and (alert.stream == NO_STREAM or scope.covers(records.segments[alert.stream]))
-        and alert.resolution != "withdrawn"
-        and (alert.series or "outcome" in alert.details or alert.id not in records.leaders(alert.stream))
+        for alert in found
+        if alert.series or "outcome" in alert.details or alert.id not in records.leaders(alert.stream)
     ]
+
+
+def firing_incidents(db: Connection, projects: Projects) -> list[Alert]:
+    """Return the projects' firing alerts, oldest first, without those that are part of another's incident."""
+    firing, by_stream = alerts.of_projects(db, projects, FOREVER), defaultdict(list)
+    for alert in firing:
+        by_stream[alert.stream].append(alert)
+    parts = {id_ for own in by_stream.values() for id_ in leaders_of(own)}
+    return [alert for alert in firing if alert.id not in parts]
+
+
+def alert_records(db: Connection, found: Sequence[Alert]) -> list[Record]:
+    """Return the records of some alerts, without their `failure_modes`."""
+    records = _AlertRecords(db, found, None)
+    return [records.record(alert, with_modes=False) for alert in found]
 
 
 def find_alert(db: Connection, id_: str, projects: Projects, public_url: str | None = None) -> Record | None:
@@ -51,7 +67,7 @@ def find_alert(db: Connection, id_: str, projects: Projects, public_url: str | N
     alert = alerts.find(db, id_, projects)
     if alert is None:
         return None
-    records = _AlertRecords(db, projects, public_url)
+    records = _AlertRecords(db, [alert], public_url)
     return records.record(alert, with_modes=True)
 
 
@@ -62,16 +78,18 @@ def turn_url(public_url: str | None, project: str, turn_id: str) -> str | None:
 
 
 class _AlertRecords:
-    """What records are written from, read once for many."""
+    """What the records of some alerts are written from, read once for all of them."""
 
-    def __init__(self, db: Connection, projects: Projects, public_url: str | None) -> None:
+    def __init__(self, db: Connection, found: Sequence[Alert], public_url: str | None) -> None:
         self._db, self._public_url = db, public_url
-        self.segments, self._series = segments.read(db, projects), verdicts.all_series(db)
-        self._of_stream = cache(lambda stream: alerts.read(db, stream))
+        self._series, self._segments = verdicts.all_series(db), cache(lambda stream: segments.of_stream(db, stream))
+        since = min((a.since - 2 * (a.fired_at - a.since) for a in found), default=FOREVER) - RELATED_WITHIN
+        self._of_stream = cache(lambda stream: alerts.around(db, stream, since))
         self.leaders = cache(lambda stream: leaders_of(self._of_stream(stream)))
 
     def record(self, alert: Alert, *, with_modes: bool) -> Record:
-        stream, leaders = self.segments.get(alert.stream, WHOLE_INSTALLATION), self.leaders(alert.stream)
+        stream = self._segments(alert.stream).get(alert.stream, WHOLE_INSTALLATION)
+        leaders = self.leaders(alert.stream)
         series = self._series[alert.series] if alert.series else None
         parts = [a for a in self._of_stream(alert.stream) if a.id in leaders and leaders[a.id].id == alert.id]
         pks = {head.id: head.pk for head in turns.find(self._db, alert.examples, Projects.named(stream.project))}
@@ -120,9 +138,8 @@ class _AlertRecords:
             return alert.suspects
         arrivals = [
             (segment.first_time, segment.record)
-            for segment in self.segments.values()
-            if (segment.project, segment.environment) == (stream.project, stream.environment)
-            and segment.record in alert.deployed
+            for segment in self._segments(stream.pk).values()
+            if segment.record in alert.deployed
             and max(since, stream.first_time + MINUTE) <= segment.first_time <= alert.fired_at
         ]
         recorded = changes.between(

@@ -33,9 +33,10 @@
 #privacy:
 #  allow: ["support@example.com"]
 
-# Text is deleted this long after it arrives. Rates, labelled turns and cases stay.
+# Text, and then the whole turn, is deleted this long after it arrives. Rates, labelled turns and cases stay.
 #retention:
 #  text_days: 30
+#  turn_days: 90
 
 # Needed to serve on any address but loopback.
 #access:

@@ -8,15 +8,15 @@ from itertools import pairwise
 from operator import itemgetter
 
 from judges.rates import Sums
-from monitor.core.clock import DAY, HOUR, hour_of
+from monitor.core.clock import DAY, HOUR, MINUTE, hour_of
 from monitor.metrics import rollups
 from monitor.metrics.tally import sums_of
 from monitor.metrics.totals import Totals
 from monitor.store import Connection, checked_turns, verdicts
 from monitor.store.segments import Segment
 
-BUSY_HOUR = 10_000
-"""Part of an hour with more turns than this is too slow to count on the spot, so periods are rounded to whole hours."""
+BUSY_HOUR, BUSY_STEP = 4000, 5 * MINUTE
+"""An hour with more turns than this is too slow to list for every mode, so it is read from its blocks, in steps."""
 ALL_TURNS = ""
 """In place of a judge's name, for a failure that any turn would have shown."""
 
@@ -37,14 +37,13 @@ class Exposure:
         """Return the pks of all the series of these judges."""
         return [pk for pk, series in self.series.items() if series.judge in judges]
 
-    def rounded(self, stream: Segment, since: int, until: int, *, outwards: bool) -> tuple[int, int]:
-        """Return the part of a period in which the stream has turns, with ends in busy hours made whole."""
-        since = max(since, hour_of(stream.first_time))
-        until = min(until, hour_of(stream.last_time) + HOUR)
-        if since % HOUR and self._is_busy(stream, since):
-            since = hour_of(since) + (0 if outwards else HOUR)
-        if until % HOUR and self._is_busy(stream, until):
-            until = hour_of(until) + (HOUR if outwards else 0)
+    def _rounded(self, stream: Segment, since: int, until: int, *, outwards: bool) -> tuple[int, int]:
+        """Return the part of a period in which the stream has turns, with ends in busy hours moved to whole steps."""
+        since, until = with_turns(stream, since, until)
+        if since % BUSY_STEP and self._is_busy(stream, since):
+            since += (0 if outwards else BUSY_STEP) - since % BUSY_STEP
+        if until % BUSY_STEP and self._is_busy(stream, until):
+            until += (BUSY_STEP if outwards else 0) - until % BUSY_STEP
         return since, max(since, until)
 
     def _is_busy(self, stream: Segment, time: int) -> bool:
@@ -54,8 +53,11 @@ class Exposure:
     def checked_between(
         self, stream: Segment, segment: int, judge: str, since: int, until: int, *, outwards: bool
     ) -> Sums:
-        """Return the number (`n`) and weight (`w`) of a segment's turns that a judge checked in a `rounded` period."""
-        since, until = self.rounded(stream, since, until, outwards=outwards)
+        """Return the number (`n`) and weight (`w`) of a segment's turns that a judge checked in a period.
+
+        In a busy hour, an end of the period is moved by up to five minutes, `outwards` or inwards.
+        """
+        since, until = self._rounded(stream, since, until, outwards=outwards)
         first_whole = min(until, hour_of(since + HOUR - 1))
         last_part = max(first_whole, hour_of(until))
         # Whole days are the same for every mode, so they are added up once.
@@ -63,7 +65,9 @@ class Exposure:
         totals = (self._between(stream.pk, start, end) for start, end in pairwise(cuts) if start < end)
         parts = [self.checked(own.of(segment), judge) for own in totals]
         for start, end in ((since, first_whole), (last_part, until)):
-            if start < end:
+            if start < end and self._is_busy(stream, start):
+                parts.append(self.checked(self._between(stream.pk, start, end).of(segment), judge))
+            elif start < end:
                 times, running = self._hour(stream.pk, hour_of(start), judge).get(segment, ([], [0.0]))
                 first, last = bisect_left(times, start), bisect_left(times, end)
                 parts.append(Sums(last - first, running[last] - running[first]))
@@ -87,6 +91,12 @@ class Exposure:
             turns = columns.get("turns", 0)
             return Sums(turns, turns, 0, turns, columns.get("turns:session_ww", turns))
         return add_sums([sums_of(columns, pk) for pk in self.versions_of([judge])])
+
+
+def with_turns(stream: Segment, since: int, until: int) -> tuple[int, int]:
+    """Return the part of a period that lies between the stream's first and last hours. It may be empty."""
+    since = max(since, hour_of(stream.first_time))
+    return since, max(since, min(until, hour_of(stream.last_time) + HOUR))
 
 
 def add_sums(parts: Collection[Sums]) -> Sums:

@@ -9,13 +9,13 @@ from math import log
 from judges.rates import Rate, Sums, rate_of
 from monitor.core.clock import DAY, FOREVER, HOUR, hour_of
 from monitor.core.dimensions import display_order
-from monitor.failures.counting import count_period
-from monitor.failures.exposure import ALL_TURNS, Exposure, add_sums
+from monitor.failures.counting import FailureCounter
+from monitor.failures.exposure import ALL_TURNS, Exposure, add_sums, with_turns
 from monitor.failures.user_sketch import count_users
 from monitor.metrics import rollups
 from monitor.metrics.tally import sums_of
 from monitor.metrics.totals import Totals, add_up
-from monitor.store import Connection, failure_counts, segments
+from monitor.store import Connection, expired_failures, failure_counts, segments
 from monitor.store.failure_counts import ModeCount
 from monitor.store.failures import WAITING
 from monitor.store.scope import Scope
@@ -51,7 +51,7 @@ class Concentration:
 
 
 class PeriodFigures:
-    """The failures of a scope, read from hourly counts. Only a part of an hour, at either end, is counted afresh."""
+    """The failures of a scope, read from hourly counts. Only a block at either end is counted afresh."""
 
     def __init__(self, db: Connection, hashing_key: bytes, scope: Scope) -> None:
         self._db, self._exposure = db, Exposure(db)
@@ -71,7 +71,7 @@ class PeriodFigures:
             since = scope.since
             if since <= -FOREVER:
                 since = hour_of(min(scope.until, stream.last_time) - LONGEST_OPEN_PERIOD)
-            self._read(stream, hashing_key, *self._exposure.rounded(stream, since, scope.until, outwards=True))
+            self._read(stream, hashing_key, *with_turns(stream, since, scope.until))
         self.since = min((since for since, _ in self._periods.values()), default=0)
         self.until = max((until for _, until in self._periods.values()), default=HOUR)
 
@@ -82,7 +82,11 @@ class PeriodFigures:
         last_part = max(first_whole, hour_of(until))
         self._periods[stream.pk], self._whole_hours[stream.pk] = (since, until), (first_whole, last_part)
         parts = [(start, end) for start, end in ((since, first_whole), (last_part, until)) if start < end]
-        edges = [count for part in parts for count in count_period(self._db, hashing_key, stream.pk, *part)]
+        counter = FailureCounter(self._db, stream.pk, hashing_key)
+        edges = [count for part in parts for count in counter.read(*part)]
+        if first_whole <= last_part < until and not last_part % HOUR:
+            # As in the rollups, what retention deleted counts at the start of its hour.
+            edges += expired_failures.read(self._db, stream.pk, last_part)
         self._edges += edges
         stored = failure_counts.sums(self._db, stream.pk, first_whole, last_part)
         for mode, series, turns, weight in (*stored, *((c.mode, c.series, c.turns, c.weight) for c in edges)):

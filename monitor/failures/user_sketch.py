@@ -15,7 +15,12 @@ def sketch_of(users: Iterable[str], hashing_key: bytes) -> bytes:
     return np.unique(np.frombuffer(hashes, "<u4"))[:KEPT].tobytes()
 
 
+def merge_sketches(sketches: Iterable[bytes]) -> bytes:
+    """Return the sketch of all these sketches' users."""
+    return np.unique(np.frombuffer(b"".join(sketches), "<u4"))[:KEPT].tobytes()
+
+
 def count_users(sketches: Iterable[bytes]) -> int:
     """Return the number of distinct users in all the sketches together."""
-    smallest = np.unique(np.frombuffer(b"".join(sketches), "<u4"))[:KEPT]
+    smallest = np.frombuffer(merge_sketches(sketches), "<u4")
     return len(smallest) if len(smallest) < KEPT else max(KEPT, round((KEPT - 1) * 2**32 / int(smallest[-1])))

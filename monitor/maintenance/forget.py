@@ -5,13 +5,27 @@ from pydantic import BaseModel, Field
 from monitor.core.actor import Actor
 from monitor.core.clock import FOREVER
 from monitor.evaluation.sampling.enqueue import session_key
+from monitor.failures.user_sketch import sketch_of
 from monitor.ingest.stored_ids import stored_project
 from monitor.ingest.tombstones import EVERY_PROJECT, tombstone
 from monitor.maintenance.person import Person, PersonalData, find_personal_data, index_old_traces, summarise
 from monitor.privacy.audit_target import customer_target
 from monitor.privacy.key import PSEUDONYM_PREFIX
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, alerts, audit, counters, erasure, people, queues, sqlite_files, verdicts, work
+from monitor.store import (
+    Connection,
+    alerts,
+    audit,
+    counters,
+    erasure,
+    expired_failures,
+    people,
+    queues,
+    segments,
+    sqlite_files,
+    verdicts,
+    work,
+)
 
 OUT_OF_REACH = (
     "Git history, and other copies of golden files and exports",
@@ -57,6 +71,9 @@ def forget(monitor: Monitor, person: Person, actor: Actor) -> ErasureReceipt:
         for project in sorted({project for project, _, _ in found.subjects}) or named:
             audit.record(db, actor, "customer.erase", now, project=project, target=target)
         _erase(db, found, now)
+        streams = [stream.pk for stream in segments.streams(db, person.projects)]
+        for form in person.forms if person.kind != "value" else ():
+            expired_failures.remove_user(db, streams, sketch_of([f"{person.kind} {form}"], monitor.key))
     if not monitor.store.is_postgres:
         sqlite_files.wipe_deleted(monitor.store)
     out_of_reach = [*OUT_OF_REACH, *([OUT_OF_REACH_ON_POSTGRES] if monitor.store.is_postgres else [])]

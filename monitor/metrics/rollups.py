@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from monitor.core.clock import HOUR, hour_of
-from monitor.metrics.blocks import BlockCounter
-from monitor.metrics.tally import limit_columns
+from monitor.metrics.blocks import TurnCounter
 from monitor.metrics.totals import Totals, add_up
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, budget_shares, queues, rollup_changes, rollups, work
@@ -30,7 +29,7 @@ class HourRecount:
     def save(self, db: Connection) -> None:
         """Store the totals, and delete the record of the changes that they include."""
         rollups.save(db, self.stream, self.hour, self.body)
-        rollups.save_blocks(db, self.stream, self.blocks)
+        rollups.save_blocks(db, TurnCounter.kind, self.stream, self.blocks)
         rollup_changes.remove(db, self.change_pks)
 
 
@@ -47,40 +46,50 @@ def roll_up(monitor: Monitor, leases: list[work.Lease]) -> None:
         work.move(db, queues.OLD_ROLLUPS, queues.ROLL_UP, monitor.now(), OLD_HOURS_PER_RUN)
 
 
+def queue_old_hours(monitor: Monitor) -> None:
+    """Start counting again the hours of an earlier release, even if no turn comes. `roll_up` then queues the rest."""
+    with monitor.store.write() as db:
+        work.move(db, queues.OLD_ROLLUPS, queues.ROLL_UP, monitor.now(), OLD_HOURS_PER_RUN)
+
+
 def recount_hour(db: Connection, stream: int, hour: int) -> HourRecount:
     """Count what changed in an hour. An hour that has no blocks is counted whole, and split if it is busy."""
-    counter, expired = BlockCounter(db, stream), _expired(db, stream, hour)
-    change_pks, times = rollup_changes.read(db, stream, hour)
+    counter, expired = TurnCounter(db, stream), _expired(db, stream, hour)
+    change_pks, times = rollup_changes.read(db, counter.kind, stream, hour)
     totals = add_up([counter.recount(hour, times), *expired])
     body = totals.encode() if totals.segments else None
     return HourRecount(stream, hour, body, counter.changed, change_pks, bool(expired))
 
 
-def keep_totals(db: Connection, heads: Collection[TurnSummary]) -> None:
-    """Make these turns' counts a lasting part of their hours. Call it in the transaction that deletes them, first."""
-    by_hour: dict[tuple[int, int], list[int]] = defaultdict(list)
+def keep_totals(db: Connection, heads: Collection[TurnSummary], cutoff: int) -> None:
+    """Make these turns' counts a lasting part of their hours. Call it in the transaction that deletes them, first.
+
+    The period that they lay in is recorded only up to `cutoff`, so that a wrong date cannot shut out live turns.
+    """
+    by_hour: dict[tuple[int, int], list[TurnSummary]] = defaultdict(list)
     for head in heads:
-        by_hour[head.stream, hour_of(head.time)].append(head.pk)
-    for (stream, hour), pks in by_hour.items():
-        totals = BlockCounter(db, stream).totals_of(rollups.facts_of_turns(db, stream, hour, pks))
-        rollups.save_expired(db, stream, hour, limit_columns(add_up([totals, *_expired(db, stream, hour)])).encode())
+        by_hour[head.stream, hour_of(head.time)].append(head)
+    for (stream, hour), own in by_hour.items():
+        counter, facts = TurnCounter(db, stream), rollups.facts_of_turns(db, stream, hour, [head.pk for head in own])
+        totals = counter.add_up([counter.totals_of(facts), *_expired(db, stream, hour)])
+        rollups.save_expired(db, stream, hour, totals.encode(), [min(head.time, cutoff) for head in own])
 
 
 def count(db: Connection, stream: int, since: int, until: int) -> Totals:
     """Return totals straight from the stored turns. It takes as long as the period has turns."""
-    return BlockCounter(db, stream).count(since, until, since)
+    return TurnCounter(db, stream).count(since, until, since)
 
 
 def hourly(db: Connection, stream: int, since: int, until: int) -> Iterator[tuple[int, Totals]]:
     """Yield each hour's totals, oldest first. The first and last may be of part of an hour."""
     first_whole, last_part = hour_of(since + HOUR - 1), hour_of(until)
     if since < first_whole:
-        yield hour_of(since), BlockCounter(db, stream).read(since, min(first_whole, until))
+        yield hour_of(since), TurnCounter(db, stream).read(since, min(first_whole, until))
     for hour, body in rollups.read(db, stream, first_whole, last_part):
         yield hour, Totals.decode(body)
     if first_whole <= last_part < until:
         # Turns that retention deleted count at the start of their hour, so that adjacent periods still add up.
-        yield last_part, add_up([BlockCounter(db, stream).read(last_part, until), *_expired(db, stream, last_part)])
+        yield last_part, add_up([TurnCounter(db, stream).read(last_part, until), *_expired(db, stream, last_part)])
 
 
 def between(db: Connection, stream: int, since: int, until: int) -> Totals:

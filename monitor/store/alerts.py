@@ -23,6 +23,7 @@ from sqlalchemy import (
     select,
 )
 
+from monitor.core.clock import FOREVER
 from monitor.core.projects import Projects
 from monitor.store import queues, work
 from monitor.store.segments import segments
@@ -61,6 +62,7 @@ alerts = Table(
     Column("details", Json, nullable=False, server_default="{}"),
     Column("pinned", Boolean, nullable=False, server_default=false()),
     Index(None, "stream", "measure"),
+    Index(None, "resolved_at"),
     info=BUILT_IN,
 )
 
@@ -135,9 +137,23 @@ def _visible(projects: Projects) -> ColumnElement[bool]:
     return alerts.c.stream.in_(streams) | (alerts.c.stream == NO_STREAM)
 
 
-def of_projects(db: Connection, projects: Projects) -> list[Alert]:
-    """Return the projects' alerts, oldest first."""
-    return _read(db, _visible(projects))
+def of_projects(db: Connection, projects: Projects, since: int = -FOREVER, until: int = FOREVER) -> list[Alert]:
+    """Return the projects' alerts that overlap a period, oldest first."""
+    return _read(db, _visible(projects), _lasts_until(since), alerts.c.since < until)
+
+
+def on_measures(db: Connection, projects: Projects, measures: Collection[str]) -> list[Alert]:
+    """Return the projects' alerts on these measures, oldest first."""
+    return _read(db, _visible(projects), alerts.c.measure.in_(measures))
+
+
+def around(db: Connection, stream: int, since: int) -> list[Alert]:
+    """Return a stream's alerts that had not ended by `since`, or whose silences had not, oldest first."""
+    return _read(db, alerts.c.stream == stream, _lasts_until(since) | (alerts.c.silenced_until >= since))
+
+
+def _lasts_until(time: int) -> ColumnElement[bool]:
+    return alerts.c.resolved_at.is_(None) | (alerts.c.resolved_at >= time)
 
 
 def read(db: Connection, stream: int, measure: str | None = None) -> list[Alert]:
@@ -194,6 +210,19 @@ def last_checkpoint(db: Connection, stream: int, measure: str, by: int, settings
     query = select(c.time, c.position, c.settings, c.state).where(*_of(stream, measure), c.time <= by)
     row = db.execute(query.where(c.settings == settings).order_by(c.time.desc()).limit(1)).first()
     return Checkpoint(*row) if row else None
+
+
+def progress(db: Connection, stream: int, measure: str, settings: str) -> tuple[int, int]:
+    """Return the time and position of the latest checkpoint under these settings."""
+    c = checkpoints.c
+    query = select(c.time, c.position).where(*_of(stream, measure), c.settings == settings)
+    time, position = db.execute(query.order_by(c.time.desc()).limit(1)).first() or (-FOREVER, 0)
+    return time, position
+
+
+def has_checkpoint(db: Connection, stream: int, measure: str, time: int) -> bool:
+    """Return whether a measure has a checkpoint at exactly this time."""
+    return db.scalar(select(checkpoints.c.time).where(*_of(stream, measure), checkpoints.c.time == time)) is not None
 
 
 def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, new: Sequence[Checkpoint]) -> None:

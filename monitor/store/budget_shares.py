@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import BigInteger, Column, Connection, Integer, Table, delete, func, select
+from sqlalchemy import BigInteger, Column, Connection, Integer, Table, delete, select
 
 from monitor.core.clock import DAY
 from monitor.store import work
 from monitor.store.sql import metadata, upsert
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
-from monitor.store.turns import turns
 
 CHANGED_DAYS = "changed_days"
 """A queue with the key (day,), which `alerts.periodic` takes once the day is over."""
@@ -30,12 +29,6 @@ def note_changed_times(db: Connection, times: Iterable[int]) -> None:
     """Queue the days of these turn times to be counted again."""
     for day in sorted({time - time % DAY for time in times}):
         work.add(db, CHANGED_DAYS, [(day,)], day + DAY)
-
-
-def turns_by_stream(db: Connection, day: int) -> dict[int, int]:
-    """Return how many turns each stream had on a day."""
-    query = select(turns.c.stream, func.count()).where(turns.c.time >= day, turns.c.time < day + DAY)
-    return dict(db.execute(query.group_by(turns.c.stream)).all())
 
 
 def of_day(db: Connection, day: int) -> dict[int, int]:

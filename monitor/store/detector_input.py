@@ -1,12 +1,14 @@
 """What alerts are worked out from: turns in order of time, with their verdicts and signals."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Text, exists, func, select, type_coerce
 
 from monitor.store.outcomes import outcomes
+from monitor.store.sampled_turns import LOWEST_INDEXED, in_sample, level_of, sampled_turns
 from monitor.store.signals import signals
+from monitor.store.sql import among
 from monitor.store.traces import traces
 from monitor.store.turns import turns
 from monitor.store.verdicts import unflagged_probability_of, verdicts
@@ -32,34 +34,52 @@ def nth_time(
     return time
 
 
-def turns_between(db: Connection, stream: int, since: int, until: int, judged_by: int | None) -> Sequence[Any]:
-    """Return (time, id, pk, session, user, segments as JSON, unflagged probability, latency, cost), in no order."""
+def turns_between(
+    db: Connection, stream: int, since: int, until: int, judged_by: int | None, level: int = 0
+) -> Sequence[Any]:
+    """Return (time, id, pk, session, user, segments as JSON, unflagged probability, latency, cost), in no order.
+
+    With a `level`, it returns only that sample of sessions.
+    """
     t = turns.c
     query = select(t.time, traces.c.id, t.pk, t.session_id, t.user_id, type_coerce(t.segments, Text))
     unflagged = t.unflagged_probability if judged_by is None else unflagged_probability_of(judged_by)
-    query = query.add_columns(unflagged, t.latency_ms, t.cost_usd).join_from(turns, traces)
-    return db.execute(_judged(query.where(*_between(stream, since, until)), judged_by)).all()
+    query = _judged(query.add_columns(unflagged, t.latency_ms, t.cost_usd).join_from(turns, traces), judged_by)
+    if level >= LOWEST_INDEXED:
+        pks = select(sampled_turns.c.turn).where(*in_sample(stream, level, since, until))
+        return db.execute(query.where(t.pk.in_(pks))).all()
+    rows = db.execute(query.where(*_between(stream, since, until))).all()
+    return [row for row in rows if level_of(row[3], row[1]) >= level] if level else rows
 
 
-def statuses(db: Connection, stream: int, since: int, until: int, series: int) -> dict[int, str]:
-    """Return the status of a series' verdict on each of the period's turns, by turn."""
-    # A subquery, so that the database starts from the period and never from all of the series' verdicts.
-    status = select(verdicts.c.status).where(verdicts.c.turn == turns.c.pk, verdicts.c.series == series)
-    rows = db.execute(select(turns.c.pk, status.scalar_subquery()).where(*_between(stream, since, until)))
-    return {pk: status for pk, status in rows.all() if status}
+def session_ids(db: Connection, stream: int, since: int, until: int, limit: int) -> Sequence[str | None]:
+    """Return the session id of each of a period's first turns."""
+    query = select(turns.c.session_id).where(*_between(stream, since, until))
+    return db.scalars(query.order_by(turns.c.time).limit(limit)).all()
 
 
-def signalled(db: Connection, stream: int, since: int, until: int) -> Sequence[Any]:
-    """Return (turn, signal name) for each signal in the period."""
-    query = select(signals.c.turn, signals.c.name).join_from(turns, signals)
-    return db.execute(query.where(*_between(stream, since, until))).all()
+def arrivals(db: Connection, stream: int, since: int, limit: int) -> Sequence[Any]:
+    """Return (time, time of arrival) for the first turns from `since` on."""
+    query = select(turns.c.time, traces.c.arrived).join_from(turns, traces)
+    query = query.where(turns.c.stream == stream, turns.c.time >= since)
+    return db.execute(query.order_by(turns.c.time).limit(limit)).all()
 
 
-def outcome_values(db: Connection, stream: int, since: int, until: int, name: str) -> dict[int, float]:
-    """Return the values of one outcome in the period, by turn."""
-    value = select(outcomes.c.value).where(outcomes.c.turn == turns.c.pk, outcomes.c.name == name)
-    rows = db.execute(select(turns.c.pk, value.scalar_subquery()).where(*_between(stream, since, until)))
-    return {pk: value for pk, value in rows.all() if value is not None}
+def statuses(db: Connection, pks: Collection[int], series: int) -> dict[int, str]:
+    """Return the status of a series' verdict on each of these turns that has one."""
+    query = select(verdicts.c.turn, verdicts.c.status).where(verdicts.c.series == series)
+    return dict(db.execute(query.where(among(db, verdicts.c.turn, pks))).all())
+
+
+def signalled(db: Connection, pks: Collection[int]) -> Sequence[Any]:
+    """Return (turn, signal name) for each signal on these turns."""
+    return db.execute(select(signals.c.turn, signals.c.name).where(among(db, signals.c.turn, pks))).all()
+
+
+def outcome_values(db: Connection, pks: Collection[int], name: str) -> dict[int, float]:
+    """Return the values of one outcome on these turns, by turn."""
+    query = select(outcomes.c.turn, outcomes.c.value).where(outcomes.c.name == name)
+    return dict(db.execute(query.where(among(db, outcomes.c.turn, pks))).all())
 
 
 def latest_turns(db: Connection, stream: int, until: int, limit: int) -> Sequence[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, exists, func, select, tuple_
 
-from monitor.store import owners, people, queues, retention, search, text_policy, traces, turns, work
+from monitor.store import owners, people, queues, retention, rollups, search, text_policy, traces, turns, work
 from monitor.store.feedback import Subject, feedback
 from monitor.store.segments import segments
 from monitor.store.sql import among, chunks
@@ -72,8 +72,7 @@ def erase(db: Connection, pks: Collection[int], subjects: Collection[Subject]) -
         scopes.update(db.scalars(delete(_traces).where(_traces.c.pk.in_(chunk)).returning(_traces.c.scope)))
     retention.drop_unused_texts(db, scopes)
     # A tag or a metadata value that nobody else had may say something about the person.
-    is_empty = ~exists().where(turns.members.c.segment == segments.c.pk)
-    db.execute(delete(segments).where(among(db, segments.c.pk, segment_pks), is_empty))
+    rollups.drop_empty_segments(db, among(db, segments.c.pk, segment_pks))
     for some in chunks(subjects):
         db.execute(delete(feedback).where(tuple_(feedback.c.project, feedback.c.about, feedback.c.about_id).in_(some)))
     people.remove_lookups(db, subjects)

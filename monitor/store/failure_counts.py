@@ -1,7 +1,8 @@
 """Hourly counts of each failure mode. They are a cache of the `failures` table."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -17,36 +18,44 @@ from sqlalchemy import (
     select,
 )
 
-from monitor.core.clock import FOREVER, SECOND, hour_of
-from monitor.store import queues, work
+from monitor.core.clock import FOREVER, SECOND
+from monitor.store import queues, rollup_changes, work
 from monitor.store.failures import Failure, of_turns
 from monitor.store.sql import Json, among, metadata
 from monitor.store.text_policy import handled_by
 
-DELAY_PER_FAILURE = 300
-"""In microseconds. Counting a failure takes about 15, so a busy hour is recounted with a twentieth of a core."""
+DELAY_PER_FAILURE, LONGEST_DELAY = 300, 2 * SECOND
+"""In microseconds. A busy hour gathers more changes before it is counted again."""
+
+
+def _note_changes(db: Connection, changed: Iterable[Failure]) -> list[tuple[int, int]]:
+    return rollup_changes.add(db, "failures", ((failure.stream, None, failure.time) for failure in changed))
 
 
 def _on_erasure(db: Connection, pks: Collection[int]) -> None:
     """Have the hours recounted, which also takes the erased users out of their sketches."""
-    hours = {(f.stream, hour_of(f.time)) for own in of_turns(db, pks).values() for f in own}
+    hours = _note_changes(db, (failure for own in of_turns(db, pks).values() for failure in own))
     work.add(db, queues.COUNT_FAILURES, hours, work.AT_ONCE)
+
+
+def count_columns() -> list[Column[Any]]:
+    """Return the columns of a table of `ModeCount`."""
+    return [
+        *(Column(name, BigInteger, primary_key=True) for name in ("stream", "hour", "mode", "series")),
+        Column("turns", Integer, nullable=False),
+        Column("weight", Double, nullable=False),
+        Column("session_squares", Double, nullable=False),
+        Column("first_time", BigInteger, nullable=False),
+        Column("last_time", BigInteger, nullable=False),
+        Column("users", LargeBinary, nullable=False),
+        Column("segments", Json, nullable=False),
+    ]
 
 
 failure_counts = Table(
     "failure_counts",
     metadata,
-    Column("stream", BigInteger, primary_key=True),
-    Column("hour", BigInteger, primary_key=True),
-    Column("mode", BigInteger, primary_key=True),
-    Column("series", BigInteger, primary_key=True),
-    Column("turns", Integer, nullable=False),
-    Column("weight", Double, nullable=False),
-    Column("session_squares", Double, nullable=False),
-    Column("first_time", BigInteger, nullable=False),
-    Column("last_time", BigInteger, nullable=False),
-    Column("users", LargeBinary, nullable=False),
-    Column("segments", Json, nullable=False),
+    *count_columns(),
     Index(None, "mode", "hour"),
     info=handled_by(erase=_on_erasure, expire=lambda _db, _pks: None),
 )
@@ -73,6 +82,11 @@ class ModeCount:
     segments: list[tuple[int, int, float]]
     """For each segment, its pk, turns and weight."""
 
+    @property
+    def row(self) -> dict[str, Any]:
+        """Its fields by name. `asdict` would copy each segment, which takes longer than counting it."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
 
 @dataclass(frozen=True, slots=True)
 class ModeSpan:
@@ -88,7 +102,7 @@ def save(db: Connection, stream: int, hour: int, counts: Sequence[ModeCount]) ->
     """Store an hour's counts in place of the earlier ones."""
     db.execute(delete(failure_counts).where(_C.stream == stream, _C.hour == hour))
     if counts:
-        db.execute(failure_counts.insert(), [asdict(count) for count in counts])
+        db.execute(failure_counts.insert(), [count.row for count in counts])
 
 
 def read(db: Connection, stream: int, since: int, until: int, modes: Collection[int]) -> list[ModeCount]:
@@ -119,9 +133,10 @@ def spans(db: Connection, modes: Collection[int]) -> dict[int, ModeSpan]:
 
 def queue_recount(db: Connection, changed: Iterable[Failure], now: int) -> None:
     """Have the hours of these failures counted again. The more failures an hour has, the longer it waits."""
-    for stream, hour in sorted({(failure.stream, hour_of(failure.time)) for failure in changed}):
+    for stream, hour in sorted(_note_changes(db, changed)):
         size = db.scalar(select(func.sum(_C.turns)).where(_C.stream == stream, _C.hour == hour)) or 0
-        work.add(db, queues.COUNT_FAILURES, [(stream, hour)], now + SECOND // 4 + int(size) * DELAY_PER_FAILURE)
+        delay = min(LONGEST_DELAY, int(size) * DELAY_PER_FAILURE)
+        work.add(db, queues.COUNT_FAILURES, [(stream, hour)], now + queues.GATHER_FOR + delay)
 
 
 def move_all(db: Connection, source: int, target: int, now: int) -> None:
@@ -135,5 +150,7 @@ def move_all(db: Connection, source: int, target: int, now: int) -> None:
 
 def recount_mode(db: Connection, mode: int, now: int) -> None:
     """Have every hour in which a mode was seen counted again."""
-    hours = db.execute(select(_C.stream, _C.hour).where(_C.mode == mode).distinct())
-    work.add(db, queues.COUNT_FAILURES, [tuple(row) for row in hours], now)
+    rows = db.execute(select(_C.stream, _C.hour).where(_C.mode == mode).distinct())
+    hours = [(stream, hour) for stream, hour in rows]
+    rollup_changes.add_hours(db, "failures", hours)
+    work.add(db, queues.COUNT_FAILURES, hours, now)

@@ -38,6 +38,8 @@ FEWEST_USERS_FOR_A_REQUEST = 4
 """A title made from requests exists only while this many users share its words."""
 WITHHELD_TITLE = "A failure mode whose text was deleted"
 LATEST_CHECKED, MOST_COUNTED = 500, 1000
+EXPIRED_UNTIL = "expired_until"
+"""In a mode's `progress`: the time of the last of its failures that retention deleted."""
 ALERT_KINDS = ("new_failure_mode", "failure_mode_back")
 
 
@@ -45,7 +47,8 @@ def _on_erasure(db: Connection, pks: Collection[int]) -> None:
     """Delete the modes that have no other turns, and withhold the text that too few others support."""
     for mode in _modes_losing(db, pks):
         others = (failures.c.mode == mode.pk, ~among(db, failures.c.turn, pks))
-        if not mode.edited and db.scalar(select(failures.c.turn).where(*others).limit(1)) is None:
+        is_kept = mode.edited or EXPIRED_UNTIL in (mode.progress or {})
+        if not is_kept and db.scalar(select(failures.c.turn).where(*others).limit(1)) is None:
             remove(db, [mode.pk])
             continue
         named_from = (failures.c.mode == mode.pk, failures.c.read_in_call == mode.named_in_call)
@@ -59,6 +62,20 @@ def _on_expiry(db: Connection, pks: Collection[int]) -> None:
     """Withhold the text of the modes whose turns have all lost theirs. Their counts stay."""
     for mode in _modes_losing(db, pks):
         _withhold_unsupported_text(db, mode, pks)
+
+
+def note_expired_failures(db: Connection, pks: Collection[int]) -> None:
+    """Record in their modes that these turns' failures are about to be deleted, so that no mode then looks new."""
+    query = select(failures.c.mode, func.max(failures.c.time)).where(among(db, failures.c.turn, pks))
+    latest: dict[int, int] = dict(db.execute(query.group_by(failures.c.mode)).all())
+    for mode in by_pk(db, latest).values():
+        change(db, mode.pk, progress=with_expired_failures(mode.progress, latest[mode.pk]))
+
+
+def with_expired_failures(progress: Any, until: int) -> dict[str, Any]:
+    """Return a mode's `progress`, given that failures of it up to this time are deleted."""
+    known: dict[str, Any] = progress or {}
+    return known | {"is_known": True, EXPIRED_UNTIL: max(until, known.get(EXPIRED_UNTIL, until))}
 
 
 def _modes_losing(db: Connection, pks: Collection[int]) -> list["FailureMode"]:
@@ -241,6 +258,9 @@ def mark_merged(db: Connection, source: int, target: int) -> None:
     """Make the id, keys and pattern of `source` lead to `target`, and clear its own title."""
     db.execute(update(failure_modes).where(failure_modes.c.merged_into == source).values(merged_into=target))
     db.execute(update(failure_keys).where(failure_keys.c.mode == source).values(mode=target))
+    both = by_pk(db, [source, target])
+    if (until := (both[source].progress or {}).get(EXPIRED_UNTIL)) is not None:
+        change(db, target, progress=with_expired_failures(both[target].progress, until))
     change(db, source, merged_into=target, title="", description="")
 
 

@@ -98,6 +98,7 @@ class SeenFailure:
     segments: tuple[int, ...]
     probability: float
     """The chance that its judge had of seeing the turn, if that is a model judge."""
+    session_id: str | None = None
 
 
 def needing_grouping(db: Connection, pks: Collection[int]) -> list[int]:
@@ -160,7 +161,7 @@ def _seen(
     for *own, user_id, session_id, segments, probability in db.execute(query):
         session = f"session {session_id}" if session_id else f"turn {own[0]}"
         user = f"user {user_id}" if user_id else session
-        found.append(SeenFailure(Failure(*own), user, session, tuple(segments), probability or 1.0))
+        found.append(SeenFailure(Failure(*own), user, session, tuple(segments), probability or 1.0, session_id))
     return found
 
 
@@ -190,6 +191,20 @@ def earliest(
 def between(db: Connection, stream: int, since: int, until: int) -> list[SeenFailure]:
     """Return all of a stream's failures in a period, in no order."""
     return _seen(db, _F.stream == stream, _F.time >= since, _F.time < until)
+
+
+def count_between(db: Connection, stream: int, since: int, until: int, at_most: int) -> int:
+    """Return the number of a stream's failures in a period, counting no further than `at_most`."""
+    some = select(_F.time).where(_F.stream == stream, _F.time >= since, _F.time < until).limit(at_most)
+    return db.scalar(select(func.count()).select_from(some.subquery())) or 0
+
+
+def in_sessions(db: Connection, stream: int, ids: Collection[str], since: int, until: int) -> list[SeenFailure]:
+    """Return the failures of some of a stream's sessions in a period, in no order."""
+    if not ids or since >= until:
+        return []
+    t = turns.c
+    return _seen(db, among(db, t.session_id, ids), t.stream == stream, t.time >= since, t.time < until)
 
 
 def count_others(

@@ -50,7 +50,8 @@ def resample(db: Connection, heads: Iterable[TurnSummary], now: int) -> None:
 
 def recount_rollups(db: Connection, heads: Collection[TurnSummary], now: int) -> None:
     """Queue the rollup blocks of these turns to be counted again."""
-    work.add(db, ROLL_UP, rollup_changes.add(db, heads), now + GATHER_FOR)
+    hours = rollup_changes.add(db, "turns", ((head.stream, head.session_id, head.time) for head in heads))
+    work.add(db, ROLL_UP, hours, now + GATHER_FOR)
 
 
 def recount(db: Connection, heads: Collection[TurnSummary], now: int) -> None:

@@ -3,12 +3,28 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Exists, Text, bindparam, cast, delete, exists, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Exists,
+    Select,
+    Table,
+    Text,
+    and_,
+    bindparam,
+    cast,
+    delete,
+    exists,
+    literal,
+    select,
+    tuple_,
+    update,
+)
 
 from judges import Turn
 from monitor.store import owners, queues, search, text_policy, texts, turns
 from monitor.store.feedback import Given, feedback
-from monitor.store.sql import among
+from monitor.store.sql import among, is_postgres
 from monitor.store.traces import load, parts, traces
 from monitor.store.work import work
 
@@ -30,11 +46,41 @@ def _kept(pk: ColumnElement[int]) -> list[Exists]:
     return [exists().where(table.c.turn == pk) for table in keeping]
 
 
-def due(db: Connection, arrived_before: int, limit: int) -> list[int]:
-    """Return the oldest traces whose text should go, whether or not they became turns."""
-    query = select(traces.c.pk).where(~traces.c.expired, traces.c.arrived < arrived_before)
-    query = query.where(~is_queued(traces.c.pk), *(~kept for kept in _kept(traces.c.pk)))
-    return list(db.scalars(query.order_by(traces.c.arrived).limit(limit)))
+def _may_expire() -> list[ColumnElement[bool]]:
+    return [~traces.c.expired, ~is_queued(traces.c.pk), *(~kept for kept in _kept(traces.c.pk))]
+
+
+def due(db: Connection, arrived_before: int, limit: int) -> dict[int, int]:
+    """Return the arrival of the oldest traces whose text should go, by pk, whether or not they became turns."""
+    query = select(traces.c.pk, traces.c.arrived).where(traces.c.arrived < arrived_before, *_may_expire())
+    return dict(db.execute(query.order_by(traces.c.arrived).limit(limit)).all())
+
+
+def lock_due(db: Connection, pks: Collection[int]) -> list[int]:
+    """Lock those of these traces whose text may still expire and that no request is using, and return them."""
+    return list(db.scalars(select(traces.c.pk).where(among(db, traces.c.pk, lock_scopes(db, pks)), *_may_expire())))
+
+
+def lock_scopes(db: Connection, pks: Collection[int]) -> list[int]:
+    """Lock every trace that shares text with these, without waiting. Return those for which all locks were free.
+
+    A request locks a trace before it refers to stored text, so that text can then be deleted beside other requests.
+    """
+    if not is_postgres(db):
+        return list(pks)
+    scopes = dict(db.execute(select(traces.c.pk, traces.c.scope).where(among(db, traces.c.pk, pks))).all())
+    sharing = select(traces.c.pk, traces.c.scope).where(among(db, traces.c.scope, set(scopes.values())))
+    locked = set(db.scalars(sharing.with_for_update(skip_locked=True)))
+    in_use = {scope for pk, scope in db.execute(sharing) if pk not in locked}
+    return [pk for pk, scope in scopes.items() if scope not in in_use]
+
+
+def unlocked(db: Connection, table: Table, *wanted: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Return the condition for the wanted rows that no request holds. Waiting for one could end in a deadlock."""
+    if not is_postgres(db):
+        return and_(*wanted)
+    free = select(*table.primary_key).where(*wanted).correlate(None).with_for_update(skip_locked=True)
+    return tuple_(*table.primary_key).in_(free)
 
 
 def expire(db: Connection, pks: Collection[int]) -> int:
@@ -62,12 +108,24 @@ def expire(db: Connection, pks: Collection[int]) -> int:
 
     subjects = {(row.project, "turn", row.id) for row in rows}
     subjects |= {(s.head.project, "session", s.head.session_id) for s in stored.values() if s.head.session_id}
-    own = [feedback.c[name] == bindparam(f"its_{name}") for name in ("project", "about", "about_id")]
-    db.execute(
-        update(feedback).where(*own, feedback.c.text_arrived.is_not(None)).values(text_arrived=AT_ONCE),
-        [{"its_project": project, "its_about": about, "its_about_id": id_} for project, about, id_ in subjects],
-    )
+    c = feedback.c
+    for project, about in {subject[:2] for subject in subjects}:
+        ids = [subject[2] for subject in subjects if subject[:2] == (project, about)]
+        own = (c.project == project, c.about == about, among(db, c.about_id, ids), c.text_arrived.is_not(None))
+        db.execute(update(feedback).where(unlocked(db, feedback, *own)).values(text_arrived=AT_ONCE))
     return len(stored)
+
+
+def _due_feedback(arrived_before: int) -> Select[Any]:
+    c = feedback.c
+    its_turn = (c.about == "turn", traces.c.id == c.about_id, traces.c.project == c.project)
+    is_kept = (exists().where(*its_turn, kept) for kept in _kept(traces.c.pk))
+    return select(feedback).where(c.text_arrived < arrived_before, *(~kept for kept in is_kept))
+
+
+def has_due_feedback(db: Connection, arrived_before: int) -> bool:
+    """Return whether `expire_feedback` has anything to do."""
+    return db.execute(_due_feedback(arrived_before).limit(1)).first() is not None
 
 
 def expire_feedback(db: Connection, arrived_before: int, limit: int, is_counted: Callable[[Given], bool]) -> int:
@@ -75,12 +133,8 @@ def expire_feedback(db: Connection, arrived_before: int, limit: int, is_counted:
 
     A text value stays if `is_counted` says that a rate depends on it, as on `thumbs: down`.
     """
-    c = feedback.c
-    its_turn = (c.about == "turn", traces.c.id == c.about_id, traces.c.project == c.project)
-    query = select(feedback).where(c.text_arrived < arrived_before)
-    query = query.where(*(~exists().where(*its_turn, kept) for kept in _kept(traces.c.pk)))
     changes: list[dict[str, Any]] = []
-    for row in db.execute(query.limit(limit)):
+    for row in db.execute(_due_feedback(arrived_before).limit(limit).with_for_update(skip_locked=True)).all():
         stays = not isinstance(row.value, str) or is_counted(Given(row.name, row.value, None, row.time, row.dated))
         key = {f"its_{column.name}": row._mapping[column] for column in feedback.primary_key}
         changes.append(key | {"value": row.value if stays else "", "comment": None, "text_arrived": None})

@@ -5,13 +5,17 @@ Rows are only added and deleted, so transactions that change the same hour never
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Literal
 
 from sqlalchemy import BigInteger, Column, Connection, Index, Table, delete, select
 
 from monitor.core.clock import HOUR, hour_of
-from monitor.store.sql import Json, Serial, among, metadata
+from monitor.store.sql import Json, Key, Serial, among, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
-from monitor.store.turns import TurnSummary, turns
+from monitor.store.turns import turns
+
+BlockKind = Literal["turns", "failures"]
+"""What a block counts."""
 
 rollup_changes = Table(
     "rollup_changes",
@@ -19,19 +23,21 @@ rollup_changes = Table(
     Column("pk", Serial, primary_key=True),
     Column("stream", BigInteger, nullable=False),
     Column("hour", BigInteger, nullable=False),
+    Column("kind", Key, nullable=False),
+    # Empty if the whole hour must be counted again.
     Column("times", Json, nullable=False),
     Index(None, "stream", "hour"),
     info=NO_CUSTOMER_TEXT,
 )
 
 
-def add(db: Connection, heads: Iterable[TurnSummary]) -> list[tuple[int, int]]:
-    """Record that these turns changed or were deleted, and return the (stream, hour) pairs that they are in."""
+def add(db: Connection, kind: BlockKind, changed: Iterable[tuple[int, str | None, int]]) -> list[tuple[int, int]]:
+    """Record that turns changed or were deleted, given as (stream, session id, time). Return their (stream, hour)."""
     by_hour: dict[tuple[int, int], list[tuple[str | None, int]]] = defaultdict(list)
-    for head in heads:
-        by_hour[head.stream, hour_of(head.time)].append((head.session_id, head.time))
+    for stream, session, time in changed:
+        by_hour[stream, hour_of(time)].append((session, time))
     rows = [
-        {"stream": stream, "hour": hour, "times": sorted(_with_later_turns(db, stream, hour, own))}
+        {"stream": stream, "hour": hour, "kind": kind, "times": sorted(_with_later_turns(db, stream, hour, own))}
         for (stream, hour), own in by_hour.items()
     ]
     if rows:
@@ -39,10 +45,20 @@ def add(db: Connection, heads: Iterable[TurnSummary]) -> list[tuple[int, int]]:
     return list(by_hour)
 
 
-def read(db: Connection, stream: int, hour: int) -> tuple[list[int], list[int]]:
-    """Return the pks of an hour's rows, and the sorted times whose blocks must be counted again."""
+def add_hours(db: Connection, kind: BlockKind, hours: Collection[tuple[int, int]]) -> None:
+    """Record that any turn of these (stream, hour) pairs may have changed."""
+    if hours:
+        db.execute(
+            rollup_changes.insert(), [{"stream": s, "hour": hour, "kind": kind, "times": []} for s, hour in hours]
+        )
+
+
+def read(db: Connection, kind: BlockKind, stream: int, hour: int) -> tuple[list[int], list[int] | None]:
+    """Return the pks of an hour's rows, and the sorted times whose blocks must be counted again, or None for all."""
     c = rollup_changes.c
-    rows = db.execute(select(c.pk, c.times).where(c.stream == stream, c.hour == hour)).all()
+    rows = db.execute(select(c.pk, c.times).where(c.stream == stream, c.hour == hour, c.kind == kind)).all()
+    if not all(row.times for row in rows):
+        return [row.pk for row in rows], None
     times = {time for row in rows for time in row.times}
     # `add` could not see a later turn of the session that another transaction was storing at that moment.
     changed = select(turns.c.session_id, turns.c.time).where(among(db, turns.c.time, times), turns.c.stream == stream)

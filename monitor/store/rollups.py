@@ -7,14 +7,16 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, ColumnElement, Connection, LargeBinary, Table, delete, func, select
+from sqlalchemy import BigInteger, Column, ColumnElement, Connection, Index, LargeBinary, Table, delete, func, select
 
 from monitor.core.clock import HOUR, hour_of
 from monitor.store.outcomes import outcomes
+from monitor.store.rollup_changes import BlockKind
+from monitor.store.segments import Segment, segments
 from monitor.store.signals import signals
-from monitor.store.sql import among, metadata, upsert
+from monitor.store.sql import Key, among, metadata, upsert
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
-from monitor.store.turns import turns
+from monitor.store.turns import members, turns
 from monitor.store.verdicts import judge_probabilities, verdict_values, verdicts
 
 rollups = Table(
@@ -30,6 +32,7 @@ blocks = Table(
     "rollup_blocks",
     metadata,
     Column("stream", BigInteger, primary_key=True),
+    Column("kind", Key, primary_key=True),
     Column("width", BigInteger, primary_key=True),
     Column("start", BigInteger, primary_key=True),
     Column("body", LargeBinary, nullable=False),
@@ -43,6 +46,10 @@ expired_totals = Table(
     Column("stream", BigInteger, primary_key=True),
     Column("hour", BigInteger, primary_key=True),
     Column("body", LargeBinary, nullable=False),
+    # The period that the deleted turns lay in, both ends included.
+    Column("first_time", BigInteger, nullable=False),
+    Column("last_time", BigInteger, nullable=False),
+    Index(None, "hour"),
     info=NO_CUSTOMER_TEXT,
 )
 
@@ -133,25 +140,55 @@ def read(db: Connection, stream: int, since: int, until: int) -> Iterator[tuple[
     return iter(db.execute(query.order_by(rollups.c.hour)))
 
 
-def save_blocks(db: Connection, stream: int, bodies: Mapping[tuple[int, int], bytes | None]) -> None:
+def save_blocks(db: Connection, kind: BlockKind, stream: int, bodies: Mapping[tuple[int, int], bytes | None]) -> None:
     """Store blocks' totals, given by width and start. A body of None deletes its block."""
-    c = blocks.c
+    c, own = blocks.c, {"stream": stream, "kind": kind}
     for width, start in (key for key, body in bodies.items() if body is None):
-        db.execute(delete(blocks).where(c.stream == stream, c.width == width, c.start == start))
-    rows = [{"stream": stream, "width": w, "start": start, "body": body} for (w, start), body in bodies.items() if body]
-    upsert(db, blocks, rows)
+        db.execute(delete(blocks).where(c.stream == stream, c.kind == kind, c.width == width, c.start == start))
+    upsert(db, blocks, [own | {"width": w, "start": at, "body": body} for (w, at), body in bodies.items() if body])
 
 
-def read_blocks(db: Connection, stream: int, width: int, since: int, until: int) -> dict[int, bytes]:
+def read_blocks(db: Connection, kind: BlockKind, stream: int, width: int, since: int, until: int) -> dict[int, bytes]:
     """Return the totals of the blocks of one width that start in a period, by start."""
     c = blocks.c
-    query = select(c.start, c.body).where(c.stream == stream, c.width == width, c.start >= since, c.start < until)
-    return dict(db.execute(query).all())
+    query = select(c.start, c.body).where(c.stream == stream, c.kind == kind, c.width == width)
+    return dict(db.execute(query.where(c.start >= since, c.start < until)).all())
 
 
-def save_expired(db: Connection, stream: int, hour: int, body: bytes) -> None:
-    """Store the totals of all the turns that retention has deleted from an hour."""
-    upsert(db, expired_totals, [{"stream": stream, "hour": hour, "body": body}])
+def save_expired(db: Connection, stream: int, hour: int, body: bytes, times: Collection[int]) -> None:
+    """Store the totals of all the turns that retention has deleted from an hour. `times` are the latest batch's."""
+    c = expired_totals.c
+    earlier = db.execute(select(c.first_time, c.last_time).where(c.stream == stream, c.hour == hour)).first() or ()
+    period = {"first_time": min([*times, *earlier]), "last_time": max([*times, *earlier])}
+    upsert(db, expired_totals, [{"stream": stream, "hour": hour, "body": body} | period])
+
+
+def expired_periods(db: Connection, hours: Collection[int]) -> dict[tuple[str, str, int], range]:
+    """Return the times between the first and last deleted turns of these hours, by project, environment and hour."""
+    c = expired_totals.c
+    query = select(segments.c.project, segments.c.environment, c.hour, c.first_time, c.last_time)
+    rows = db.execute(query.where(segments.c.pk == c.stream, among(db, c.hour, hours)))
+    return {(project, environment, hour): range(first, last + 1) for project, environment, hour, first, last in rows}
+
+
+def _lost_no_turns() -> ColumnElement[bool]:
+    """Return the condition that retention has deleted no turn of a segment's stream from the time of its use."""
+    stream, c = segments.alias("stream"), expired_totals.c
+    same_place = (stream.c.project == segments.c.project, stream.c.environment == segments.c.environment)
+    overlaps = (c.hour > segments.c.first_time - HOUR, c.hour <= segments.c.last_time)
+    return ~select(c.hour).where(*same_place, stream.c.dimension == "", c.stream == stream.c.pk, *overlaps).exists()
+
+
+def drop_empty_segments(db: Connection, *among_these: ColumnElement[bool]) -> None:
+    """Delete those of some segments that have no turns, unless the totals of deleted turns may name them."""
+    is_empty = ~select(members.c.turn).where(members.c.segment == segments.c.pk).exists()
+    db.execute(delete(segments).where(*among_these, is_empty, _lost_no_turns()))
+
+
+def drop_empty_values(db: Connection, stream: Segment, dimension: str) -> None:
+    """Delete the segments of one dimension of a stream that have no turns."""
+    s = segments.c
+    drop_empty_segments(db, s.project == stream.project, s.environment == stream.environment, s.dimension == dimension)
 
 
 def read_expired(db: Connection, stream: int, hour: int) -> bytes | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Column, Connection, Table, bindparam, func, select, update
 
 from monitor.core.clock import HOUR, SECOND
+from monitor.store.segments import segments
 from monitor.store.sql import Json, Serial, among, chunks, metadata, upsert
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 from monitor.store.turns import members, turns
@@ -96,12 +97,15 @@ def save_inclusion_probabilities(db: Connection, by_turn: Mapping[int, Inclusion
     upsert(db, judge_probabilities, own)
 
 
-def hourly_sizes(db: Connection, segments: Collection[int], since: int, until: int) -> dict[tuple[int, int], int]:
-    """Return the number of turns by segment and hour. `since` is a whole hour."""
-    index = ((members.c.time - since) // HOUR).label("hours")
-    period = (members.c.segment.in_(segments), members.c.time >= since, members.c.time < until)
-    query = select(members.c.segment, index, func.count()).where(*period).group_by(members.c.segment, "hours")
-    return {(segment, since + int(hours) * HOUR): size for segment, hours, size in db.execute(query)}
+def hourly_sizes(db: Connection, pks: Collection[int], since: int, until: int, most: int) -> dict[tuple[int, int], int]:
+    """Return the number of turns by segment and hour, counting no further than `most`. `since` is a whole hour."""
+    found: dict[tuple[int, int], int] = {}
+    for hour in range(since, until, HOUR) if pks else ():
+        own = (members.c.segment == segments.c.pk, members.c.time >= hour, members.c.time < hour + HOUR)
+        some = select(members.c.time).where(*own).correlate(segments).limit(most).subquery()
+        query = select(segments.c.pk, select(func.count()).select_from(some).scalar_subquery())
+        found |= {(pk, hour): size for pk, size in db.execute(query.where(among(db, segments.c.pk, pks)))}
+    return found
 
 
 def session_tail(db: Connection, stream: int, session_id: str, limit: int) -> list[int]:

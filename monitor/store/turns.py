@@ -17,15 +17,14 @@ from sqlalchemy import (
     Table,
     bindparam,
     delete,
-    exists,
     select,
 )
 
 from judges import Turn
 from monitor.core.clock import FOREVER, moment
 from monitor.core.projects import Projects
-from monitor.store import texts
-from monitor.store.segments import Segment, segments
+from monitor.store import sampled_turns, texts
+from monitor.store.segments import segments
 from monitor.store.sql import Json, Key, Serial, among, chunks, in_projects, insert_rows, metadata, upsert
 from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
 from monitor.store.traces import traces
@@ -191,6 +190,7 @@ def save(db: Connection, settled: Sequence[tuple[TurnSummary, Turn, int]], repla
     upsert(db, turns, rows)
     save_bodies(db, {head.pk: (scope, turn) for head, turn, scope in settled})
     insert_rows(db, members, [(pk, head.time, head.pk) for head, _, _ in settled for pk in head.segments[1:]])
+    sampled_turns.add(db, (head for head, _, _ in settled))
 
 
 def revise(db: Connection, changed: Sequence[tuple[TurnSummary, Turn]], replaced: Collection[TurnSummary]) -> None:
@@ -198,12 +198,6 @@ def revise(db: Connection, changed: Sequence[tuple[TurnSummary, Turn]], replaced
     scoped = select(traces.c.pk, traces.c.scope).where(among(db, traces.c.pk, [head.pk for head in replaced]))
     scopes: dict[int, int] = dict(db.execute(scoped).all())
     save(db, [(head, turn, scopes[head.pk]) for head, turn in changed], replaced)
-
-
-def drop_empty_segments(db: Connection, stream: Segment, dimension: str) -> None:
-    s = segments.c
-    own = (s.project == stream.project, s.environment == stream.environment, s.dimension == dimension)
-    db.execute(delete(segments).where(*own, ~exists().where(members.c.segment == s.pk)))
 
 
 def remove(db: Connection, gone: Collection[TurnSummary]) -> None:
@@ -215,5 +209,6 @@ def remove(db: Connection, gone: Collection[TurnSummary]) -> None:
 
 def unlist(db: Connection, gone: Collection[TurnSummary]) -> None:
     """Take turns off their segments' lists. Whoever deletes a turn must call it."""
+    sampled_turns.remove(db, gone)
     if rows := [{"segment": pk, "time": head.time, "turn": head.pk} for head in gone for pk in head.segments[1:]]:
         db.execute(delete(members).where(*(column == bindparam(column.name) for column in members.c)), rows)

@@ -18,6 +18,7 @@ from monitor.turns.assembly.assemble import NoTurn, assemble
 from monitor.turns.assembly.provenance import mapping_advice
 from monitor.turns.conventions.content_switches import content_switch
 from monitor.turns.environment_limit import limit_environments
+from monitor.turns.expired_periods import in_expired_periods
 from monitor.turns.feedback_matching import queue_waiting_feedback
 from monitor.turns.prompt_fingerprints import Fingerprints
 from monitor.turns.tag_rules import SessionTags
@@ -84,6 +85,7 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         restart_baselines_once(db, now)
         _derive_traces(db, assembly, [loaded[pk] for pk in sorted(current)])
         finished = limit_environments(db, finished, config.max_environments, now)
+        current -= in_expired_periods(db, {pk: turn for pk, turn in finished.items() if pk in current}, now)
         placed = with_topics(db, finished) if monitor.config.alerts.topics else finished
         settled = [replace(item, turn=placed[item.trace.pk]) for item in settled if item.trace.pk in current]
         heads, earlier = _store(db, settled, assembly.no_turns & current, monitor.config.segments.metadata, now)

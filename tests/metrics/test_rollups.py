@@ -40,7 +40,7 @@ def cells(totals, *, session_sums=True):
 def assert_equal_to_a_rebuild(watch):
     with watch.monitor.store.read() as db:
         (stream,) = (s.pk for s in segments.streams(db, ALL_PROJECTS))
-        assert stored_rollups.read_blocks(db, stream, 15 * SECOND, START, NOW)
+        assert stored_rollups.read_blocks(db, "turns", stream, 15 * SECOND, START, NOW)
         for hour in (START, START + HOUR):
             for until in (hour + HOUR, hour + 10 * MINUTE + 31 * SECOND):
                 rebuilt = cells(rollups.count(db, stream, hour, until))

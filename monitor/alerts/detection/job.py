@@ -15,6 +15,7 @@ from monitor.alerts.detection.measures import Measure, prepare_detection_plan
 from monitor.alerts.detection.observation_reader import ObservationPage, ObservationReader
 from monitor.alerts.detection.observations import Observation, profile_of
 from monitor.alerts.detection.reconcile import reconcile
+from monitor.alerts.detection.rewind import Rewind, plan_rewind, save_rewind
 from monitor.alerts.notification.dispatch import queue_notices
 from monitor.core.clock import FOREVER
 from monitor.runtime.context import Monitor
@@ -22,7 +23,7 @@ from monitor.store import Connection, alerts, baseline_restarts, queues, work
 from monitor.store.alerts import Checkpoint
 from monitor.store.compression import compress, decompress
 
-CHECKPOINTS_BEFORE_THE_END = (3000, 300, 30, 0)
+CHECKPOINTS_BEFORE_THE_END = (8000, 4000, 2000, 1000, 300, 30, 0)
 """Most late data is only a little late."""
 _STATE = TypeAdapter(DetectorState)
 
@@ -31,6 +32,7 @@ _STATE = TypeAdapter(DetectorState)
 class FoldResult:
     """What the detector made of one page of observations."""
 
+    rewind: Rewind
     start: int
     page: ObservationPage
     incidents: list[Incident]
@@ -52,12 +54,15 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
         for lease in leases:
             stream, name = lease.key
             if measure := measures_of(stream).get(str(name)):
-                folds[lease.key] = measure, _fold(db, reader_of(stream), stream, measure, lease.since)
+                folds[lease.key] = measure, _fold(db, reader_of(stream), stream, measure, lease.since, now)
     with monitor.store.write() as db:
         changed = set()
         for key in sorted(work.finish(db, leases) & folds.keys(), key=str):
             stream, (measure, fold) = key[0], folds[key]
+            if fold.rewind.checkpoint and not alerts.has_checkpoint(db, stream, measure.name, fold.start):
+                continue  # An erasure deleted it meanwhile, and queued the measure again.
             alerts.replace_checkpoints(db, stream, measure.name, fold.start, fold.checkpoints)
+            save_rewind(db, stream, measure, fold.rewind, now, has_more=not fold.page.is_last)
             if reconcile(db, stream, measure, fold.incidents, fold.start, fold.page, now):
                 changed.add(stream)
             if fold.page.next_at is not None:
@@ -68,9 +73,12 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
             queue_notices(monitor, db, stream)
 
 
-def _fold(db: Connection, reader: ObservationReader, stream: int, measure: Measure, changed_since: int) -> FoldResult:
+def _fold(
+    db: Connection, reader: ObservationReader, stream: int, measure: Measure, changed_since: int, now: int
+) -> FoldResult:
     valid_until = min(changed_since, reader.known_until(measure) + 1) if measure.outcome else changed_since
-    checkpoint = alerts.last_checkpoint(db, stream, measure.name, valid_until, measure.settings)
+    rewind = plan_rewind(db, stream, measure, valid_until, now)
+    checkpoint = rewind.checkpoint
     start, position = (checkpoint.time, checkpoint.position) if checkpoint else (-FOREVER, 0)
     page = reader.page(measure, start)
     share = cache(partial(budget_share, db, stream))
@@ -88,7 +96,7 @@ def _fold(db: Connection, reader: ObservationReader, stream: int, measure: Measu
             checkpoints.append(Checkpoint(time, position + done, measure.settings, state))
         for apply in events[time] if time in in_page else ():
             apply(time)
-    return FoldResult(start, page, detector.incidents, checkpoints)
+    return FoldResult(rewind, start, page, detector.incidents, checkpoints)
 
 
 def _events(

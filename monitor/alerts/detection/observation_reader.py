@@ -1,5 +1,6 @@
 """Reads a measure's observations from the store."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import orjson
 from monitor.alerts.detection.measures import Measure
 from monitor.alerts.detection.observations import Observation, ObservedTurn, profile_of
 from monitor.alerts.detection.outcome_sources import OutcomeSource
+from monitor.alerts.detection.session_sample import SessionSample, Stretch
 from monitor.core.clock import FOREVER, MINUTE
 from monitor.evaluation.sampling.plan import draw_of
 from monitor.store import Connection, detector_input, outcomes, segments
@@ -42,7 +44,10 @@ class ObservationPage:
 
 
 class ObservationReader:
-    """Reads one stream within one snapshot. Measures that read the same period share the work."""
+    """Reads one stream within one snapshot. Measures that read the same period share the work.
+
+    Of a busy stream it reads a sample of sessions, except for model judges, whose verdicts are a sample already.
+    """
 
     def __init__(self, db: Connection, stream: int, now: int) -> None:
         self._db, self._stream, self._now = db, stream, now
@@ -51,10 +56,8 @@ class ObservationReader:
             lambda pks: profile_of((known[pk].dimension, known[pk].value) for pk in orjson.loads(pks))
         )
         self._turns = cache(self._read_turns)
-        self._signalled = cache(
-            lambda since, until: set(map(tuple, detector_input.signalled(db, stream, since, until)))
-        )
-        self._page_end = cache(lambda since, by: detector_input.nth_time(db, stream, since, now, PAGE, judged_by=by))
+        self._signalled, self._page_end = cache(self._read_signals), cache(self._find_page_end)
+        self._sample = SessionSample(db, stream)
 
     def known_until(self, measure: Measure) -> int:
         """Return the latest turn time that may be read. Younger turns may still get their outcome."""
@@ -78,9 +81,18 @@ class ObservationReader:
 
     def replay(self, measure: Measure, since: int, until: int) -> list[Observation]:
         """Return the observations between two times, both included, from at most the last LONGEST_REPLAY turns."""
-        by = _sampled_series(measure)
+        if (by := _sampled_series(measure)) is None:
+            return self._read(measure, self._sample.start_of_last(since, until, LONGEST_REPLAY), until)[0]
         start = detector_input.nth_time(self._db, self._stream, since, until, LONGEST_REPLAY, judged_by=by, last=True)
         return self._read(measure, since if start is None else start, until)[0]
+
+    def _find_page_end(self, since: int, judged_by: int | None) -> int | None:
+        if judged_by is None:
+            return self._sample.nth_time(since, self._now, PAGE)
+        return detector_input.nth_time(self._db, self._stream, since, self._now, PAGE, judged_by=judged_by)
+
+    def _read_signals(self, since: int, until: int) -> Sequence[tuple[int, str]]:
+        return detector_input.signalled(self._db, [row.pk for row in self._turns(since, until, None)])
 
     def _read(self, measure: Measure, since: int, until: int) -> tuple[list[Observation], int | None]:
         """The observations, and the time of the first verdict that is still worth waiting for."""
@@ -90,12 +102,12 @@ class ObservationReader:
         if measure.kind == "cost":
             return [(row.turn, row.cost) for row in rows if row.cost], None
         if measure.outcome:
-            return self._read_outcomes(measure.outcome, rows, since, until), None
+            return self._read_outcomes(measure.outcome, rows), None
         if not measure.series:
             name = measure.name.removeprefix("signal:")
             having = {pk for pk, signal in self._signalled(since, until) if signal == name}
             return [(row.turn, row.pk in having) for row in rows], None
-        statuses, pending = detector_input.statuses(self._db, self._stream, since, until, measure.series.pk), None
+        statuses, pending = detector_input.statuses(self._db, [row.pk for row in rows], measure.series.pk), None
         if measure.series.sampled:
             # Flagged turns are judged more often, so only those that would be drawn anyway are a fair sample.
             rows = [row for row in rows if draw_of(row.turn.turn_id) < (row.unflagged_probability or 0)]
@@ -104,9 +116,9 @@ class ObservationReader:
         decided = {pk: status == "fail" for pk, status in statuses.items() if status in ("pass", "fail")}
         return [(row.turn, decided[row.pk]) for row in rows if row.pk in decided], pending
 
-    def _read_outcomes(self, source: OutcomeSource, rows: list[_TurnRow], since: int, until: int) -> list[Observation]:
+    def _read_outcomes(self, source: OutcomeSource, rows: list[_TurnRow]) -> list[Observation]:
         def values(name: str) -> dict[int, float]:
-            return detector_input.outcome_values(self._db, self._stream, since, until, name)
+            return detector_input.outcome_values(self._db, [row.pk for row in rows], name)
 
         if source.is_score:
             failures = {pk: source.failure_of(value) for pk, value in values(source.stored_as).items()}
@@ -119,7 +131,12 @@ class ObservationReader:
 
     def _read_turns(self, since: int, until: int, judged_by: int | None) -> list[_TurnRow]:
         found = []
-        rows = detector_input.turns_between(self._db, self._stream, since, until, judged_by)
+        stretches = self._sample.stretches(since, until) if judged_by is None else [Stretch(since, until, 0)]
+        rows = (
+            row
+            for start, end, level in stretches
+            for row in detector_input.turns_between(self._db, self._stream, start, end, judged_by, level)
+        )
         for time, id_, pk, session_id, user_id, pks, unflagged, latency, cost in rows:
             session = crc32(session_id.encode()) if session_id else None
             person = crc32(user_id.encode()) if user_id else session

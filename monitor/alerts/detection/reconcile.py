@@ -7,8 +7,8 @@ from monitor.alerts.detection.incident import Incident
 from monitor.alerts.detection.measures import Measure
 from monitor.alerts.detection.observation_reader import ObservationPage
 from monitor.alerts.detection.observations import record_of
-from monitor.core.clock import FOREVER, SECOND
-from monitor.store import Connection, alerts, detector_input, notices
+from monitor.core.clock import FOREVER, HOUR, SECOND
+from monitor.store import Connection, alerts, detector_input, notices, rollups
 from monitor.store.alerts import Alert, alert_id
 
 
@@ -48,8 +48,11 @@ def reconcile(
             changed.append(alert)
             taken.add(alert.id)
 
+    # Labelled turns outlast retention, so the oldest turn does not say from when on the turns are all there.
+    expired_hour = rollups.last_expired_hour(db, stream, -FOREVER, FOREVER)
+    whole_from = max(oldest or start, -FOREVER if expired_hour is None else expired_hour + HOUR)
     judged = (a for a in candidates if a.fired_at <= page.until and a.resolution != "withdrawn")
-    gone = [alert for alert in judged if alert.since >= (oldest or start) or alert.state == "firing"]
+    gone = [alert for alert in judged if alert.since >= whole_from or alert.state == "firing"]
     gone = [alert for alert in gone if not (alert.pinned and alert.state == "resolved")]
     # Keep alerts that were already sent, so that a resolved notice goes out and their links still work.
     told = {id_ for id_, _ in notices.latest(db, [alert.id for alert in gone])}
@@ -57,6 +60,8 @@ def reconcile(
     for alert in kept:
         if alert.state == "firing" and not alert.pinned:
             changed.append(replace(alert, pinned=True))
+            # Without the later checkpoints, this rewind is neither cut short nor put off.
+            alerts.replace_checkpoints(db, stream, measure.name, alert.fired_at, [])
             alerts.detect_again(db, {(stream, measure.name): alert.fired_at}, now)
         else:
             changed.append(replace(alert, resolved_at=alert.resolved_at or alert.last_seen, resolution="withdrawn"))

@@ -125,7 +125,8 @@ def _thinnest(monitor: Monitor, db: Connection, heads: Collection[TurnSummary]) 
         hour = hour_of(head.time)
         wanted[hour].update(segment for segment in head.segments[1:] if (segment, hour) not in thick)
     for hour, segments in wanted.items():
-        counted = sampling.hourly_sizes(db, segments, hour - HOUR * (hour + HOUR > monitor.now()), hour + HOUR)
+        since = hour - HOUR * (hour + HOUR > monitor.now())
+        counted = sampling.hourly_sizes(db, segments, since, hour + HOUR, LARGE_SEGMENT)
         sizes |= {(s, hour): max(1, counted.get((s, hour), 0), counted.get((s, hour - HOUR), 0)) for s in segments}
     thick.update(place for place, size in sizes.items() if size >= LARGE_SEGMENT)
     return {

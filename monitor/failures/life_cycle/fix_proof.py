@@ -14,7 +14,7 @@ from monitor.failures.life_cycle import rules
 from monitor.failures.life_cycle.project_reader import ProjectReader
 from monitor.failures.life_cycle.rules import FixEvidence
 from monitor.store import failures
-from monitor.store.failure_modes import FailureMode, ModeActivity
+from monitor.store.failure_modes import EXPIRED_UNTIL, FailureMode, ModeActivity
 from monitor.store.failures import BY_PEOPLE, WAITING, SeenFailure
 
 LATEST_READ = 300
@@ -59,7 +59,8 @@ def fix_proof(reader: ProjectReader, mode: FailureMode) -> FixProof:
     latest = failures.latest(reader.db, mode.pk, LATEST_READ)
     if not latest:
         return FixProof()
-    starts = [(latest[0].failure.time + 1, rules.threshold_after_a_gap(reader.activity[mode.pk].failures))]
+    last_seen = max(latest[0].failure.time, (mode.progress or {}).get(EXPIRED_UNTIL, -FOREVER))
+    starts = [(last_seen + 1, rules.threshold_after_a_gap(reader.activity[mode.pk].failures))]
     starts += [(mode.fix_shipped, rules.THRESHOLD_AFTER_A_FIX)] if mode.fix_shipped is not None else []
     proofs = [_proof_from(reader, mode, latest, start, threshold) for start, threshold in starts]
     return max(proofs, key=lambda proof: (proof.is_proved, -(inf if proof.needed is None else proof.needed)))
@@ -71,7 +72,9 @@ def longest_gaps(reader: ProjectReader, mode: FailureMode) -> list[list[int]]:
     When history is imported, a fix and the mode's return arrive together, and only such a gap shows them.
     """
     span = reader.activity[mode.pk]
-    times = failures.latest_times(reader.db, mode.pk, mode.state_since or -FOREVER, TIMES_READ)
+    # Where retention has left only labelled turns, the gaps between them mean nothing.
+    since = max(mode.state_since or -FOREVER, (mode.progress or {}).get(EXPIRED_UNTIL, -FOREVER))
+    times = failures.latest_times(reader.db, mode.pk, since, TIMES_READ)
     gaps = sorted(pairwise(times), key=lambda gap: gap[0] - gap[1])
     usual = gaps[len(gaps) // 2][1] - gaps[len(gaps) // 2][0] if gaps else 0
     shortest = max(LONG_GAP * usual, shortest_quiet(mode, span))

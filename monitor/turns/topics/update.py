@@ -7,7 +7,7 @@ from hashlib import blake2b
 from monitor.core.clock import FOREVER, MINUTE
 from monitor.core.projects import ALL_PROJECTS
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, queues, segments, turns, verdicts
+from monitor.store import Connection, queues, rollups, segments, turns, verdicts
 from monitor.store.segments import Segment
 from monitor.store.turns import TurnSummary
 from monitor.turns.opening_requests import opening_requests
@@ -95,7 +95,7 @@ def _label(monitor: Monitor, db: Connection, stream: Segment, current: LearnedTo
     queues.redetect(db, [(head, verdict.series) for head in heads for verdict in judged[head.pk]], now)
     if len(page) >= BATCH:
         return page[-1].time + 1
-    turns.drop_empty_segments(db, stream, "topic")
+    rollups.drop_empty_values(db, stream, "topic")
     return FOREVER
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
 
+from monitor.alerts.records import alert_records
 from monitor.core.clock import DAY, FOREVER, HOUR, iso
 from monitor.core.dimensions import DEPLOYED
 from monitor.core.projects import Projects
@@ -18,7 +19,7 @@ from monitor.failures.life_cycle.fix_proof import fix_proof
 from monitor.failures.life_cycle.project_reader import ProjectReader
 from monitor.failures.records import FailureModeRecord, list_modes, record_of
 from monitor.golden.harvest.guards import count_guards
-from monitor.store import Connection, failure_counts, failure_modes
+from monitor.store import Connection, alerts, failure_counts, failure_modes
 from monitor.store.failure_modes import FailureMode
 from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
@@ -86,7 +87,9 @@ def failure_mode(
         heads = failure_modes.latest_turns(db, mode.pk, scope.since, scope.until, limit + 1, [view.stream.pk])
         is_open = mode.state in TABS["active"]
         others = failure_modes.of_projects(db, Projects.named(mode.project)).values()
+        raised = alerts.on_measures(db, view.projects, [f"{kind}:{mode.id}" for kind in failure_modes.ALERT_KINDS])
         context: dict[str, Any] = {
+            "alerts": alert_records(db, raised[::-1]),
             "mode": record_of(db, figures, mode, span, scope),
             "chart": _chart(view, figures, mode, list(span.series) if span else []),
             "concentrations": figures.concentrations(mode.project, mode.pk),
@@ -98,7 +101,6 @@ def failure_mode(
     return view.render(
         "failure_mode",
         draft=draft_judge(mode.title, own_description)[1],
-        alerts=[alert for alert in view.alerts if alert.get("failure_mode") == mode.id],
         more=min(MOST_EXAMPLES, limit + 2 * EXAMPLES) if limit < min(len(heads), MOST_EXAMPLES) else None,
         **context,
     )
@@ -112,7 +114,7 @@ def _move_to_its_stream(db: Connection, view: View, mode: FailureMode) -> None:
     if not own:
         raise HTTPException(404, "No turn is stored for that failure mode's project.")
     latest = failure_modes.latest_turns(db, mode.pk, -FOREVER, FOREVER, 1)
-    view.move_to(mode.project, (view.segments[latest[0].stream] if latest else own[0]).environment)
+    view.move_to(mode.project, ((view.stream_with(latest[0].stream) if latest else None) or own[0]).environment)
 
 
 def _chart(view: View, figures: PeriodFigures, mode: FailureMode, series: Sequence[int]) -> Chart:

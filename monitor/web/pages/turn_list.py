@@ -73,7 +73,7 @@ def _elsewhere(db: Connection, view: View, wanted: TurnFilter, filters: dict[str
     found = turn_lists.page(db, always, limit=1, newest_first=True)
     found += turn_lists.page(db, anywhere, limit=MOST_MATCHES_SAMPLED, newest_first=True)
     links = []
-    for stream in filter(None, map(view.segments.get, dict.fromkeys(turn.stream for turn in found))):
+    for stream in filter(None, map(view.stream_with, dict.fromkeys(turn.stream for turn in found))):
         place = {"project": stream.project, "environment": stream.environment}
         label = "another period" if stream == view.stream else f"{stream.project} / {stream.environment}"
         links.append(OtherMatches(label, view.url("/turns", **filters, **place, since=ALL_TIME, until=None)))

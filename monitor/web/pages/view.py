@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -12,7 +13,7 @@ from fastapi.routing import APIRoute
 from fastapi.templating import Jinja2Templates
 
 from monitor.access.callers import Caller
-from monitor.alerts.records import list_alerts
+from monitor.alerts.records import alert_records, firing_incidents, list_alerts
 from monitor.core.clock import DAY
 from monitor.core.dimensions import display_order
 from monitor.core.errors import InputError, UnavailableError, key_path
@@ -47,13 +48,10 @@ class View:
         self.query = {name: value for name, value in request.query_params.items() if value}
         self.reader = caller.actor().signature()
         with monitor.store.read() as db:
-            self.segments = segments.read(db, projects)
-            # Alerts that are part of another's incident are shown under that one.
-            self.alerts = [
-                alert for alert in list_alerts(db, Scope(projects), with_modes=False)[::-1] if not alert.get("part_of")
-            ]
-        self.firing = sum(alert["state"] == "firing" for alert in self.alerts)
-        self.streams = sorted((s for s in self.segments.values() if not s.dimension), key=self._prominence)
+            self.streams = sorted(segments.streams(db, projects), key=self._prominence)
+            self._firing = firing_incidents(db, projects)
+        self.firing = len(self._firing)
+        self._segments: dict[int, dict[int, Segment]] = {}
         asked = Scope(self.projects, project=self.query.get("project"), environment=self.query.get("environment"))
         self._look_at(next(filter(asked.covers, self.streams), None))
         if self.streams and not self.stream:
@@ -89,11 +87,34 @@ class View:
         self.query |= {"project": project, "environment": environment}
         self._look_at(next(filter(Scope(self.projects, project=project, environment=environment).covers, self.streams)))
 
+    def stream_with(self, pk: int) -> Segment | None:
+        """Return the stream with this pk, if the reader may see it."""
+        return next((stream for stream in self.streams if stream.pk == pk), None)
+
+    def segments_of(self, stream: int) -> dict[int, Segment]:
+        """Return a stream and its segments by pk, or nothing if the reader may not see it."""
+        if stream not in self._segments:
+            with self.monitor.store.read() as db:
+                self._segments[stream] = segments.of_stream(db, stream) if self.stream_with(stream) else {}
+        return self._segments[stream]
+
     def own_segments(self) -> list[Segment]:
         """Return the stream's segments, sorted by dimension and value."""
         in_use = self.monitor.config.segments.dimensions
-        own = (s for s in self.segments.values() if s.dimension in in_use and self.scope.covers(s))
+        own = (s for s in self.segments_of(self.stream.pk).values() if s.dimension in in_use) if self.stream else ()
         return sorted(own, key=lambda s: (display_order(s.dimension), s.value))
+
+    @cached_property
+    def alerts(self) -> list[dict[str, Any]]:
+        """Every firing alert, and then the stream's others in the period, each newest first.
+
+        Alerts that are part of another's incident are left out, since they are shown under that one.
+        """
+        with self.monitor.store.read() as db:
+            firing, of_period = alert_records(db, self._firing), list_alerts(db, self.scope, with_modes=False)
+        return firing[::-1] + [
+            alert for alert in of_period[::-1] if alert["state"] != "firing" and not alert["part_of"]
+        ]
 
     def alerts_about(self, judge: str) -> list[dict[str, Any]]:
         """Return the stream's alerts on one judge's pass rate."""
