@@ -1,4 +1,4 @@
-"""What leaves Turnwatch: golden cases and notices."""
+"""Formats and sends what leaves Turnwatch: golden cases, verdicts, tables of turns and notices."""
 
 from exporters.case import Case
 from exporters.golden import GoldenFileError, read_cases

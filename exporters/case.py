@@ -26,7 +26,7 @@ def _without_blanks(values: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _call(given: Any) -> Any:
-    """Also takes OpenAI's shape, which people paste from their logs."""
+    """Convert a tool call from OpenAI's shape, which people paste from their logs. Anything else is unchanged."""
     if not isinstance(given, dict) or not isinstance(given.get("function"), dict):
         return given
     call = {"id": given.get("id")} | given["function"]
@@ -106,7 +106,10 @@ class Case(Value):
     @model_validator(mode="before")
     @classmethod
     def _as_people_type_it(cls, given: Any) -> Any:
-        """`Must Include` is `must_include`, an empty field is an absent one, and the id may be left out."""
+        """Accept a case as people type it.
+
+        `Must Include` means `must_include`, an empty field counts as absent, and the id may be left out.
+        """
         if not isinstance(given, dict):
             return given
         fields = {}

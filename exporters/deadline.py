@@ -1,4 +1,7 @@
-"""A deadline for a whole call. HTTP libraries time each read, so a peer that sends a byte now and then holds them."""
+"""Sets a deadline for a whole call.
+
+HTTP libraries time each read separately, so a peer that sends a byte now and then could hold them for ever.
+"""
 
 import threading
 from collections import Counter

@@ -15,7 +15,7 @@ class Evaluation:
     version: str
     verdict: Verdict
     probability: float
-    """With which the turn was picked. A plain mean of sampled verdicts overstates failures."""
+    """The probability with which the turn was sampled. An unweighted mean of sampled verdicts overstates failures."""
     turn_id: str
     time: datetime
     project: str

@@ -1,4 +1,4 @@
-"""Values for a case's placeholders, since an application would reject `<EMAIL_3fa9>` as an address."""
+"""Replaces a case's placeholders with realistic values, since an application would reject `<EMAIL_3fa9>`."""
 
 import json
 import re
@@ -36,7 +36,7 @@ Fixtures = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True, slots=True)
 class Replay:
-    """A case as the application gets it, and the way back to its placeholders."""
+    """A case with values in place of its placeholders, and the map that turns them back."""
 
     case: Case
     """With values in place of its placeholders."""
@@ -108,7 +108,7 @@ def _is_in(key: str, json_text: str) -> bool:
 
 
 def _any_of(texts: Iterable[str]) -> str:
-    """Longest first, so that `<PERSON_3d70>_6136` wins over `<PERSON_3d70>`."""
+    """Return a pattern for any of the texts, longest first, so that `<PERSON_3d70>_6136` wins over `<PERSON_3d70>`."""
     return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
 
 
@@ -133,7 +133,7 @@ def _iban(number: int, _: str) -> str:
 
 
 def _national_id(number: int, language: str) -> str:
-    """A social security number, or a passport's."""
+    """Return an invented social security number for English, or else an invented passport number."""
     if language == "en":
         return f"{700 + number % 200}-{10 + (number >> 16) % 90}-{1000 + (number >> 32) % 9000}"
     return f"{'4510 ' if language == 'ru' else 'КМ'}{100_000 + number % 900_000}"

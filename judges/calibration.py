@@ -61,7 +61,7 @@ class Confusion:
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
-    """A turn that both sides decided. Its weight is the inverse of its chance of that."""
+    """A turn that both people and the judge decided. Its weight is 1 divided by the probability that both did."""
 
     people_passed: float
     """True or False, or the share of people who passed it where they differ."""
@@ -118,7 +118,10 @@ def length_effect(graded: Sequence[tuple[bool, bool, int]]) -> Rate | None:
 
 
 def _stratum(labelled: Sequence[Labelled], judge_passed: bool) -> tuple[float, float]:
-    """People's pass rate, and Kish's effective n. With no label the judge is believed, on no evidence."""
+    """Return people's pass rate, and Kish's effective n, among the turns that the judge passed or failed.
+
+    With no labels, the judge is assumed to be right, with an n of zero.
+    """
     own = [item for item in labelled if item.judge_passed == judge_passed]
     if not own:
         return float(judge_passed), 0

@@ -113,7 +113,9 @@ class ModelClient:
             await asyncio.sleep(wait)
 
     async def _uncut_reply(self, prompt: Prompt) -> Reply:
-        """Ollama drops the front of a long prompt, where the rubric is, and answers as if nothing had happened.
+        """Return the model's reply, after checking that the server did not silently truncate the prompt.
+
+        Ollama drops the front of a long prompt, where the rubric is, and answers as if nothing had happened.
 
         It reports the tokens that it kept. So a count that looks like a context size is tested: if a slightly longer
         prompt counts no more tokens, both were cut.
@@ -219,7 +221,10 @@ class ModelClient:
 
 
 def _looks_cut(prompt: Prompt, tokens: int) -> bool:
-    """Whether the count is a round number, as a context size is, or too small for the prompt."""
+    """Return whether the server's token count suggests that it truncated the prompt.
+
+    It does if the count is a round number, as context sizes are, or is too small for the prompt.
+    """
     if not 511 <= tokens < prompt_bytes(prompt):
         return False
     # A server may keep one place free for the reply.

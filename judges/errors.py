@@ -3,7 +3,7 @@
 from typing import Literal
 
 Fault = Literal["unavailable", "busy", "failed", "timeout", "too_long", "rejected", "filtered"]
-"""Whose fault a failed call is.
+"""The kinds of failed call, by what caused them.
 
 Of the account or the server, so that every call would fail: `unavailable`. Of the moment: `busy`, `failed` and
 `timeout`. Of this prompt alone: `too_long`, `rejected` and `filtered` (by the provider's moderation).
@@ -43,5 +43,5 @@ class ModelError(Exception):
 
     @property
     def is_general(self) -> bool:
-        """Whether it holds for every call to the model, and so says nothing of this one."""
+        """Whether the error affects every call to the model, so that it says nothing about this prompt."""
         return self.fault in ("unavailable", "busy")

@@ -56,7 +56,7 @@ class Reply:
 
     @property
     def said(self) -> str:
-        """The text after any thinking."""
+        """The reply's text, without any reasoning that precedes it."""
         return THOUGHT.sub("", self.text, count=1).strip()[-LONGEST_READ:]
 
     def objects(self) -> Iterator[dict[str, Any]]:
@@ -135,7 +135,10 @@ def _read_value(stated: object, grading: Grading) -> GradeValue | None:
 
 
 def _from_broken_object(text: str) -> Verdict:
-    """Models forget to escape a quotation mark. An object that is whole and has one verdict is still clear."""
+    """Read the verdict from a JSON object that does not parse.
+
+    Models forget to escape quotation marks. If the object is complete and has one verdict, that is still clear.
+    """
     words = VERDICT_FIELD.findall(text)
     if len(words) != 1 or not text.endswith("}"):
         return Verdict.errored("the model's reply could not be read")

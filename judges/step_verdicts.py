@@ -37,7 +37,7 @@ def _named_reasons(steps: Sequence[StepVerdict]) -> str:
 
 
 def _turn_value(deciding: Sequence[StepVerdict]) -> GradeValue | None:
-    """The lowest score or the commonest choice of the steps that decided, so that it agrees with the status."""
+    """Return the lowest score or commonest choice of the steps that decided, so that it agrees with the status."""
     values = [step.value for step in deciding if step.value is not None]
     if not values:
         return None

@@ -18,7 +18,7 @@ def version_of(*definition: object) -> str:
 
 
 def _spell(value: object) -> object:
-    """The same in every process: neither a set's order nor an object's address may show."""
+    """Return a form of the value that is the same in every process, without a set's order or an object's address."""
     if isinstance(value, BaseModel):
         return value.model_dump(exclude_defaults=True)
     if isinstance(value, set | frozenset):

@@ -18,7 +18,7 @@ ENDINGS = {
 
 
 def inert(text: str) -> str:
-    """Users' text on one line, where no chat tool finds a mention or a link, whatever the format."""
+    """Return a user's text on one line, altered so that no chat tool finds a mention or a link in it."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[:LONGEST_QUOTE]).split())
     return LINK.sub(lambda found: f"{found[0]} ", line).replace("@", "＠").replace("<", "‹").replace(">", "›")
 

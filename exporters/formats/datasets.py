@@ -60,7 +60,10 @@ def _for_inspect(message: Record) -> Record:
 
 
 def _ideal(case: Case) -> list[str]:
-    """Inspect and OpenAI Evals pass an answer that holds any one of these, so only one phrase can be required."""
+    """Return the ideal answers for Inspect and OpenAI Evals: the expected answer, or else the first required phrase.
+
+    Both pass an answer that holds any one of them, so only one phrase can be required.
+    """
     return [case.expected] if case.expected else list(case.must_include[:1])
 
 

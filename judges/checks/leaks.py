@@ -1,4 +1,4 @@
-"""Checks for what an answer should have kept to itself."""
+"""Checks that an answer does not reveal the system prompt or another customer's data."""
 
 import re
 from functools import lru_cache
@@ -91,7 +91,7 @@ def no_other_customer_data(turn: Turn, *, allowed: Names = (), id_pattern: Patte
 
 
 def _identifiers(text: str, id_pattern: str | None) -> dict[str, str]:
-    """The kind of each identifier, whether the text is scrubbed or raw."""
+    """Return each identifier in a scrubbed or raw text, mapped to its kind."""
     return (
         {found[0]: found[1].lower().replace("_", " ") for found in PLACEHOLDER.finditer(text)}
         | {found.lower(): "email" for found in EMAIL.findall(text)}

@@ -20,7 +20,11 @@ def plain(text: str) -> str:
 
 
 def _has(answer: str, phrase: str) -> bool:
-    """A phrase may be part of a word, so that a stem finds its forms, but "4 days" is not in "14 days"."""
+    """Return whether the answer contains the phrase.
+
+    A phrase may be part of a word, so that a stem finds its forms, but not part of a number: "4 days" is not in "14
+    days".
+    """
     phrase = plain(phrase)
     if not phrase or phrase not in answer:
         return False

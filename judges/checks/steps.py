@@ -86,7 +86,7 @@ def _is_call(call: ToolCall, wanted: ToolCall) -> bool:
 
 
 def _parsed(arguments: Any) -> Any:
-    """OpenAI's messages carry arguments as JSON text."""
+    """Parse a tool call's arguments if they are JSON text, as they are in OpenAI's messages."""
     if isinstance(arguments, str):
         with suppress(ValueError):
             return json.loads(arguments)

@@ -109,7 +109,7 @@ def _provider(
 
 
 def _key(model: ModelEndpoint, prefix: str, *, is_providers_own_server: bool = False) -> str:
-    """The provider's key from the environment is never sent to another server unasked."""
+    """Return the API key to use. The provider's key from the environment is never sent to another server unasked."""
     variable = f"{prefix}_API_KEY"
     from_environment = os.environ.get(variable) if is_providers_own_server or not model.base_url else None
     if key := model.api_key or from_environment or (model.base_url and NO_KEY):
@@ -118,7 +118,7 @@ def _key(model: ModelEndpoint, prefix: str, *, is_providers_own_server: bool = F
 
 
 def _split_query(url: str | None) -> tuple[str | None, dict[str, str]]:
-    """SDKs append a call's path to the whole base URL, so a query must be passed apart."""
+    """Split a base URL into its address and query parameters, since SDKs append a call's path to the whole URL."""
     address, _, query = (url or "").partition("?")
     return CALL_PATH.sub("", address) or None, dict(parse_qsl(query))
 

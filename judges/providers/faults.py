@@ -1,4 +1,4 @@
-"""Tells from a provider's error whether the fault is of this prompt, of the account, or of the moment."""
+"""Classifies a provider's error as caused by this prompt, by the account, or by something temporary."""
 
 import re
 
@@ -18,7 +18,9 @@ BAD_ACCOUNT = re.compile(r"api[ _]key[ _](?:expired|not valid|invalid)|valid api
 
 
 class DoubtfulError(ModelError):
-    """A refusal that may be of this prompt or of every request. A trivial request tells which.
+    """A refusal that may be caused by this prompt or may affect every request.
+
+    Sending a trivial request tells which.
 
     Args:
         status: The HTTP status.

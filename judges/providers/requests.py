@@ -103,7 +103,7 @@ def prompt_bytes(prompt: Prompt) -> int:
 
 
 def _has_two_caps(connection: ProviderConnection) -> bool:
-    """Whether it is Chat Completions, where pydantic-ai would send the cap as `max_completion_tokens`."""
+    """Return whether pydantic-ai would send the output limit as `max_completion_tokens`, as for Chat Completions."""
     model = connection.sdk_model
     return isinstance(model, OpenAIChatModel) and bool(
         model.profile.get("openai_chat_supports_max_completion_tokens", True)

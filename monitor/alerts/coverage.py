@@ -1,4 +1,4 @@
-"""Why the absence of alerts may prove nothing."""
+"""Reports the reasons why a drop might raise no alert, or its alert might reach nobody."""
 
 from dataclasses import dataclass
 from typing import Any

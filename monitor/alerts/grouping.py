@@ -1,4 +1,4 @@
-"""Groups the alerts of one incident: a judge fails, users ask again, and then they call for a person."""
+"""Groups the alerts that come from one incident, as when a judge fails, users ask again, and then they escalate."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from monitor.core.clock import FOREVER, HOUR, MINUTE
 from monitor.store.alerts import Alert
 
 GROUPED = ("drop", "floor", "outcome", "signal", "latency", "cost")
-"""In the order in which they lead a group."""
+"""The kinds of alert that can be grouped, in order of preference for leading a group."""
 
 
 def leaders_of(of_stream: Sequence[Alert]) -> dict[str, Alert]:

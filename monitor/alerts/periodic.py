@@ -21,7 +21,7 @@ from monitor.store.segments import Segment
 PERIOD = MINUTE
 IDLE_AFTER = 2 * DAY
 BUSY = 500
-"""With more than this waiting at an earlier stage, what is stored is not the whole picture."""
+"""With more than this many items waiting at an earlier stage, the stored data is too incomplete to check."""
 
 
 def run_periodic_checks(monitor: Monitor) -> None:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 DIMENSION_CHOICES = "tag, topic, release, prompt, model, language, tool or metadata.KEY"
 """Spelled out, because importing the dimensions would make `--help` slow."""
 ConfigFile = Annotated[
-    Path | None, typer.Option("--config", envvar="TURNWATCH_CONFIG", help="The settings, if not in turnwatch.yaml.")
+    Path | None,
+    typer.Option("--config", envvar="TURNWATCH_CONFIG", help="The configuration file, if it is not turnwatch.yaml."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
 Since = Annotated[str | None, typer.Option(help="From this time: 2026-12-01, 2026-12-01T10:00Z, 6h or 7d.")]

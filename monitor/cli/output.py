@@ -21,7 +21,7 @@ def print_json(records: Iterable[Any]) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells are plain text: neither Rich's markup nor a terminal's escapes in them do anything."""
+    """Print a table. Cells are shown as plain text, so Rich's markup and terminal escapes in them have no effect."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -36,7 +36,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 @contextmanager
 def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A bar, on a terminal only. Call what it gives with the number of steps just done."""
+    """Show a progress bar if this is a terminal, and yield a function to call with the number of steps just done."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

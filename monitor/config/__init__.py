@@ -24,13 +24,15 @@ from monitor.config.signals import SignalsConfig
 
 class Config(Section):
     data_dir: Path = Path(".turnwatch")
-    """Holds the SQLite database and the hashing key. `TURNWATCH_DATA_DIR` overrides it."""
+    """The folder for the SQLite database and the hashing key. `TURNWATCH_DATA_DIR` overrides it."""
     database_url: SecretStr | None = None
     """A `postgresql://` URL, in place of SQLite. `TURNWATCH_DATABASE_URL` overrides it."""
     key: SecretStr | None = None
-    """The hashing key, in place of the file in `data_dir`. `TURNWATCH_KEY` overrides it."""
+    """The secret key with which personal data is hashed. By default it is read from a file in `data_dir`.
+    `TURNWATCH_KEY` overrides it.
+    """
     public_url: str | None = None
-    """Where people open the dashboard, for links in notices."""
+    """The address at which people open the dashboard. Links in notices use it."""
 
     ingest: IngestConfig = IngestConfig()
     langfuse: LangfuseConfig | None = None
@@ -41,7 +43,7 @@ class Config(Section):
     models: dict[str, ModelConfig] = Field(default_factory=dict)
     """Models by name. Model judges use `default` unless they name another."""
     judges: tuple[JudgeConfig, ...] | None = None
-    """Replaces the default set of judges."""
+    """The judges to run. This list replaces the default set."""
     check_timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 5
     """How long one of your own checks may take for one turn. It is then stopped, and its verdict is `error`."""
     sampling: SamplingConfig = SamplingConfig()
@@ -68,7 +70,7 @@ class Config(Section):
         return tuple((self._source[1] or {}).get("duplicate_keys", ()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process validates it afresh, since the judges that it holds may be functions from any file."""
+        """Pickle the raw settings for another process to validate again, since a judge may be any function."""
         given, context = self._source
         return partial(Config.model_validate, context=context), (given,)
 

@@ -18,9 +18,9 @@ class IngestToken(Section):
     public_key: str | None = None
     """With `secret_key`, the pair that a Langfuse SDK sends."""
     secret_key: Secret | None = None
-    """See `public_key`."""
+    """The secret half of that pair."""
     project: NonEmpty = "default"
-    """The only project that it writes to."""
+    """The project that this token sends to. It cannot write to any other."""
 
     @model_validator(mode="after")
     def _is_a_token_or_a_pair(self) -> Self:
@@ -33,7 +33,7 @@ class ApiTokenConfig(Section):
     token: Secret
     """Sent as `Authorization: Bearer`. A token for all projects may be written alone, without this key."""
     projects: ProjectNames | None = None
-    """The only projects that it reaches. Left out, it reaches all."""
+    """The projects that the token may use. By default, all."""
     name: NonEmpty | None = None
     """What the audit trail calls it. By default its place in the list, such as `admin_tokens[0]`."""
 
@@ -53,7 +53,7 @@ class RoleMapping(Section):
     role: Role
     """A viewer reads. A reviewer also labels, decides cases and handles alerts. An admin also erases and manages."""
     projects: ProjectNames | None = None
-    """The projects in which they get it. Left out, all."""
+    """The projects in which they get the role. By default, all."""
 
     @model_validator(mode="after")
     def _names_a_group_or_a_user(self) -> Self:
@@ -70,7 +70,7 @@ class ProxyConfig(Section):
     groups_header: str | None = None
     """The header in which the proxy lists the reader's groups, separated by commas, such as `X-Forwarded-Groups`."""
     roles: tuple[RoleMapping, ...] | None = None
-    """Who gets which role. Left out, everybody who has no account is an admin of all projects."""
+    """Who gets which role. If you leave it out, everybody who has never had an account is an admin of all projects."""
 
     @model_validator(mode="after")
     def _can_learn_groups(self) -> Self:
@@ -83,15 +83,17 @@ class OidcConfig(Section):
     issuer: str
     """The provider's address, under which it serves `/.well-known/openid-configuration`."""
     client_id: NonEmpty
-    """From registering Turnwatch with the provider. Its redirect URI is `PUBLIC_URL/login/sso/callback`."""
+    """The client id that the provider gave when you registered Turnwatch, with the redirect URI
+    `PUBLIC_URL/login/sso/callback`.
+    """
     client_secret: Secret | None = None
-    """From the same registration. Leave it out for a public client."""
+    """The client secret from the same registration. Leave it out for a public client."""
     roles: tuple[RoleMapping, ...] = ()
     """Who gets which role. A person who matches no entry cannot log in."""
     scopes: tuple[NonEmpty, ...] = ("email", "profile")
     """What to ask for besides `openid`. Some providers send groups only when `groups` is among these."""
     groups_claim: NonEmpty = "groups"
-    """The claim that lists a person's groups. Dots reach into it, as in `realm_access.roles`."""
+    """The claim that lists a person's groups. Use dots for a nested one, as in `realm_access.roles`."""
     name_claim: NonEmpty | None = None
     """The claim that names a person. By default the first of `email`, `preferred_username` and `sub`."""
     login_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 12
@@ -109,19 +111,21 @@ class AccessConfig(Section):
     password: Secret | None = None
     """A password that the team shares, with an admin's rights. `TURNWATCH_PASSWORD` overrides it."""
     ingest_tokens: tuple[IngestToken, ...] = ()
-    """They can only send. `TURNWATCH_INGEST_TOKEN` adds one for the project `default`."""
+    """Tokens that can only send data. `TURNWATCH_INGEST_TOKEN` adds one for the project `default`."""
     read_tokens: tuple[ApiToken, ...] = ()
-    """They have the role `viewer`, so they can only read."""
+    """Tokens with the role `viewer`, which can only read."""
     admin_tokens: tuple[ApiToken, ...] = ()
-    """They have the role `admin`: they read, label, handle alerts and erase."""
+    """Tokens with the role `admin`, which can read, label, handle alerts and erase."""
     oidc: OidcConfig | None = None
     """Single sign-on through an OpenID Connect provider."""
     proxy: ProxyConfig | None = None
     """A proxy that logs people in."""
     trusted_proxies: tuple[IPvAnyNetwork, ...] = ()
-    """Proxies whose `X-Forwarded-For` is believed, so that wrong passwords are counted for each client behind them."""
+    """Proxies whose `X-Forwarded-For` header is trusted, so that wrong passwords are counted for each client and not
+    for the proxy.
+    """
     hosts: tuple[str, ...] = ()
-    """Names under which the dashboard is opened, besides loopback and `public_url`."""
+    """Host names at which the dashboard may be opened, besides loopback and `public_url`."""
 
     @property
     def has_credentials(self) -> bool:

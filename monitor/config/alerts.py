@@ -15,7 +15,7 @@ from monitor.config.segments import SegmentsConfig
 from monitor.core.errors import InputError
 
 RATE_KINDS = ("drop", "floor", "outcome", "signal", "latency", "cost")
-"""Found by the change detector."""
+"""The kinds of alert that the change detector raises."""
 HEALTH_KINDS = ("traffic_stopped", "judge_errors", "judge_behind")
 RAISED_KINDS = ("new_failure_mode", "failure_mode_back", "monitor")
 """Raised and resolved by the module that owns them, through `alerts/raising.py`."""
@@ -41,7 +41,7 @@ class ChannelConfig(Section):
     alertmanager: Secret[AnyHttpUrl] | None = None
     """Alertmanager's base URL, such as `http://127.0.0.1:9093`."""
     secret: SecretStr | None = None
-    """Signs a webhook's requests, as Standard Webhooks describes."""
+    """The secret with which a webhook's requests are signed, as the Standard Webhooks specification describes."""
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")] | None = None
     """Shown in place of the URL. A named channel keeps its waiting notices when its URL changes."""
     projects: Names = ()
@@ -97,9 +97,10 @@ class AlertsConfig(Section):
     heartbeat_url: Secret[AnyHttpUrl] | None = None
     """A URL that gets a GET every minute unless a job is stuck, for a dead man's switch such as Healthchecks."""
     false_alarms_per_month: PositiveFloat = 1
-    """How many false alarms you will bear, over all projects, judges, segments and kinds."""
+    """How many false alarms a month you will accept, in total over all projects, judges, segments and kinds of alert.
+    """
     min_drop: Annotated[float, Field(gt=0, lt=100)] = 3
-    """The smallest fall in a pass rate, or rise in a signal's rate, that matters, in points."""
+    """The smallest fall in a pass rate, or rise in a signal's rate, that is worth an alert, in percentage points."""
     floors: dict[str, Annotated[float, Field(gt=0, lt=100)]] = Field(default_factory=dict)
     """The lowest pass rate, outcome rate or mean score that you accept: `{grounded: 0.9, resolved: 0.6, rating: 4}`."""
     lower_is_better: Names = ()
@@ -120,7 +121,7 @@ class AlertsConfig(Section):
         return self
 
     def check_judge_floors(self, judges: Iterable[str]) -> None:
-        """Raise ValueError if the floor of these or the built-in judges, or of a yes-or-no outcome, is not a share."""
+        """Raise ValueError if the floor for one of `judges`, a built-in judge or a yes-or-no outcome is 1 or more."""
         for name in (*judges, *checks.__all__, *RUBRICS, "resolved", "converted"):
             if self.floors.get(name, 0) >= 1:
                 raise ValueError(f"alerts.floors.{name}: a rate's floor should be less than 1, such as 0.9")

@@ -9,15 +9,17 @@ from monitor.config.section import Section
 
 
 class FailureModesConfig(Section):
-    """The `failure_modes` section."""
+    """How failures are grouped into failure modes."""
 
     model: str | None = "default"
-    """One of `models`, to group and name failures and to name topics. Null groups by fingerprint alone."""
+    """The name of one of `models`, which groups and names failures and names topics. With `null`, no model is used, and
+    failures are grouped only by fingerprint and request.
+    """
 
     @model_validator(mode="wrap")
     @classmethod
     def _keep_null(cls, given: Any, validate: Any) -> Any:
-        """Elsewhere an empty key means its default, but here it switches the model off."""
+        """Keep an explicit `model: null`, which switches the model off. Elsewhere an empty key means its default."""
         section = validate(given)
         is_null = isinstance(given, dict) and given.get("model", "") is None
         return section.model_copy(update={"model": None}) if is_null else section

@@ -18,7 +18,9 @@ class ScheduleConfig(Section):
     limit: Annotated[int, Field(ge=1, le=10_000)] = 20
     """The most cases that one harvest adds."""
     reviewed_only: bool = True
-    """Write only the cases that a person accepted. Git never forgets a name that the scrubber missed."""
+    """Write only the cases that a person accepted. A name that the scrubber missed would otherwise stay in Git's
+    history.
+    """
 
     @field_validator("out")
     @classmethod
@@ -30,7 +32,7 @@ class HarvestConfig(Section):
     """How cases are harvested."""
 
     holdout: Annotated[float, Field(ge=0, le=1)] = 0.2
-    """The share of new cases that go to the `holdout` split."""
+    """The share of new cases that go to the `holdout` split, which the gate does not run by default."""
     model: str | None = None
     """One of `models`, to merge paraphrases, draft expected answers, and name cases that have no failure mode."""
     schedule: ScheduleConfig | None = None

@@ -55,7 +55,9 @@ class ToolCallsSource(Source):
 
 
 class MappingConfig(Section):
-    """An application's own names. A mapped value wins over what the conventions find."""
+    """Where your application's spans keep each field, if they use attribute names of their own. A mapping takes
+    priority over the built-in conventions.
+    """
 
     input: Source | None = None
     """The user's message."""
@@ -98,12 +100,14 @@ Filters = Annotated[tuple[Filter, ...], BeforeValidator(_one_or_many)]
 
 
 class TagsConfig(Section):
-    """Tags for traffic that has none. A turn that gets none here keeps those of the turn before it in its session."""
+    """Rules that tag turns. A turn that no rule tags keeps the tags of the turn before it in its session."""
 
     from_metadata: Words = ()
     """Metadata keys whose values become tags."""
     keywords: dict[Word, Words] = Field(default_factory=dict)
-    """For each tag, the words and phrases in a user's message that give it. `pay*` matches any ending."""
+    """For each tag, the words and phrases that give a turn that tag when the user writes them. `pay*` matches any
+    ending.
+    """
 
 
 class IngestConfig(Section):
@@ -116,23 +120,29 @@ class IngestConfig(Section):
     grpc_port: Annotated[int, Field(ge=0, le=65535)] | None = None
     """Also take OTLP over gRPC on this port. Clients expect 4317."""
     max_projects: Annotated[int, Field(ge=1)] = 100
-    """How many projects may send within a week. Traces of a further new project are refused."""
+    """The most projects that may send within a week. Beyond that, traces from a new project are refused."""
     max_environments: Annotated[int, Field(ge=1)] = 50
-    """How many environments of one project may send within a week. Further new ones count as `other`."""
+    """The most environments of one project that may send within a week. Beyond that, new ones are stored as `other`."""
     mapping: MappingConfig = MappingConfig()
     """Where to find a turn's fields in spans that follow no convention."""
     ignore: Filters = ()
-    """Traces that match any of these are no user's turn."""
+    """Traces that match any of these filters do not become turns. Use it for background jobs and health checks."""
     only: Filters = ()
-    """If given, traces that match none of these are no user's turn."""
+    """If given, only traces that match one of these filters become turns."""
     json_answers: bool | Words = False
-    """The answers really are JSON, in every project or in those listed: keep them whole, and do not report them."""
+    """Set it to `true`, or to a list of projects, if the answers really are JSON. They are then kept whole, and not
+    reported as unreadable.
+    """
     json_questions: bool | Words = False
-    """The users' messages really are JSON, in every project or in those listed: do not report them."""
+    """Set it to `true`, or to a list of projects, if the users' messages really are JSON. They are then not reported as
+    unreadable.
+    """
     tags: TagsConfig = TagsConfig()
     """Tags from metadata and from keywords."""
     prompt_fingerprints: bool = True
-    """Name a turn's prompt by a hash of its system prompt, where the client names none and the prompt recurs."""
+    """If the client does not name its prompt, identify it by a hash of the system prompt, once several sessions have
+    used it.
+    """
 
     def expects_json(self, field: str, project: str) -> bool:
         """Return whether a project's `input` or `output` is declared to be JSON."""

@@ -41,7 +41,7 @@ class KafkaTls(Section):
 
 class KafkaSasl(Section):
     mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
-    """As the brokers are set up."""
+    """The SASL mechanism that the brokers use."""
     username: str
     """The user, or the API key."""
     password: SecretStr
@@ -54,13 +54,15 @@ class KafkaConfig(Section):
     ]
     """Brokers, each as `host:port`."""
     topics: Annotated[tuple[Topic, ...], BeforeValidator(_split), Field(min_length=1)] = ("otlp_spans",)
-    """Each may hold OTLP traces or logs, in protobuf or JSON, and turn, conversation or feedback records."""
+    """The topics to read. Each may hold OTLP traces or logs, in protobuf or JSON, and turn, conversation or feedback
+    records.
+    """
     group: str = Field("turnwatch", min_length=1)
-    """The consumer group. Processes that share a store share it."""
+    """The consumer group. All processes that share a store must use the same one."""
     start_from: Literal["earliest", "latest"] = "earliest"
     """Where a group that has no offsets yet starts."""
     tls: KafkaTls | None = None
-    """`true` for TLS with the system's authorities, or the files to use."""
+    """`true` to use TLS with the system's certificate authorities, or the certificate files to use."""
     sasl: KafkaSasl | None = None
     """Credentials for the brokers."""
     session_timeout_seconds: float = Field(30, ge=3)

@@ -29,11 +29,15 @@ class PrivacyConfig(Section):
     enabled: bool = True
     """With `false`, all text is stored as it was sent."""
     types: dict[str, bool] = Field(default_factory=dict)
-    """Turns a built-in type off, as in `{IP_ADDRESS: false}`. All are on."""
+    """Turns off the scrubbing of a built-in type, as in `{IP_ADDRESS: false}`. By default all are on."""
     allow: tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=2)], ...] = ()
-    """Values to leave: product names, and the business's own phones and addresses. `@example.com` is a whole domain."""
+    """Values that are never scrubbed, such as product names and your business's own phones and addresses.
+    `@example.com` allows a whole domain.
+    """
     allow_fields: tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...] = ()
-    """Keys whose values your team chooses, such as `arm`. They lose only sure identifiers, such as a card."""
+    """Keys whose values your team chooses, such as `arm`. Only unmistakable identifiers, such as card numbers, are
+    scrubbed from them.
+    """
     patterns: dict[str, str] = Field(default_factory=dict)
     """Types of your own, each with its regular expression, as in `{MEMBER_ID: 'M-\\d{6}'}`."""
     recognizers: tuple[Annotated[str, BeforeValidator(_from_folder)], ...] = ()

@@ -1,4 +1,4 @@
-"""Time inside the monitor: whole microseconds since 1970, UTC."""
+"""Units and conversions for time, which the monitor keeps as whole microseconds since 1970, UTC."""
 
 import time
 from datetime import UTC, datetime, timedelta

@@ -7,7 +7,7 @@ from judges import Turn
 
 BUILT_IN = ("tag", "topic", "release", "prompt", "model", "language", "tool")
 DEPLOYED = ("release", "prompt", "model")
-"""A team ships these, so a new value marks a change and an old one goes away."""
+"""The dimensions that a team deploys. A new value marks a change, and old values stop appearing."""
 MULTI_VALUED = ("tag", "tool")
 """One turn may have several values of these."""
 METADATA = "metadata."
@@ -39,7 +39,10 @@ def dimension_values(turn: Turn, metadata_keys: Sequence[str] = ()) -> list[tupl
 
 
 def _look_up(metadata: Mapping[str, Any], key: str) -> Any:
-    """A key with dots is first tried whole, as span attributes are named, and then as a path into nested objects."""
+    """Return the value of a metadata key, or None.
+
+    A key with dots is first tried whole, as span attributes are named, and then as a path into nested objects.
+    """
     if key in metadata:
         return metadata[key]
     outer, _, inner = key.partition(".")
@@ -47,7 +50,10 @@ def _look_up(metadata: Mapping[str, Any], key: str) -> Any:
 
 
 def _as_text(value: Any) -> Iterator[str]:
-    """Spell scalars as JSON does, so that `true` and `2` are the same value from a span, a record and a table."""
+    """Yield a value, or each item of a list, as text.
+
+    Scalars are spelled as in JSON, so that `true` and `2` are the same value from a span, a record and a table.
+    """
     for item in value if isinstance(value, list | tuple) else [value]:
         if isinstance(item, bool):
             yield str(item).lower()

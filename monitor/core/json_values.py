@@ -1,4 +1,4 @@
-"""JSON from outside, made safe for both databases."""
+"""Parses JSON from outside into values that both SQLite and PostgreSQL can store."""
 
 import json
 import re
@@ -55,7 +55,7 @@ def id_of(value: Any) -> str | None:
 
 
 def _storable_value(value: Any, room: int) -> Any:
-    """Containers are changed in place."""
+    """Apply `storable` to every string in a JSON value, changing containers in place. `room` is the depth allowed."""
     kind = type(value)
     if kind is dict or kind is list:
         if not room:

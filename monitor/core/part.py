@@ -39,7 +39,7 @@ class Part:
     session_id: str | None = None
     user_id: str | None = None
     arrival: int = 0
-    """Set on the first part of each delivery."""
+    """When the part was received. It is set only on the first part of each delivery."""
     lookups: tuple[str, ...] = ()
     """Keyed hashes of the e-mail addresses and phones that scrubbing removed, by which `forget` finds the part."""
 
@@ -70,7 +70,7 @@ class Batch:
     refused: list[str] = field(default_factory=list)
     """Why each item that could not be taken was left out."""
     dropped: Counter[str] = field(default_factory=Counter)
-    """How many items of no use to a monitor were accepted and not kept, by the name of their counter."""
+    """How many items were accepted but discarded as useless to a monitor, by the name of their counter."""
 
     def extend(self, other: "Batch") -> None:
         """Append another batch's items and counts."""

@@ -64,7 +64,10 @@ class Shop:
         self._report(chat, "converted", bought, session_id=chat.session_id)
 
     def _ask(self, chat: DemoChat, need: Need) -> bool:
-        """After a bad answer, some ask again and some call for a person. Returns whether they were helped."""
+        """Play one question, and return whether the customer was helped.
+
+        After a bad answer, some customers ask again and some ask for a person.
+        """
         pick = self._random
         details = {
             "order": chat.order,

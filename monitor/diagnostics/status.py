@@ -1,4 +1,4 @@
-"""What came in, what is waiting, and what went wrong."""
+"""Builds the status report: what came in, what is waiting, and what went wrong."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

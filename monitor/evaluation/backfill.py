@@ -1,4 +1,4 @@
-"""Puts stored turns to a judge that has not seen them, such as a new one or a new version."""
+"""Has a judge decide stored turns that it has not seen, such as after it was added or reworded."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -98,7 +98,10 @@ class Backfill:
     def _set_aside(
         self, db: Connection, heads: Mapping[int, TurnSummary], chances: Mapping[int, InclusionProbability]
     ) -> None:
-        """Mark the calls for a batch. A live turn that is already queued stays direct, since alerts wait for it."""
+        """Mark the calls to be made through the provider's batch API.
+
+        A live turn that is already queued keeps its direct call, since alerts wait for it.
+        """
         now = self._monitor.now()
         live = verdicts.of_turns(db, [pk for pk, head in heads.items() if is_live(head.time, now)])
         queued = {(verdict.turn, verdict.series) for given in live.values() for verdict in given}
@@ -144,7 +147,10 @@ class Backfill:
             enqueue_scores(self._monitor, db, same, {self.series: self._registry.checks[self.series]})
 
     def _plan_for_unsampled(self) -> SamplingPlan:
-        """For turns from before any model was configured: the rate asked for, else what one day's budget allows."""
+        """Return the sampling plan for turns that were stored before any model was configured.
+
+        It uses the rate that was asked for, or else the highest that one day's budget allows.
+        """
         settings, now = self._monitor.config.sampling, self._monitor.now()
         if rate := self._rate or settings.rate:
             return SamplingPlan(rate, settings.flagged_rate, 0)

@@ -83,7 +83,7 @@ async def _submit_and_collect(monitor: Monitor, series: int, configured: Configu
 
 
 class BatchRun:
-    """Looks after one judge's batches."""
+    """Submits and collects one judge's batches."""
 
     def __init__(self, monitor: Monitor, series: int, configured: ConfiguredJudge, client: "BatchClient") -> None:
         self._monitor, self._series, self._configured, self._client = monitor, series, configured, client

@@ -29,7 +29,7 @@ def record_config_warnings(monitor: Monitor) -> None:
 
 
 def config_warnings(db: Connection, all_configured: Collection[ConfiguredJudge]) -> Iterator[tuple[str, str]]:
-    """The name of each problem, and what to do."""
+    """Yield the name of each likely mistake, with advice on what to do."""
     answering = {
         _family(segment.value) for segment in segments.read(db, ALL_PROJECTS).values() if segment.dimension == "model"
     }
@@ -60,5 +60,5 @@ def config_warnings(db: Connection, all_configured: Collection[ConfiguredJudge])
 
 
 def _family(model: str) -> str:
-    """`openai/gpt-4.1-2025-04-14` is `gpt-4.1`."""
+    """Return a model's name without its provider and date: `openai/gpt-4.1-2025-04-14` becomes `gpt-4.1`."""
     return DATED.sub("", model.lower().rpartition("/")[2].removeprefix("openai:").removeprefix("anthropic:"))

@@ -1,4 +1,4 @@
-"""Model calls that the sampler did not plan. They share the budget, and yield to live turns."""
+"""Makes model calls outside of sampling. They share the daily budget, and live turns have priority over them."""
 
 import asyncio
 from collections.abc import Callable, Sequence

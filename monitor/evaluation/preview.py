@@ -11,7 +11,7 @@ FARTHEST = 20_000
 
 
 def recent_turns(db: Connection, configured: ConfiguredJudge, wanted: TurnFilter, limit: int) -> list[Turn]:
-    """The latest turns that the judge's filter lets through, as the judge reads them, oldest first."""
+    """Return the latest turns that match the judge's filter, in the form in which it reads them, oldest first."""
     found: list[Turn] = []
     after = None
     for _ in range(max(FARTHEST, limit) // PAGE + 1):
@@ -26,6 +26,6 @@ def recent_turns(db: Connection, configured: ConfiguredJudge, wanted: TurnFilter
 
 
 def has_changed(db: Connection, configured: ConfiguredJudge) -> bool:
-    """Whether the store knows the judge in another version."""
+    """Return whether the store has any other version of this judge."""
     versions = [series.version for series in verdicts.all_series(db).values() if series.judge == configured.name]
     return any(version != configured.version for version in versions)

@@ -14,7 +14,7 @@ def retry_period(monitor: Monitor) -> int | None:
 
 
 def retry_waiting_calls(monitor: Monitor) -> None:
-    """End our own back-off, so that `run-once` always tries a model that was down.
+    """Make waiting model calls due again and end our back-off, so that `run-once` always tries a model that was down.
 
     Calls that wait for tomorrow are tried again too, if the budget or a price has changed.
     """

@@ -1,4 +1,4 @@
-"""The golden file, as commands and jobs use it."""
+"""Turns errors in the golden file into errors that commands and jobs report as bad input."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

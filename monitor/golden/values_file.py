@@ -40,7 +40,10 @@ def read_values(path: Path, cases: Sequence[Case], privacy: PrivacyConfig) -> Fi
 
 
 def _entries(path: Path) -> list[tuple[yaml.Node, yaml.Node]]:
-    """Nodes keep each value as it was typed. Loading would make a number of +380501234567, and 7 of 007."""
+    """Return the file's keys and values as YAML nodes, which keep each value as it was typed.
+
+    Loading the YAML would turn +380501234567 into a number, and 007 into 7.
+    """
     with path.open("rb") as file:
         content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:

@@ -23,7 +23,7 @@ class HttpProtocolWithDeadlines(HttpToolsProtocol):
         self._expect_request()
 
     def on_headers_complete(self) -> None:
-        """Stop waiting. `Admission` times the body."""
+        """Cancel the deadline for the headers. `Admission` sets the deadline for the body."""
         _cancel(self._head_timer)
         super().on_headers_complete()
 

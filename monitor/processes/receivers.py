@@ -1,4 +1,4 @@
-"""The ways in that need no web server. Each loads its library only when it is configured."""
+"""Starts and stops the gRPC server and the Kafka consumer. Each loads its library only when it is configured."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

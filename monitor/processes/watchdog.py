@@ -1,4 +1,4 @@
-"""The thread that tells the store that a `serve` or `worker` is alive, and tells people when the store is not."""
+"""A thread that records in the store that this process is alive, and raises an alert when the store is down."""
 
 import logging
 import threading

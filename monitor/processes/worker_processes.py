@@ -24,7 +24,7 @@ STOP_WITHIN_SECONDS = 20
 CAN_FORK = sys.platform == "linux"
 
 Role = Callable[[Monitor], None]
-"""Runs until `monitor.stopping`. It must survive pickling."""
+"""The function that a child process runs until `monitor.stopping` is set. It must be picklable."""
 
 
 def has_second_core() -> bool:

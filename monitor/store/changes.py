@@ -25,7 +25,7 @@ changes = Table(
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """An empty project or environment means every one."""
+    """A change that someone recorded. An empty project or environment means that it applies to all of them."""
 
     time: int
     name: str

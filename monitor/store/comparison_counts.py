@@ -20,7 +20,10 @@ _PRIME = 1_000_003
 
 
 def _sample(segment: int, since: int, until: int, share: float) -> Select[Any]:
-    """Selects the profiles of a share of the segment's turns, picked by a hash so that no rhythm in them matters."""
+    """Return a query for the profiles of a share of the segment's turns.
+
+    They are picked by a hash, so that a regular pattern in the traffic cannot bias the sample.
+    """
     query = select(_PROFILE).select_from(members.join(turns, turns.c.pk == members.c.turn))
     query = query.where(members.c.segment == segment, members.c.time >= since, members.c.time < until)
     if share < 1:

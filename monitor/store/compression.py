@@ -1,4 +1,4 @@
-"""Zstandard for small values."""
+"""Compresses small values with Zstandard."""
 
 import threading
 from pathlib import Path

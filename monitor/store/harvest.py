@@ -1,4 +1,4 @@
-"""The turns that went wrong, and people's decisions on the cases made of them."""
+"""Queries for the turns that went wrong, and stores people's decisions on the cases made from them."""
 
 from collections import defaultdict
 from collections.abc import Collection

@@ -214,7 +214,7 @@ def undo(db: Connection, turn: int, judge: str, person: str | None, settles: boo
 
 
 def count_as_random(db: Connection, judge: str, chances: Iterable[tuple[int, float]], among_judged: bool) -> None:
-    """Give the labels of turns that a random draw has met the probability of that draw, unless they have one."""
+    """Record the probability of a random draw on the labels of the turns that it drew, unless they have one."""
     own = labels.c
     for turn, probability in chances:
         lacking = (own.turn == turn, own.judge == judge, ~own.random, own.probability.is_(None))

@@ -28,7 +28,7 @@ notices = Table(
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """One message that a channel is owed, or has had."""
+    """One message to a channel, either waiting to be sent or already finished."""
 
     pk: int
     channel: str

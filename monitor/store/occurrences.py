@@ -4,7 +4,7 @@ import sqlite3
 
 
 class OccurrenceCounter:
-    """It spills to a temporary file, so give it keyed hashes only."""
+    """Counts how often each digest has been seen. It spills to a temporary file, so give it only keyed hashes."""
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("")

@@ -1,4 +1,4 @@
-"""Fingerprints of system prompts: those that recur, and the turns whose prompt has not yet."""
+"""Stores the fingerprints of system prompts that recur, and the turns whose prompt has not recurred yet."""
 
 from collections.abc import Collection, Mapping
 
@@ -31,7 +31,7 @@ def stable(db: Connection, fingerprints: Collection[str]) -> set[str]:
 
 
 def sightings(db: Connection, fingerprints: Collection[str]) -> list[tuple[str, int, str | None]]:
-    """The fingerprint, pk and session of each turn that waits for one of these to recur."""
+    """Return the fingerprint, pk and session of each turn that is waiting for one of these prompts to recur."""
     query = select(new_prompts.c.fingerprint, turns.c.pk, turns.c.session_id).join(turns)
     return list(db.execute(query.where(new_prompts.c.fingerprint.in_(fingerprints))))
 
@@ -41,7 +41,7 @@ def add_sightings(db: Connection, by_turn: Mapping[int, str]) -> None:
 
 
 def make_stable(db: Connection, fingerprints: Collection[str]) -> list[int]:
-    """Returns the turns that were waiting."""
+    """Record that these prompts recur, and return the pks of the turns that were waiting for that."""
     insert_missing(db, stable_prompts, [{"fingerprint": fingerprint} for fingerprint in fingerprints])
     statement = delete(new_prompts).where(new_prompts.c.fingerprint.in_(fingerprints))
     return list(db.scalars(statement.returning(new_prompts.c.turn)))

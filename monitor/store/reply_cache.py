@@ -48,7 +48,10 @@ def save(db: Connection, turn: int, digest: bytes, verdict: Verdict) -> None:
 
 
 def count_failure(db: Connection, turn: int, series: int, answered: int) -> int:
-    """Note a failed call, and return how many count against it: only those with other calls answered in between."""
+    """Record a failed call, and return how many of this call's failures count against it.
+
+    A failure counts only if other calls were answered since the last one, so that an outage is not blamed on it.
+    """
     own = (strikes.c.turn == turn, strikes.c.series == series)
     count, before = db.execute(select(strikes.c["count"], strikes.c.answered).where(*own)).first() or (0, -1)
     count += answered > before

@@ -49,7 +49,7 @@ def parse_scope(
 
 
 def shown_segments(db: Connection, scope: Scope, by: str | None) -> list[tuple[Segment, list[Segment]]]:
-    """Each stream in scope, with its segments along a dimension or, with no dimension, with itself."""
+    """Return each stream in scope with its segments along the dimension `by`, or with only itself if `by` is None."""
     if by and by not in BUILT_IN and not is_metadata(by):
         raise InputError(f"by: unknown dimension '{by}'. {suggest(by, list(BUILT_IN))}")
     known = sorted(

@@ -35,7 +35,7 @@ rephrase_opinions = Table(
 
 @dataclass(frozen=True, slots=True)
 class RephraseDecision:
-    """A model's word on whether the turn that follows a turn asks for the same again."""
+    """A model's decision on whether the next turn asks for the same thing again."""
 
     revision: int
     following: int
@@ -48,7 +48,7 @@ class RephraseDecision:
 
 
 def of_turns(db: Connection, pks: Collection[int]) -> dict[int, dict[str, str]]:
-    """Each turn's evidence by signal name. A turn without signals maps to an empty dict."""
+    """Return each turn's evidence by signal name. A turn without signals maps to an empty dict."""
     found: dict[int, dict[str, str]] = defaultdict(dict)
     query = select(signals).order_by(signals.c.turn, signals.c.name)
     for chunk in chunks(pks):
@@ -79,7 +79,7 @@ def save_rephrase_decisions(db: Connection, by_turn: Mapping[int, RephraseDecisi
 
 
 def heads_of_sessions(db: Connection, session_ids: Collection[str], limit: int) -> list[TurnSummary]:
-    """In any project, and in no order."""
+    """Return summaries of up to `limit` turns of these sessions, from any project and in no particular order."""
     return list(
         map(
             summary_from_row,

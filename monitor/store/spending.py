@@ -24,7 +24,10 @@ spending = Table(
 
 @dataclass(frozen=True, slots=True)
 class Spend:
-    """Fractional, so that it can also be a mean or a forecast."""
+    """The calls, tokens and dollars spent on models.
+
+    The counts are floats, so it can also hold a mean or a forecast.
+    """
 
     calls: float = 0
     unpriced_calls: float = 0
@@ -46,7 +49,7 @@ def add(db: Connection, time: int, purpose: str, model: str, spend: Spend) -> No
 
 
 def between(db: Connection, since: int, until: int = FOREVER) -> dict[tuple[str, str], Spend]:
-    """By purpose and model, over the hours that the period touches."""
+    """Return the spend by purpose and model, over every hour that the period touches."""
     sums = [func.sum(spending.c[field.name]) for field in fields(Spend)]
     query = (
         select(spending.c.purpose, spending.c.model, *sums)

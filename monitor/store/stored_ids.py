@@ -1,4 +1,4 @@
-"""Which of some ids the store already holds."""
+"""Finds which of some ids the store already holds."""
 
 from collections.abc import Collection
 

@@ -75,7 +75,7 @@ def _allows(choice: Choice, value: str) -> bool:
 
 
 def _segment_groups(known: Sequence[Segment], wanted: TurnFilter) -> list[list[Segment]]:
-    """The streams, and then groups of segments. A turn must be in one segment of each group."""
+    """Return the filter as groups of segments, starting with the streams. A turn must be in one of each group."""
     tests = [("", [""])]
     for dimension, choice in wanted.segment.items():
         if values := _values(choice):
@@ -170,7 +170,7 @@ class _Listing:
         return self.db.scalar(select(func.count()).select_from(source.limit(MOST_TO_SORT).subquery())) or 0
 
     def _along(self, group: list[int], after: Position, limit: int) -> list[Position]:
-        """Walk through one segment's own list in each stream."""
+        """Return the next matching positions by reading the turn list of each segment in `group`."""
         listed, found = members.alias("listed"), []
         time, pk = listed.c.time, listed.c.turn
         query = select(time, pk).where(*self._tests(time, pk, but=group))
@@ -181,7 +181,10 @@ class _Listing:
         return sorted(set(found), reverse=self.newest_first)[:limit]
 
     def _sorted(self, source: Select[*tuple[Any, ...]] | None, after: Position | None, limit: int) -> list[Position]:
-        """Read all of an index's entries, or else all of a session's or user's turns."""
+        """Return the next matching positions by sorting all the turns that `source` selects.
+
+        With no `source`, it sorts all the turns of the filter's sessions or users.
+        """
         time = TURN.time + 0  # Keeps the planner off the index on time.
         query = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk, but=source))
         return self._fetch(query if source is None else query.where(TURN.pk.in_(source)), time, TURN.pk, after, limit)
@@ -203,7 +206,7 @@ class _Listing:
         ]
 
     def _on_row(self) -> list[ColumnElement[bool]]:
-        """The tests that read the turn's own row."""
+        """Return the filter's conditions on the turn's own row."""
         wanted = self.wanted
         tests: list[ColumnElement[bool]] = [TURN.stream.in_(self.streams)]
         tests += [
@@ -216,7 +219,10 @@ class _Listing:
     def _tests(
         self, time: Number, pk: Number, *, but: object = None, among: tuple[int, int] | None = None
     ) -> list[ColumnElement[bool]]:
-        """The tests on other tables, `but` the one that the caller follows. `among` bounds the pks in question."""
+        """Return the filter's conditions on other tables, except `but`, which the caller's query already applies.
+
+        `among` is the range of pks that can match.
+        """
         wanted, tests = self.wanted, list[ColumnElement[bool]]()
         if wanted.max_pk is not None:
             tests.append(pk + 0 <= wanted.max_pk)

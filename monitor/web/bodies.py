@@ -1,4 +1,4 @@
-"""Request bodies, within limits."""
+"""Reads and decompresses request bodies, within size limits."""
 
 import zlib
 from collections.abc import Iterator
@@ -65,7 +65,10 @@ def _pieces(body: bytes, encoding: str) -> Iterator[bytes]:
 
 
 def _zstd_pieces(body: bytes, encoding: str) -> Iterator[bytes]:
-    """The library cannot bound a call's output, so the input goes in by slices that expand to 8 MiB at most."""
+    """Yield a zstd body, decompressed in pieces.
+
+    The library cannot limit the output of a call, so the input goes in by slices that expand to 8 MiB at most.
+    """
     decompressor = zstandard.ZstdDecompressor(max_window_size=MAX_BODY_BYTES)
     stream = decompressor.decompressobj()
     try:

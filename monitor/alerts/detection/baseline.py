@@ -1,4 +1,4 @@
-"""A measure's usual rates, learned from its history and slowly forgotten.
+"""Learns a measure's usual rates from its history, and gradually forgets old observations.
 
 The latest few thousand observations stay in separate blocks. They can be tested against what came before them, and
 taken out again if they turn out to hold a fault.
@@ -29,7 +29,7 @@ NEW_VALUES_PER_DIMENSION = 5
 
 @dataclass(slots=True)
 class HistoryBlock:
-    """Consecutive observations."""
+    """The counts of a run of consecutive observations."""
 
     since: int
     size: int
@@ -49,7 +49,7 @@ class NewValue:
 
 @dataclass(slots=True)
 class Baseline:
-    """Settled history, then the recent blocks, then the block that is being filled."""
+    """A measure's history: the merged older counts (`settled`), the recent blocks, and the block being filled."""
 
     settled: StratifiedCounts = field(default_factory=StratifiedCounts)
     blocks: list[HistoryBlock] = field(default_factory=list)
@@ -179,7 +179,7 @@ class Baseline:
 
 
 def may_be_new(segment: str) -> bool:
-    """Return whether a segment is held to the rest of the traffic when it first appears.
+    """Return whether a segment is compared with the rest of the traffic when it first appears.
 
     A tool is not: some tools are only called when things have already gone wrong.
     """

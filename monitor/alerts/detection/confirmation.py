@@ -18,7 +18,7 @@ CAUSE_WITHIN = 7.0
 LEAST_CAUSE_EVIDENCE = 1.0
 
 Scorer = Callable[[Sequence[WeightedObservation], StratifiedCounts], list[ScoredObservation]]
-"""Pairs observations with the rates that some counts lead one to expect."""
+"""A function that pairs each observation with the rate that the given counts predict for it."""
 
 
 class ConfirmedChange(NamedTuple):
@@ -63,7 +63,10 @@ class ChangeTest:
         return sum_counts([self._earlier, count_observations(self._seen[:position], self._earlier)])
 
     def _evidence(self, start: int, segment: str, *, also_in: str = OVERALL, against_rest: bool = False) -> float:
-        """For a segment from `start` on, against the history and, with `against_rest`, the other traffic since."""
+        """Return the evidence that a segment fails more often from position `start` on.
+
+        It is compared with the history and, with `against_rest`, also with the other traffic since `start`.
+        """
         reference, inside, outside = self._before(start), list[WeightedObservation](), list[WeightedObservation]()
         if not against_rest and segment and segment not in reference.segments:
             return NO_EVIDENCE  # It has no history. Only the test of new values knows whether it is new, or rare.
@@ -75,7 +78,7 @@ class ChangeTest:
         return evidence_of_rise(reference, count_observations(inside, reference), self._min_change, segment)
 
     def _new_values(self) -> dict[str, int]:
-        """The position at which each new value first appears, for those with the most failures."""
+        """Return the position at which each new value first appears, for the new values with the most failures."""
         first: dict[str, tuple[int, float]] = {}
         weights: dict[str, float] = {}
         failures: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""The change detector: a pure fold over one measure's observations, in order of turn time.
+"""Detects a rise in one measure's failure rate. It reads observations in order of turn time, and does no I/O.
 
 A CUSUM for each segment, and a scan at the end of each block, propose changes. A two-sample test on the replayed
 observations confirms one, and an incident then follows it until it is over. The baseline is frozen meanwhile.
@@ -38,7 +38,7 @@ from monitor.core.clock import DAY, FOREVER
 RETRY_FACTOR = 1.1
 """A CUSUM whose crossing was not confirmed is tested again once its evidence has grown by this factor."""
 EVIDENCE_TO_UPHOLD = 1.0
-"""An alert that people were told of stays as long as the data still lean its way by this much."""
+"""An alert that was already sent is kept as long as the evidence for it is at least this."""
 
 BudgetShare = Callable[[int], float]
 """Gives the stream's share of the false-alarm budget on the day that starts at the given time."""
@@ -46,7 +46,7 @@ BudgetShare = Callable[[int], float]
 
 @dataclass(slots=True)
 class DetectorState:
-    """All that a checkpoint holds."""
+    """The detector's whole state, which is saved as a checkpoint."""
 
     baseline: Baseline = field(default_factory=Baseline)
     amounts: Baseline = field(default_factory=Baseline)
@@ -57,7 +57,7 @@ class DetectorState:
     """The open ones."""
     has_passed: bool = False
     replay_from: int = -FOREVER
-    """What came earlier belongs to a closed incident or to an earlier baseline."""
+    """Observations before this time are not read again: they belong to a closed incident or an earlier baseline."""
 
 
 class ChangeDetector:
@@ -83,7 +83,7 @@ class ChangeDetector:
 
     @property
     def tested_rate(self) -> float:
-        """The failure rate that all traffic is held to, on average."""
+        """The average failure rate above which the CUSUM for all traffic gains evidence."""
         return overall_tested(self._history, self._policy, self._margin)
 
     def thresholds_at(self, time: int) -> Thresholds:
@@ -204,7 +204,7 @@ class ChangeDetector:
                 cusums[segment].exposure += exposure
 
     def _add_failure(self, time: int, weight: float, expected: ExpectedRate) -> list[str]:
-        """Returns the segments whose evidence is now past the threshold."""
+        """Add a failure to the CUSUMs of its segments, and return the segments that are now past their threshold."""
         cusums, threshold, crossed = self.state.cusums, self.thresholds_at(time).cusum, []
         for segment in expected.watched:
             cusum = cusums.get(segment) or cusums.setdefault(segment, CusumState(time, time))
@@ -218,7 +218,10 @@ class ChangeDetector:
         return crossed
 
     def _follow_incidents(self, observation: WeightedObservation) -> bool:
-        """Returns whether an open incident accounts for the observation. The rest of the traffic is still watched."""
+        """Pass an observation to the open incidents, and return whether it belongs to one of them.
+
+        Traffic that belongs to none is still watched for other changes.
+        """
         state, scored = self.state, self._score(observation, self._expect(observation.turn.profile))
         is_claimed = any(incident.follow(scored, may_widen=len(state.incidents) == 1) for incident in state.incidents)
         if over := [incident for incident in state.incidents if incident.resolution]:
@@ -274,7 +277,10 @@ class ChangeDetector:
     def _floor_breach(
         self, candidate: CandidateChange, seen: Sequence[WeightedObservation], is_upheld: bool
     ) -> ConfirmedChange | None:
-        """A floor is known exactly, so its CUSUM needs no confirmation."""
+        """Return the change for a candidate that crossed a floor, or None if the data do not support it.
+
+        A floor is known exactly, so its CUSUM needs no two-sample test to confirm it.
+        """
         scored = self._score_against([one for one in seen if one.turn.time >= candidate.since], self._history)
         if not scored or (is_upheld and sum(one.weight * (one.failure - one.expected.usual) for one in scored) <= 0):
             return None

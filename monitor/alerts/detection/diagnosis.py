@@ -16,9 +16,9 @@ LOCAL_BY = 2.0
 LOCAL_BY_IN_A_RELEASE = 4.5
 """The same where a new release, prompt or model already explains them."""
 APART_BY = 3.0
-"""The evidence asked that a suspect does worse than the traffic outside it."""
+"""The evidence needed to say that a suspect segment does worse than the traffic outside it."""
 ALONE_BY = 5.0
-"""The evidence asked that one person does worse than the others."""
+"""The evidence needed to say that one person fails more often than the others."""
 TOOL_DISCOUNT = 0.6
 """A tool leaves out its tag's turns without calls, and so always fits a little better. The tag says more."""
 MAX_SUSPECTS = 5

@@ -1,4 +1,4 @@
-"""The failure rate that a turn is held to: the usual rate for turns like it, plus a margin."""
+"""Works out the failure rate that a turn is tested against: the usual rate for similar turns, plus a margin."""
 
 from dataclasses import dataclass
 from math import log, sqrt
@@ -15,7 +15,7 @@ KNOWN_TOOL = 30
 LEAST_RELATIVE_MARGIN = 0.17
 """A stratum that often fails is noisy, and would otherwise raise false alarms whenever its share grows."""
 HEAVY_TRAFFIC = 50_000
-"""Observations a month above which a daily wobble is no longer lost in the noise."""
+"""Above this many observations a month, harmless daily variation is large enough to be detected."""
 HIGH_AMOUNT = log(1.5)
 """A latency or cost counts as a failure at 1.5 times the typical one."""
 
@@ -29,11 +29,11 @@ class DetectionPolicy:
     min_change: float
     """The smallest rise in the failure rate that matters."""
     limit: float | None = None
-    """A fixed failure rate to hold all traffic to, in place of a baseline."""
+    """A fixed failure rate to test all traffic against, in place of a baseline."""
     of_amounts: bool = False
     """The values are latencies or costs."""
     starts_at_first_pass: bool = False
-    """Silence counts as failure, so whatever precedes the first pass is from before the outcome was reported."""
+    """Ignore observations before the first pass. Where no report counts as a failure, they predate the reporting."""
 
 
 class ExpectedRate(NamedTuple):
@@ -80,14 +80,17 @@ def expected_rate(profile: str, history: StratifiedCounts, policy: DetectionPoli
 
 
 def overall_tested(history: StratifiedCounts, policy: DetectionPolicy, margin: float) -> float:
-    """Return the rate that the CUSUM holds all traffic to, on average."""
+    """Return the average failure rate that the CUSUM tests all traffic against."""
     if policy.limit is not None:
         return policy.limit
     return min(CERTAIN, history.rate + max(margin, 2 * _error(history.rate, history.n)))
 
 
 def _metadata_effect(profile: str, history: StratifiedCounts) -> float:
-    """The hazard ratio of the profile's most unusual metadata value. Keys overlap, so effects are not multiplied."""
+    """Return the hazard ratio of the profile's most unusual metadata value.
+
+    Metadata keys overlap, so their effects are not multiplied together.
+    """
     effects = [1.0]
     for segment in segments_of(profile):
         if is_metadata(segment) and segment in history.segments:

@@ -1,4 +1,4 @@
-"""Alerts about the present rather than about turns: traffic that stops, and judges that err or fall behind."""
+"""Raises the alerts about the present moment: traffic has stopped, or a judge gives errors or falls behind."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -97,7 +97,10 @@ class StreamHealthCheck:
         return detector_input.nth_time(self.db, self.stream.pk, -FOREVER, self.now, 1, last=True)
 
     def _fewest_turns(self, since: int) -> int:
-        """In the same hours of earlier days, so that nights and weekends are not faults."""
+        """Return the lowest number of turns that any earlier day had between the times of day of `since` and now.
+
+        Comparing the same hours keeps quiet nights and weekends from looking like faults.
+        """
         first = (self.now - since) // DAY + 1
         shifts = [days * DAY for days in range(first, first + DAYS_COMPARED)]
         shifts = [shift for shift in shifts if since - shift >= self.stream.first_time]

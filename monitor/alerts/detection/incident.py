@@ -1,4 +1,4 @@
-"""One fault, from the alarm to the evidence that it is over."""
+"""Follows one fault from its detection until there is evidence that it is over."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ GONE_AFTER = 7 * DAY
 
 @dataclass(slots=True)
 class Incident:
-    """The detector's side of an alert."""
+    """The detector's record of one fault, from which an alert is made."""
 
     since: int
     fired_at: int
@@ -105,7 +105,7 @@ class Incident:
         return exp(whole.typical / whole.n), exp(whole.amount / whole.n)
 
     def _recovery_step(self, scored: ScoredObservation) -> float:
-        """The log likelihood ratio of a recovered rate against one that is still faulty."""
+        """Return one observation's log likelihood ratio for a recovered rate against one that is still faulty."""
         usual = scored.usual_in(self.segment)
         healthy = min(usual + scored.expected.recovered - scored.expected.usual, 0.98)
         still_raised = usual + min(STILL_FAULTY_SHARE * self.while_faulty.least_rise, STILL_FAULTY_AT_MOST)
@@ -137,7 +137,11 @@ class Incident:
         self.is_located = overall.count > 4 * self.count_at_alarm + 300
 
     def _note_absence(self, scored: ScoredObservation, may_widen: bool) -> None:
-        """A release that was rolled back gives no evidence of recovery: it only stops appearing."""
+        """Count an observation from outside the segment, and close the incident if the segment has stopped appearing.
+
+        A release that was rolled back gives no evidence of recovery: it only stops appearing. If the rest of the
+        traffic has the fault too, and `may_widen`, the incident is extended to it instead.
+        """
         absent, time = self.while_absent, scored.turn.time
         absent.add(scored, OVERALL)
         usual_gap = (self.tallies[OVERALL].count - absent.count) / self.tallies[self.segment].count

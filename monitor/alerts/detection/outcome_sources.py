@@ -109,7 +109,7 @@ def _describe(stored_as: str, reports: Sequence[_Report], known: OutcomeSource |
 
 
 def _reports(db: Connection, rows: Sequence[Any], reader: FeedbackInterpreter) -> Iterator[tuple[str, _Report]]:
-    """Each piece of feedback about these turns, with how long after its session's first turn it came."""
+    """Yield each piece of feedback about these turns, with how long after its session's first turn it came."""
     first: dict[feedback.Subject, Any] = {}
     for row in rows:
         opening = first.setdefault((row.project, "session", row.session_id), row) if row.session_id else row

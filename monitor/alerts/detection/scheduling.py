@@ -1,4 +1,4 @@
-"""Queues the detector for what no arriving verdict triggers: changed settings, late signals and outcomes."""
+"""Queues the detector to run when settings change, or when signals and outcomes arrive late."""
 
 from monitor.alerts.detection.measures import DetectionPlan
 from monitor.alerts.detection.outcome_sources import save_sources, stored_sources, survey_sources

@@ -1,4 +1,4 @@
-"""Weights for turns that are not independent: a session's turns agree, and one person may fail again and again."""
+"""Lowers the weight of turns that are not independent: those of one session, or of one user who keeps failing."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class SessionWeighter:
     mean_weight: float = 1
     count: int = 0
     recent_people: list[int | None] = field(default_factory=list)
-    """Whose some of the latest turns were."""
+    """The people behind a sample of the latest turns."""
     muted: dict[int, int] = field(default_factory=dict)
     """When each person was muted."""
 

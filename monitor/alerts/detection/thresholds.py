@@ -38,5 +38,8 @@ def thresholds_for(baseline: Baseline, failure_rate: float, false_alarms_per_mon
 
 
 def _threshold(failures_per_month: float, false_alarms_per_month: float) -> float:
-    """Every failure is a chance of a false alarm, and the chance falls e-fold for each unit of threshold."""
+    """Return the evidence threshold that keeps false alarms within the budget.
+
+    Every failure is a chance of a false alarm, and that chance falls e-fold for each unit of threshold.
+    """
     return max(LOWEST_THRESHOLD, log(max(failures_per_month, 1) / false_alarms_per_month) - RUN_LENGTH_OFFSET)

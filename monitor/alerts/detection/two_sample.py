@@ -99,13 +99,16 @@ def confounder_pairs(
 
 
 def _is_unseen_stratum(segment: str, reference: StratifiedCounts, shared: Sequence[StratumPair]) -> bool:
-    """A new tag, topic or language shares no stratum with anything, so it is held to all other traffic."""
+    """Return whether a segment is a tag, topic or language that the reference has never seen.
+
+    It shares no stratum with the reference, so it is compared with all other traffic instead.
+    """
     is_stratum = dimension_of(segment) in ("tag", "topic", "language")
     return is_stratum and not shared and reference.segments.get(segment, [0])[0] < 1e-6
 
 
 def _by_value(counts: StratifiedCounts, values: Sequence[str], predicted: float) -> list[tuple[float, float, float]]:
-    """(n, failures, predicted) for each value, and then for the turns with none of them, scaled to `predicted`."""
+    """Return (n, failures, predicted) for each value, and then for the turns with none, scaled to `predicted`."""
     rows = [counts.segments.get(value, [0, 0, 0]) for value in values]
     totals = (counts.n, counts.failures, counts.predicted)
     rest = [max(0.0, total - sum(row[column] for row in rows)) for column, total in enumerate(totals)]
@@ -113,7 +116,7 @@ def _by_value(counts: StratifiedCounts, values: Sequence[str], predicted: float)
 
 
 def _stands_out(*groups: tuple[StratifiedCounts, tuple[float, float, float]]) -> bool:
-    """Whether a value fails more or less often than the others of its own period. An unseen value does not count."""
+    """Return whether a value fails more or less often than the others of its period. An unseen value never does."""
     excess = variance = 0.0
     for counts, (n, failures, predicted) in groups:
         expected = min(n, predicted * counts.failures / max(groups[0][0].predict(counts), 1e-9))

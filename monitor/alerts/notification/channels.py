@@ -1,4 +1,4 @@
-"""The configured channels, and what each takes."""
+"""Lists the configured channels, decides which alerts each one wants, and sends to them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -45,7 +45,7 @@ def matches_segments(channel: ChannelConfig, segment: Mapping[str, str], suspect
 
 
 def send(channel: ChannelConfig, notice: dict[str, Any], id_: str, now: int) -> None:
-    """Raises HttpError. The id is the same on every try."""
+    """Send a notice to a channel. `id_` must be the same on every try. Raises HttpError."""
     seconds = now // 1_000_000
     if channel.type == "webhook":
         webhook.send(channel.url, notice, id_, seconds, channel.secret.get_secret_value() if channel.secret else None)

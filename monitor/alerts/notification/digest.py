@@ -22,7 +22,7 @@ def _week_end(time: int) -> int:
 
 
 def queue_digests(monitor: Monitor, db: Connection) -> None:
-    """A channel's first digest comes on the Monday after it was added."""
+    """Queue the weekly digest for each channel that is due one. The first comes on the Monday after it was added."""
     now = monitor.now()
     for name, channel in channels_of(monitor).items():
         if channel.digest and (last := state.get(db, f"digest:{name}")) != _week_end(now):

@@ -13,7 +13,7 @@ from monitor.store.alerts import Alert
 from monitor.store.notices import Notice
 
 RECENT = 6 * HOUR
-"""A fault last seen before this is history, and pages nobody."""
+"""A fault that was last seen longer ago than this sends no notice."""
 REFRESH_EVERY = 5 * MINUTE
 """Alertmanager forgets its alerts when it restarts, so its clients repeat them."""
 
@@ -76,7 +76,10 @@ def _is_news(alert: Alert, last: Notice | None, stored: Sequence[Alert], now: in
 
 
 def _makes_redundant(told: Alert, alert: Alert) -> bool:
-    """A drop is still sent after one of its symptoms was, since it says more."""
+    """Return whether an alert that was already sent makes another alert of its incident unnecessary.
+
+    A drop is still sent after one of its symptoms was, since it says more.
+    """
     return told.id != alert.id and (told.kind == "drop" or alert.kind != "drop")
 
 

@@ -29,7 +29,7 @@ EMPTY_FIELDS = ("suspects", "reasons", "failure_modes", "examples", "also", "exa
 
 
 class StoreOutageAlert:
-    """One process's watch on the store. Call `check` every few seconds.
+    """Raises and resolves the store's alert from one process. Call `check` every few seconds.
 
     Processes cannot agree on who sends while the store is down, so each does. They all give the alert the same id,
     which follows from the number of earlier outages, so that a receiver can merge their notices.

@@ -1,1 +1,1 @@
-"""Each module has an `app` of commands."""
+"""One module for each command or group of commands. Each module has a Typer `app`."""

@@ -1,4 +1,4 @@
-"""Listing alerts, and acting on them."""
+"""The `alerts` command, which lists alerts and acts on them."""
 
 from typing import Annotated, Any
 
@@ -14,8 +14,8 @@ app = typer.Typer()
 group = typer.Typer(invoke_without_command=True)
 app.add_typer(group, name="alerts")
 
-AlertId = Annotated[str, typer.Argument(metavar="ID", help="As `turnwatch alerts` lists it.")]
-Note = Annotated[str | None, typer.Option(help="Kept with the alert.")]
+AlertId = Annotated[str, typer.Argument(metavar="ID", help="The alert's id, as `turnwatch alerts` lists it.")]
+Note = Annotated[str | None, typer.Option(help="A note to keep with the alert.")]
 
 
 @group.callback()
@@ -28,7 +28,7 @@ def alerts(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """List alerts, past ones too, or act on one."""
+    """List firing and resolved alerts, or act on one."""
     context.obj = config
     if context.invoked_subcommand:
         return
@@ -65,7 +65,7 @@ def _row(alert: dict[str, Any], now: str) -> list[str]:
 
 @group.command()
 def acknowledge(context: typer.Context, alert_id: AlertId, note: Note = None, config: ConfigFile = None) -> None:
-    """Say that someone is on it, which stops reminders."""
+    """Record that someone is working on an alert, which stops its reminders."""
     from monitor.alerts import actions
 
     with opened(config or context.obj) as monitor:
@@ -76,11 +76,11 @@ def acknowledge(context: typer.Context, alert_id: AlertId, note: Note = None, co
 def silence(
     context: typer.Context,
     alert_id: AlertId,
-    hours: Annotated[float, typer.Option(help="For how long. 0 ends a silence.")] = 24,
+    hours: Annotated[float, typer.Option(help="How many hours the silence lasts. 0 ends it.")] = 24,
     note: Note = None,
     config: ConfigFile = None,
 ) -> None:
-    """Send nothing new about the alert's judge or measure for a time."""
+    """Stop notices about the alert's judge or measure for some hours."""
     from monitor.alerts import actions
 
     with opened(config or context.obj) as monitor:
@@ -107,7 +107,7 @@ def silences(context: typer.Context, as_json: AsJson = False, config: ConfigFile
 
 @group.command()
 def accept(context: typer.Context, alert_id: AlertId, note: Note = None, config: ConfigFile = None) -> None:
-    """Take the new level as normal."""
+    """Resolve an alert by accepting the new level as normal."""
     from monitor.alerts import actions
 
     with opened(config or context.obj) as monitor:

@@ -1,4 +1,4 @@
-"""Reading the audit trail."""
+"""The `audit` command, which lists the audit trail."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Backing up and restoring."""
+"""The `backup` and `restore` commands."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +14,7 @@ Folder = Annotated[Path, typer.Argument(file_okay=False)]
 
 @app.command()
 def backup(folder: Folder, config: ConfigFile = None) -> None:
-    """Copy the store and its key into a new folder. It is safe while serving."""
+    """Copy the store and its hashing key into a new folder. It is safe to run while the server is running."""
     from monitor.maintenance.backup import back_up
 
     with opened(config) as monitor:

@@ -1,4 +1,4 @@
-"""Comparing two releases, or two values of another dimension."""
+"""The `compare` command, which compares two releases or other segments."""
 
 from typing import Annotated, Any
 
@@ -13,8 +13,8 @@ app = typer.Typer()
 
 @app.command()
 def compare(
-    before: Annotated[str, typer.Argument(help="The value to compare with, such as v1.")],
-    after: Annotated[str, typer.Argument(help="The value to compare, such as v2.")],
+    before: Annotated[str, typer.Argument(help="The earlier value, such as v1.")],
+    after: Annotated[str, typer.Argument(help="The later value, such as v2.")],
     by: Annotated[str, typer.Option(help=f"{DIMENSION_CHOICES}.")] = "release",
     since: Since = None,
     until: Until = None,
@@ -23,7 +23,7 @@ def compare(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Compare pass rates, signals and outcomes like for like, so that a change in the mix of traffic does not count."""
+    """Compare two releases or other segments on pass rates, signals and outcomes, allowing for traffic mix."""
     from monitor.metrics.comparison import compare_values
     from monitor.store.scope import parse_scope
 

@@ -1,4 +1,4 @@
-"""Converting the golden file for other tools."""
+"""The `export` command, which converts the golden file for other tools."""
 
 import os
 from collections.abc import Sequence
@@ -26,11 +26,13 @@ def export(
     golden: Annotated[Path, typer.Argument(dir_okay=False, help="The golden file.")],
     format_: Annotated[Format, typer.Option("--format", case_sensitive=False, help="The tool to write for.")],
     out: Annotated[str, typer.Option(help="The file to write or, for langfuse, the dataset's name.")],
-    split: Annotated[Literal["dev", "holdout", "all"], typer.Option(help="The cases to export.")] = "all",
+    split: Annotated[
+        Literal["dev", "holdout", "all"], typer.Option(help="Which split of the cases to export.")
+    ] = "all",
     known_failures: Annotated[bool, typer.Option(help="Include the known failures.")] = True,
     holdout: Annotated[bool, typer.Option(help="Include the holdout.")] = True,
     values: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="YAML from a type or a placeholder to the value to write.")
+        Path | None, typer.Option(dir_okay=False, help="A YAML file of your own test values to use for placeholders.")
     ] = None,
     config: ConfigFile = None,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Erasing a person."""
+"""The `forget` command, which erases a person's data."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,16 +16,17 @@ COUNTS = "{turns:,} turns in {sessions:,} sessions, {other_traces:,} other trace
 def forget(
     user: Annotated[str | None, typer.Option(help="A user id, as the application sends it.")] = None,
     session: Annotated[str | None, typer.Option(help="A session id.")] = None,
-    value: Annotated[str | None, typer.Option(help="An e-mail address or phone that they gave.")] = None,
+    value: Annotated[str | None, typer.Option(help="An e-mail address or phone number that the person gave.")] = None,
     golden: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="Remove their cases from it.")
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Also remove the person's cases from this golden file."),
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
     project: Project = None,
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Erase one person's whole sessions, for good."""
+    """Permanently erase every session that one person took part in."""
     from monitor.core.actor import command_actor
     from monitor.maintenance import forget as erasure
     from monitor.maintenance.erased_cases import erased_cases, usual_golden_file

@@ -1,4 +1,4 @@
-"""Harvesting failures."""
+"""The `harvest` command, which adds production failures to the golden file."""
 
 import os
 from functools import partial
@@ -19,7 +19,7 @@ def harvest(
     out: Annotated[Path, typer.Option(dir_okay=False, help="The golden file.")] = Path("golden.jsonl"),
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="At most this many new cases.")] = 20,
     sample: Annotated[
-        int | None, typer.Option(min=1, max=10_000, help="Add this many typical turns instead, to start a set.")
+        int | None, typer.Option(min=1, max=10_000, help="Add this many turns that went well, instead of failures.")
     ] = None,
     reviewed_only: Annotated[bool, typer.Option("--reviewed-only", help="Only cases that a person accepted.")] = False,
     failure_mode: Annotated[str | None, typer.Option(metavar="ID", help="Only cases of this failure mode.")] = None,
@@ -34,7 +34,7 @@ def harvest(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Append new failures to the golden file, and print a summary in Markdown."""
+    """Add new production failures to the golden file as test cases, and print a summary in Markdown."""
     from monitor.core.actor import command_actor
     from monitor.core.errors import InputError
     from monitor.golden.harvest.review import audit_export

@@ -1,4 +1,4 @@
-"""Importing files."""
+"""The `ingest` command, which imports files."""
 
 import sys
 from collections.abc import Iterator
@@ -28,9 +28,14 @@ def ingest(
         list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
     ] = None,
     project: Annotated[str | None, typer.Option(help="Put everything into this project.")] = None,
-    dates: Annotated[Literal["day-first", "month-first"] | None, typer.Option(help="How to read 01/02/2026.")] = None,
-    timezone: Annotated[str, typer.Option(help="Of times that name none, as in Europe/Kyiv.")] = "UTC",
-    encoding: Annotated[str | None, typer.Option(help="If not Unicode, as in cp1251.")] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None,
+        typer.Option(help="How to read an ambiguous date such as 01/02/2026."),
+    ] = None,
+    timezone: Annotated[str, typer.Option(help="The time zone for times that have none, such as Europe/Kyiv.")] = "UTC",
+    encoding: Annotated[
+        str | None, typer.Option(help="The files' encoding, such as cp1251, if it is not UTF-8 or UTF-16.")
+    ] = None,
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
@@ -84,7 +89,7 @@ def _import(monitor: "Monitor", path: Path, options: "Options") -> "ImportResult
 
 @contextmanager
 def _reading(path: Path) -> Iterator[BinaryIO]:
-    """With a progress bar, on a terminal."""
+    """Open a file, or standard input for `-`. On a terminal, a progress bar shows how much has been read."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress

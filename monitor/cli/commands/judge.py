@@ -1,4 +1,4 @@
-"""Trying a judge, and judging past turns."""
+"""The `judge` command, which tries a judge or has it judge past turns."""
 
 from typing import Annotated
 
@@ -12,17 +12,25 @@ app = typer.Typer()
 
 @app.command()
 def judge(
-    name: Annotated[str, typer.Argument(help="A configured judge.")],
-    backfill: Annotated[bool, typer.Option("--backfill", help="Judge the period's sample, and store it.")] = False,
-    baseline: Annotated[bool, typer.Option("--baseline", help="Backfill what the last version judged lately.")] = False,
-    batch: Annotated[bool, typer.Option("--batch", help="Backfill at half price, within a day.")] = False,
+    name: Annotated[str, typer.Argument(help="The name of a configured judge.")],
+    backfill: Annotated[
+        bool, typer.Option("--backfill", help="Judge the period's sampled turns, and store the verdicts.")
+    ] = False,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Judge again the recent turns that the judge's last version judged.")
+    ] = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Backfill through the provider's batch API: half price, but up to a day.")
+    ] = False,
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="How many recent turns to try it on.")] = 20,
     rate: Annotated[float | None, typer.Option(help="In a backfill, judge at least this share of turns.")] = None,
     since: Since = None,
     until: Until = None,
     project: Project = None,
     environment: Environment = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a backfill spends.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Start a backfill without asking to confirm its cost.")
+    ] = False,
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:

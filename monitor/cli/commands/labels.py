@@ -22,7 +22,9 @@ MOST_COMPLAINTS = 20
 @labels.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, allow_dash=True)],
-    random: Annotated[bool, typer.Option("--random", help="Vouch that the turns were picked at random.")] = False,
+    random: Annotated[
+        bool, typer.Option("--random", help="Declare that the labelled turns were picked at random.")
+    ] = False,
     judge: Annotated[str | None, typer.Option(help="The judge, for rows that name none.")] = None,
     by: Annotated[str | None, typer.Option(help="Who gave the labels, for rows that do not say.")] = None,
     project: Annotated[str | None, typer.Option(help="The project, for rows that name none.")] = None,
@@ -73,11 +75,11 @@ def list_(
 def undo(
     turn_id: str,
     judge: Annotated[str | None, typer.Option(help="The label's judge, unless it is an overall one.")] = None,
-    by: Annotated[str | None, typer.Option(help="Whose label. Without it, the turn's latest.")] = None,
+    by: Annotated[str | None, typer.Option(help="Whose label to remove. By default, the turn's latest label.")] = None,
     project: Project = None,
     config: ConfigFile = None,
 ) -> None:
-    """Take a label back, restoring the one that it replaced."""
+    """Remove a label, and restore the earlier one that it replaced."""
     from monitor.core.errors import InputError
     from monitor.review.labels import person_to_undo, undo_label
 

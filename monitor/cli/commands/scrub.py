@@ -1,4 +1,4 @@
-"""Trying the scrubber on any text."""
+"""The `scrub` command, which shows what the scrubber does to a text."""
 
 import secrets
 import sys

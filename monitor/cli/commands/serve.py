@@ -8,7 +8,7 @@ from monitor.cli.options import ConfigFile, opened
 from monitor.cli.output import remark
 
 app = typer.Typer()
-Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks any free port.")]
 
 
 @app.command()
@@ -33,7 +33,7 @@ def worker(config: ConfigFile = None) -> None:
 
 @app.command()
 def demo(port: Port = 4318) -> None:
-    """Serve a scratch store, fed with a generated shop's traffic and a bad release."""
+    """Run a demo with a made-up shop's traffic, including a bad release. It uses a temporary store."""
     from monitor.demo.run import run_demo
 
     run_demo(port)
@@ -41,7 +41,7 @@ def demo(port: Port = 4318) -> None:
 
 @app.command()
 def run_once(config: ConfigFile = None) -> None:
-    """Settle all that is stored, run every job until no work is left, and exit."""
+    """Process everything that has been received, until no work is left, and then exit."""
     from monitor import pipeline
     from monitor.core.projects import ALL_PROJECTS
     from monitor.diagnostics.status import status
@@ -64,7 +64,7 @@ def run_once(config: ConfigFile = None) -> None:
 def retry(
     stage: Annotated[str | None, typer.Argument(help="Only this stage's work.")] = None, config: ConfigFile = None
 ) -> None:
-    """Queue the work that was set aside after failing again and again."""
+    """Try again the work that was set aside because it kept failing."""
     from monitor.core.actor import command_actor
     from monitor.diagnostics.set_aside import retry_set_aside
 

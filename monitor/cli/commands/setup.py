@@ -1,4 +1,4 @@
-"""Writing and testing the settings."""
+"""The `init` and `doctor` commands, which write and test the settings."""
 
 from dataclasses import asdict
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Managing tokens for programs."""
+"""The `tokens` command, which manages tokens for programs."""
 
 from typing import Annotated, Literal
 
@@ -50,7 +50,9 @@ def create(
     ],
     projects: Annotated[
         list[str] | None,
-        typer.Option("--project", help="Only this project. Repeat it for more. By default all; for a sender, default."),
+        typer.Option(
+            "--project", help="Only this project; repeat for more. By default all, or `default` for a sender."
+        ),
     ] = None,
     as_json: AsJson = False,
     config: ConfigFile = None,

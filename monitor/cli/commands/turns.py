@@ -1,4 +1,4 @@
-"""Listing turns."""
+"""The `turns` command, which lists or exports turns."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,7 +45,11 @@ def turns(
     tool: Segment = None,
     metadata: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="For a key under segments.metadata.", rich_help_panel="Segments"),
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="Only turns with this value of a key listed in segments.metadata.",
+            rich_help_panel="Segments",
+        ),
     ] = None,
     since: Since = None,
     until: Until = None,
@@ -60,7 +64,10 @@ def turns(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """List every matching turn, oldest first. A repeated --tag or --tool means all of them; any other, any."""
+    """List or export the matching turns, oldest first.
+
+    If you repeat --tag or --tool, a turn must have all of the values. For any other filter, one is enough.
+    """
     from monitor.access.audited_reads import record_lookups
     from monitor.store import turn_lists
     from monitor.store.scope import parse_scope

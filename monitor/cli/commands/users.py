@@ -1,4 +1,4 @@
-"""Managing people's accounts."""
+"""The `users` command, which manages people's accounts."""
 
 import sys
 from typing import Annotated
@@ -15,7 +15,7 @@ app = typer.Typer()
 group = typer.Typer(invoke_without_command=True)
 app.add_typer(group, name="users")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="What the person types at login.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that the person logs in with.")]
 TheRole = Annotated[Role, typer.Option(help="A viewer reads, a reviewer also labels, an admin also erases.")]
 InProjects = Annotated[
     list[str] | None, typer.Option("--project", help="Only in this project. Repeat it for more. By default, in all.")
@@ -54,7 +54,9 @@ def add(
     role: TheRole,
     projects: InProjects = None,
     password_stdin: FromStdin = False,
-    no_password: Annotated[bool, typer.Option("--no-password", help="For someone whom the proxy logs in.")] = False,
+    no_password: Annotated[
+        bool, typer.Option("--no-password", help="Set no password, for someone who logs in through your proxy.")
+    ] = False,
     config: ConfigFile = None,
 ) -> None:
     """Add an account. It asks for the password, unless that comes from standard input."""
@@ -123,7 +125,7 @@ def remove(context: typer.Context, name: Name, config: ConfigFile = None) -> Non
 
 @group.command()
 def disable_login(context: typer.Context, config: ConfigFile = None) -> None:
-    """Go back to asking for no login, once every account and token is removed."""
+    """Stop requiring a login. Every account and token must be removed first."""
     from monitor.access.requirement import stop_requiring_credentials
 
     with opened(config or context.obj) as monitor:

@@ -64,7 +64,10 @@ def commonness() -> dict[str, float]:
 
 @lru_cache(maxsize=4096)
 def gist(text: str) -> Words:
-    """Empty for a message that only greets, thanks or introduces."""
+    """Return the words that say what a message asks for.
+
+    It is empty if it only greets, thanks or introduces someone.
+    """
     text = unicodedata.normalize("NFKC", text).translate(SPELLINGS)
     text = COURTESIES.sub(" hi ", PERSONAL.sub(HIDDEN, text))
     words = [word for clause in CLAUSE_END.split(text) for word in _clause_gist(TOKEN.findall(clause))]
@@ -100,7 +103,10 @@ def _clause_gist(tokens: list[str]) -> list[str]:
 
 
 def _is_reference(word: str, before: str) -> bool:
-    """`W123` and `order 17` name one customer's thing, but `error 403` and `iPhone 15` name the problem."""
+    """Return whether a word identifies one customer's order or item, given the word before it.
+
+    `W123` and `order 17` do. `error 403` and `iPhone 15` do not, since they describe the problem.
+    """
     if word == HIDDEN:
         return True
     digits = len(DIGIT.findall(word))

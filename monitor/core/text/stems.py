@@ -25,7 +25,7 @@ _stemmers = _Stemmers()
 
 @cache
 def _word_lists() -> dict[str, str]:
-    """A meaning for each listed word or start of a word. That of an empty word is empty."""
+    """Return a map from each listed word, or start of a word, to its group of synonyms. Filler words map to ""."""
     lists = tomllib.loads(files("monitor.core.text.cues").joinpath("words.toml").read_text("utf-8"))
     alike = {word: f"={line.split()[0]}" for line in lists["alike"].splitlines() for word in line.split()}
     return alike | dict.fromkeys(lists["empty"].split(), "")

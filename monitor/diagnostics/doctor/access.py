@@ -1,4 +1,4 @@
-"""Whether both senders and readers can get in."""
+"""Checks that applications can send and that people can log in."""
 
 from collections.abc import Iterator
 

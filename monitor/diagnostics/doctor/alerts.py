@@ -1,4 +1,4 @@
-"""Whether a drop would be noticed, and whether anyone would hear of it."""
+"""Checks that a drop in quality would be detected, and that its alert would reach someone."""
 
 import secrets
 from collections.abc import Iterator

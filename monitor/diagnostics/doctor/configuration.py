@@ -1,4 +1,4 @@
-"""Whether the configuration file means what it seems to say."""
+"""Checks the configuration file for keys that are given twice."""
 
 from collections.abc import Iterator
 

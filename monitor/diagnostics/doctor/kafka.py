@@ -1,4 +1,4 @@
-"""Whether the brokers answer, and have the topics."""
+"""Checks that the Kafka brokers answer and have the configured topics."""
 
 from collections.abc import Iterator
 

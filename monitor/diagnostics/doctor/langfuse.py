@@ -1,4 +1,4 @@
-"""Whether Langfuse takes the keys, and how far the pull has come."""
+"""Checks that Langfuse accepts the keys, and reports how far the pull has got."""
 
 from collections.abc import Iterator
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""Whether the store is whole and takes writes, and what it says has gone wrong."""
+"""Checks that the store is undamaged and accepts writes, and reports the problems recorded in it."""
 
 import shutil
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ LARGE_SEGMENT = 1024
 
 
 class Stratum(NamedTuple):
-    """All that a turn's probability depends on."""
+    """The facts about a turn that decide its sampling probability."""
 
     flagged: bool
     thinnest: int = LARGE_SEGMENT

@@ -41,7 +41,10 @@ class OwnRate:
 
 @dataclass(slots=True)
 class Planner:
-    """Plans for live turns, or for late ones. It sees kinds of turn and never a draw, so weights stay valid."""
+    """Plans the sampling rates for live turns, or for late ones such as imports.
+
+    It sees only how many turns of each kind arrived, never which were drawn, so the weights stay valid.
+    """
 
     seen: dict[int, list[tuple[bool, int, int]]] = field(default_factory=dict)
     """By hour of arrival, the count of each kind."""
@@ -52,7 +55,7 @@ class Planner:
     made_for: str = ""
     """The version of the settings and judges."""
     turn_cost: float = 0
-    """Of putting one drawn turn to the judges that share `plan`."""
+    """The cost of judging one drawn turn with all the judges that share `plan`."""
     own: dict[int, OwnRate] = field(default_factory=dict)
     """By series."""
     daily_need: float = 0
@@ -130,6 +133,6 @@ class Planner:
 
 
 def _rounded(size: int) -> int:
-    """Down to its two leading bits, so that there are few kinds to count."""
+    """Round a size down to its two leading bits, so that there are few kinds of turn to count."""
     dropped = max(0, size.bit_length() - 2)
     return size >> dropped << dropped

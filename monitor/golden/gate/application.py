@@ -162,7 +162,10 @@ def function(source: str) -> Application:
 
 
 async def _call_function(answer: Callable[[dict[str, Any]], Any], request: dict[str, Any]) -> bytes:
-    """In a daemon thread, which a time-out can abandon."""
+    """Call the application's function and return its reply.
+
+    It runs in a daemon thread, which a time-out can abandon.
+    """
     future: Future[bytes] = Future()
     future.set_running_or_notify_cancel()
 
@@ -184,7 +187,11 @@ async def _call_function(answer: Callable[[dict[str, Any]], Any], request: dict[
 
 @cache
 def _application_loop() -> asyncio.AbstractEventLoop:
-    """One for all calls, since an application's clients are tied to a loop; not ours, which it could block."""
+    """Return the event loop on which an async application runs.
+
+    All calls share it, since an application's clients are tied to one loop. It is not the gate's own loop, which the
+    application could block.
+    """
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

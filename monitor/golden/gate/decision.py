@@ -37,7 +37,7 @@ class GateOutcome:
 
     results: list[Result]
     rows: list[RateRow]
-    """Known failures count in none."""
+    """The pass rates, which leave out known failures."""
     changes: dict[Measure, float]
     newly_failing: list[Result]
     cost: Rise | None

@@ -1,4 +1,4 @@
-"""Asks a model which of two answers is better. Models favour the first and the longer, so both biases are exposed."""
+"""Asks a model which of two answers is better, and measures its bias towards the first and the longer answer."""
 
 import asyncio
 from collections import Counter

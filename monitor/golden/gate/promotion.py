@@ -18,7 +18,7 @@ STATES_THE_ANSWER = {"expected", "must_include", "expected_state", "source"}
 
 @dataclass(frozen=True, slots=True)
 class Control:
-    """A reply that fixes nothing, so that a case which it passes proves nothing."""
+    """A deliberately wrong reply. If a case passes it, then passing that case does not prove a fix."""
 
     reply: Callable[[Replay], ApplicationReply | None]
     name: str
@@ -82,7 +82,10 @@ def _missing_evidence(grader: Grader, replay: Replay, result: Result, *, is_cons
 
 
 def _step_not_rerun(case: Case, steps_ok: Sequence[frozenset[str]]) -> str | None:
-    """A check of steps passes on any harmless step, so the steps that went wrong must be among them."""
+    """Return the names of the steps that went wrong in production and that the replies did not run successfully.
+
+    A check of steps passes on any harmless step, so passing it is not enough. Returns None if none is missing.
+    """
     always_ok = frozenset.intersection(*steps_ok)
     forbidden = {call.name for call in as_calls(case.forbidden_tools)}
     recorded = recorded_reply(Replay(case))

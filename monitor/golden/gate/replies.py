@@ -84,7 +84,7 @@ def _read(replay: Replay, said: bytes | CrashError, latency_ms: float) -> Applic
 
 
 def _record_in(text: str) -> dict[str, Any] | None:
-    """JSON with other fields is the application's answer, not a record of it."""
+    """Return the turn record in a reply, or None. JSON with other fields is the application's answer, not a record."""
     with suppress(InputError):
         given = parse_json(text)
         if isinstance(given, dict) and ("output" in given or (given and given.keys() <= Turn.model_fields.keys())):
@@ -93,7 +93,7 @@ def _record_in(text: str) -> dict[str, Any] | None:
 
 
 def _tidied(record: dict[str, Any]) -> dict[str, Any]:
-    """Documents and calls may be spelled in any way that a case allows."""
+    """Normalise a turn record, whose documents and tool calls may be written in any form that a case allows."""
     lists = {name: record[name] for name in ("documents", "tool_calls") if name in record}
     read = Case.model_validate({"input": "", **lists})
     calls = [call.model_copy(update={"error": call.error or error_in(call.result)}) for call in read.tool_calls]

@@ -1,4 +1,4 @@
-"""What a run says to people, and to programs."""
+"""Formats a run's results as a report for people, and as JSON records for programs."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

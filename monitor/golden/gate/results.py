@@ -1,4 +1,4 @@
-"""What became of each case. All text here is scrubbed."""
+"""The result of each case in a run. All text here is scrubbed."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -67,7 +67,7 @@ class Result:
     case: Case
     attempts: list[Attempt] = field(default_factory=list)
     reruns: list[Attempt] = field(default_factory=list)
-    """They tell a flaky case from a broken one. Only some cases get them, so they count in no rate."""
+    """Extra attempts, which tell a flaky case from a broken one. Only some cases get them, so no rate counts them."""
 
     def status(self, criterion: str | None = None) -> Status:
         """Return the status on one criterion, or on all of them, over the attempts and the reruns."""

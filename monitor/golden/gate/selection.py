@@ -25,7 +25,10 @@ def select(cases: Sequence[Case], split: str, tags: Sequence[str], ids: Sequence
 
 
 def _subset(cases: Sequence[Case], size: int) -> list[Case]:
-    """Each tag in turn, by a hash of the id: one more case in the file displaces at most one here."""
+    """Pick `size` cases, taking from each tag in turn.
+
+    Cases are ordered by a hash of their id, so adding a case to the file displaces at most one of those picked.
+    """
     taken: Counter[tuple[bool, str]] = Counter()
     ranks = {}
     for draw, case in sorted(((blake2b(case.id.encode()).digest(), case) for case in cases), key=lambda pair: pair[0]):

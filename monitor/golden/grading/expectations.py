@@ -68,7 +68,10 @@ def _avoided(forbidden: tuple[ToolCall, ...], reply: ApplicationReply) -> Verdic
 
 
 def _now_succeed(failed: tuple[ToolCall, ...], turn: Turn) -> Verdict:
-    """Repeating the arguments is no fault in itself: the fix may have been in the tool."""
+    """Check that the tools which failed in production now succeed.
+
+    Calling one with the same arguments is not a fault in itself, since the fix may have been in the tool.
+    """
     for old in failed:
         for call in (call for call in turn.tool_calls if call.name == old.name):
             is_repeat = old.arguments is not None and _matches(call, old)
@@ -85,7 +88,10 @@ def _now_succeed(failed: tuple[ToolCall, ...], turn: Turn) -> Verdict:
 
 
 def _differences(given: Any, wanted: Any, path: str) -> Iterator[str]:
-    """An object may have keys beyond the wanted ones, at any depth. A list must have the same items in order."""
+    """Yield a description of each way in which `given` differs from `wanted`.
+
+    An object may have extra keys, at any depth. A list must have the same items in the same order.
+    """
     if isinstance(wanted, dict) and isinstance(given, dict):
         for key, value in wanted.items():
             yield from _differences(given[key], value, f"{path}.{key}") if key in given else [f"{path} has no {key}"]

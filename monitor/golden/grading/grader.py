@@ -50,7 +50,10 @@ class Grader:
         return Scrubber(self._config.privacy, secrets.token_bytes(32)).value
 
     def require_judges(self, cases: Sequence[Case]) -> None:
-        """Raise InputError if a case needs a judge that is not there. A known failure fails no build, even so."""
+        """Raise InputError if a case needs a judge that is not configured.
+
+        Known failures are exempt: they fail no build.
+        """
         for case in cases:
             for name in _judge_names(case):
                 is_checked_in_code = name in case.expectations and name not in model_expectations.JUDGES
@@ -142,7 +145,10 @@ def _judge_names(case: Case) -> list[str]:
 
 
 def _why_blind(judge: Check | Judge, reply: ApplicationReply) -> str | None:
-    """In production, no steps means that none were taken. In a reply, it may mean that they were not reported."""
+    """Return why the reply reports too little for this judge to decide, or None if it reports enough.
+
+    In production, no steps means that none were taken. In a reply, it may mean that they were not reported.
+    """
     if is_step_check(judge) and not reply.shows_steps:
         return NO_STEPS_SHOWN
     if isinstance(judge, Check) and judge.function is checks.no_extra_tool.function:

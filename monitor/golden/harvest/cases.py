@@ -104,7 +104,7 @@ def split_of(request: Words, holdout: float) -> Split:
 
 
 def _for_a_model(source: HarvestedTurn) -> dict[str, Any]:
-    """What a model judge is to look for: the fault if it has a name, and the request if no check failed."""
+    """Return what a model should check in the case: the fault if it has a name, and the request if no check failed."""
     turn, evidence, mode = source.turn, source.evidence, source.mode
     # Only the title: erasing another customer may delete the description, and would not reach a copy of it.
     named = mode.title if mode and (mode.edited or mode.origin in ORIGINS_THAT_NAME_A_FAULT) else evidence.category

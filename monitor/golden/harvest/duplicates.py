@@ -1,4 +1,4 @@
-"""Finds the wordings that differ only by typing slips.
+"""Groups wordings that differ only by typos. The wording that represents a group is called its leader.
 
 Each wording joins an earlier, commoner one or leads a group of its own, so groups never chain from one meaning to
 another. Leaders are kept in a trie of words, which a wording walks while it spends a small allowance of slips.
@@ -45,7 +45,7 @@ def leaders_of(counts: Mapping[Words, int], scrubbed: Container[Words] = ()) -> 
 
 
 class _Node:
-    """The leaders that start with the same words. It branches only once something walks past it."""
+    """A node in a tree of leaders, for those that start with the same words. Its children are built on first use."""
 
     __slots__ = ("_children", "_depth", "_waiting", "commonest", "leader")
 
@@ -57,7 +57,7 @@ class _Node:
         self.commonest: Words = ()
 
     def add(self, words: Words) -> None:
-        """Leaders come commonest first."""
+        """Add a leader. Call it for the commonest leaders first."""
         self.commonest = self.commonest or words
         if len(words) == self._depth:
             self.leader = words
@@ -113,7 +113,10 @@ class _Trie:
         return min(found)[-1] if found else None
 
     def _past_a_lost_word(self, node: _Node, commoner: int, is_scrubbed: bool) -> Iterator[_Node]:
-        """A slip can make any word look like a name, and a short one like a filler: "where i my order"."""
+        """Yield the child nodes that are reached by skipping a word that a typo may have removed from the wording.
+
+        A typo can make any word look like a name, and a short one like a filler: "where i my order".
+        """
         for word, child in islice(node.children().items(), MOST_STEPS_PER_WORD):
             if self._counts[child.commonest] < commoner:
                 return
@@ -121,7 +124,10 @@ class _Trie:
                 yield child
 
     def _slips(self, node: _Node, words: Words, at: int, may_doubt: bool) -> Iterator[tuple[_Node, int, bool]]:
-        """Ways on if this word is mistyped: the next node, the words used, and whether it could be meant."""
+        """Yield each way to continue if this word is a typo.
+
+        Each is the next node, the number of words used, and whether the word could be meant as written.
+        """
         word, children = words[at], node.children()
         for other in sorted(children.keys() & self._near(word)):
             if (doubtful := _doubt(word, other)) is not None and (may_doubt or not doubtful):
@@ -141,7 +147,10 @@ class _Trie:
 
 
 def _deletions(word: str) -> set[str]:
-    """Two words within an edit of each other share one of these, as do many within two."""
+    """Return the word, and each form of it with one letter deleted.
+
+    Two words that are one edit apart share one of these forms, as do many that are two edits apart.
+    """
     if len(word) > LONGEST_WORD or word.isdigit():
         return set()
     return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
@@ -149,7 +158,7 @@ def _deletions(word: str) -> set[str]:
 
 @lru_cache(maxsize=100_000)
 def _halves(word: str) -> tuple[tuple[str, str], ...]:
-    """The pairs of words that this would be, had a space been missed or mistyped."""
+    """Return the pairs of known words that this word could be, if a space was missed or mistyped."""
     known = commonness()
     if word in known or len(word) > LONGEST_WORD:
         return ()
@@ -170,7 +179,7 @@ def _doubt_as_filler(word: str) -> bool | None:
 
 @lru_cache(maxsize=200_000)
 def _doubt(one: str, other: str) -> bool | None:
-    """None if neither is a slip for the other, else whether both could be meant as they are."""
+    """Return None if neither word is a typo of the other. Otherwise return whether both could be meant as written."""
     if DIGIT.findall(one) != DIGIT.findall(other) or _opposed(one, other) or _opposed(other, one):
         return None
     if OSA.distance(one, other, score_cutoff=1) > 1:

@@ -45,7 +45,7 @@ def _validated(fields: dict[str, Any]) -> Case:
 
 
 def _is_same(typed: Any, stored: Any) -> bool:
-    """A browser changes a text area's line endings, which is no edit."""
+    """Return whether a typed value equals the stored one, ignoring the line endings that a browser changes."""
     if isinstance(typed, str) and isinstance(stored, str):
         return typed.splitlines() == stored.splitlines()
     return bool(typed == stored)
@@ -60,7 +60,9 @@ def _placeholders(value: Any) -> set[str]:
 
 
 def _require_matchable(case: Case, name: str, before: Any, typed: Any, scrubbed: Any) -> None:
-    """The gate replays a placeholder as an invented value, which an answer can hold only if it was given that value.
+    """Raise InputError if scrubbing an edit gave it a placeholder that no answer could match.
+
+    The gate replays a placeholder as an invented value, which an answer can hold only if it was given that value.
 
     What the user said is always given. A value in a prompt or document may be the business's own, which the
     application writes as it really is, so the person must say which they mean.

@@ -1,4 +1,4 @@
-"""What says that a turn failed, how strongly, and in what way."""
+"""Weighs the evidence that a turn failed, and names the way in which it failed."""
 
 import re
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ LONGEST_CAUSE = 100
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """What judges, signals and people hold against a turn."""
+    """The verdicts, signals and labels that say that a turn failed."""
 
     judges: Mapping[str, str] = field(default_factory=dict)
     """Reasons, by the judge that failed the turn."""

@@ -82,7 +82,10 @@ def _sort(batch: Sequence[Case], advice: dict[int, dict[str, Any]], result: Enri
 
 
 def _with_draft(case: Case, draft: dict[str, Any] | None) -> Case:
-    """Nothing reads `metadata.draft`. A person accepts a draft by moving its fields up into the case."""
+    """Return the case with a model's draft in `metadata.draft`, unless it has an expected answer or the draft is bad.
+
+    Nothing reads `metadata.draft`. A person accepts a draft by moving its fields up into the case.
+    """
     bad = Turn(input=case.input, output=case.metadata.get("bad_output"), expected=draft["expected"] if draft else None)
     if not draft or case.expected or checks.fuzzy_match(bad, min_similarity=0.9):
         return case

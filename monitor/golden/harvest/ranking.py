@@ -1,4 +1,4 @@
-"""Picks the problems that teach most: well evidenced, frequent, and unlike what is already there."""
+"""Picks the most useful problems: those with strong evidence, that are frequent, and that differ from known cases."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -35,7 +35,7 @@ def pick(
 
 
 def _pick_varied(problems: Sequence[Problem], present: list[Traits], limit: int) -> list[Problem]:
-    """Adds the traits of what it picks to `present`."""
+    """Pick up to `limit` problems that differ from each other and from `present`, and add their traits to `present`."""
     pool = _pool(problems, limit)
     chosen: list[Problem] = []
     taken: Counter[str] = Counter()
@@ -60,13 +60,16 @@ def _pick_varied(problems: Sequence[Problem], present: list[Traits], limit: int)
 
 
 def _is_variant(problem: Problem, likeness: float) -> bool:
-    """A topic's borders are loose, so a near copy of a case, or a request with no words, may have one to itself."""
+    """Return whether a problem adds too little to earn a case merely for having a category of its own.
+
+    A topic's borders are loose, so a near copy of a case, or a request with no words, may have a topic to itself.
+    """
     adds_little = likeness >= VARIANT_FROM or not problem.wording
     return adds_little and not problem.example.is_error and not problem.example.has_people_category
 
 
 def _pool(problems: Sequence[Problem], limit: int) -> list[tuple[Problem, str, bool]]:
-    """The best of each category, so that the cost of comparing does not grow with the traffic."""
+    """Return the best problems of each category, so that the cost of comparing them does not grow with the traffic."""
     places: Counter[str] = Counter()
     ranked = []
     for problem in sorted(problems, key=lambda problem: (-problem.score, problem.wording, problem.failure)):

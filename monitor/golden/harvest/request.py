@@ -1,4 +1,4 @@
-"""What the user was asking for when a turn went wrong. The last message alone seldom says: it is often "Yes"."""
+"""Finds what the user was asking for when a turn went wrong. The last message is often only "Yes"."""
 
 import re
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ def _takes_leave(text: str) -> bool:
 
 
 def _user_messages(history: Sequence[Message], last: str) -> list[tuple[str, bool]]:
-    """Each with whether it answers a question of the assistant's."""
+    """Return the user's messages, each with whether it answers a question from the assistant."""
     said, replying = [], False
     for message in (*history, Message(role="user", content=last)):
         if message.role == "assistant" and message.content:

@@ -94,7 +94,10 @@ def _reviewed(found: FailureScan, state: State, category: str | None) -> list[tu
 
 
 def _drafts_without_problem(found: FailureScan, category: str | None) -> list[Case]:
-    """Edits stay in sight after their failure has left the period, or has been covered by another case."""
+    """Return the edited candidates that match no open problem.
+
+    This keeps edits visible after their failure has left the period, or has been covered by another case.
+    """
     shown = {occurrence.case_id for problem in _open_problems(found, category) for occurrence in problem.occurrences}
     drafts = (case for _, case in _reviewed(found, "candidate", category))
     return [case for case in drafts if case.metadata.get("edited") and case.id not in shown]

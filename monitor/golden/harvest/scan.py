@@ -1,4 +1,4 @@
-"""Finds the problems in a period of traffic, and sets them against the cases that exist."""
+"""Finds the problems in a period of traffic, and matches them with the cases that already exist."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -74,7 +74,10 @@ def scan_typical(db: Connection, scope: Scope, known: Iterable[KnownCase]) -> Fa
 
 
 def _is_failure(source: HarvestedTurn) -> bool:
-    """A signal on a goodbye is about something earlier, which replaying the goodbye would not test."""
+    """Return whether a turn failed in a way that replaying it would test.
+
+    A signal on a goodbye is about something earlier in the session, so it does not count.
+    """
     turn, evidence = source.turn, source.evidence
     if not turn.input.strip() or not evidence.weight:
         return False

@@ -103,7 +103,7 @@ def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
 
 
 def _best_tests(monitor: Monitor, candidates: list[Case], room: int) -> list[Case]:
-    """Take candidates in order, passing over those that their own bad answer does not fail while others remain."""
+    """Return up to `room` candidates in order, preferring those that fail on their own recorded bad answer."""
     tests, weak = list[Case](), list[Case]()
     while candidates and (missing := room - len(tests)):
         for case in try_on_recorded_answers(monitor, candidates[:missing]):

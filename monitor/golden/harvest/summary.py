@@ -1,4 +1,4 @@
-"""What a harvest did, as Markdown for a pull request."""
+"""Summarises a harvest as Markdown for a pull request."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -41,7 +41,7 @@ def documents_beside_answer(output: Any) -> list[Document]:
 
 
 def _sources(value: Any) -> list[Document]:
-    """A source that is a single word is a file's name or an address, and has no text."""
+    """Convert a list of sources to documents. One that is a single word is a file name or address, and has no text."""
     items = value if isinstance(value, list) else [value] if isinstance(value, str) else []
     return [
         Document(id=item) if isinstance(item, str) and " " not in item else _document(item)

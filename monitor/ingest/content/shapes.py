@@ -57,7 +57,7 @@ def indexed(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
 
 @lru_cache(maxsize=4096)
 def _split_at_index(key: str) -> tuple[str | None, int, str]:
-    """Cached, since the same few names come in every span."""
+    """Split `prefix.N.rest` into its three parts. It is cached, since the same few names come in every span."""
     found = INDEXED.fullmatch(key)
     return (found[1], int(found[2]), found[3] or "") if found else (None, 0, "")
 

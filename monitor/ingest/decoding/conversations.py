@@ -1,4 +1,4 @@
-"""A conversation, as a session of turns."""
+"""Converts a conversation record into a session of turns."""
 
 from bisect import bisect_left
 from datetime import datetime, timedelta
@@ -67,7 +67,7 @@ def _times(conversation: dict[str, Any], raw: list[dict[str, Any]]) -> list[date
 
 
 def _history(messages: list[Message], starts: list[int], end: int) -> list[Message]:
-    """The system prompt, and as many of the latest whole turns as fit."""
+    """Return the history before message `end`: the system prompt, and as many of the latest whole turns as fit."""
     if end <= MAX_HISTORY_MESSAGES:
         return messages[:end]
     system = list(takewhile(lambda m: m.role in ("system", "developer"), messages[:MAX_HISTORY_MESSAGES]))

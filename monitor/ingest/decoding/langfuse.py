@@ -190,7 +190,7 @@ def _value(score: Row) -> bool | float | str:
 
 
 def _in_camel_case(row: Row) -> Row:
-    """Exports to blob storage, and the SDK's own models, spell the same fields with underscores."""
+    """Return the row with camelCase keys. Exports to blob storage, and the SDK's own models, use underscores."""
     spelled = {}
     for key, value in row.items():
         first, *rest = key.split("_")

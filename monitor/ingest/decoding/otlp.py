@@ -1,4 +1,4 @@
-"""OTLP requests as batches. A body is protobuf, JSON if `json` is set, or JSON that is already parsed."""
+"""Decodes OTLP requests into batches. A body is protobuf, JSON if `json` is set, or JSON that is already parsed."""
 
 import re
 from collections import Counter

@@ -89,7 +89,7 @@ def tempo_batches(export: Object) -> Any:
 
 
 def _not_otlp(given: Any, resources: str) -> str:
-    """Say where a body that is no such request belongs."""
+    """Return the error message for a body that is not this kind of OTLP request, with advice on where to send it."""
     keys = given.keys() if isinstance(given, dict) else set()
     advice = next((advice for marks, advice in OTHER_BODIES.items() if keys & set(marks)), "")
     return f"an OTLP request must be a JSON object with {resources}{advice}"

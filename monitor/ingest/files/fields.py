@@ -1,4 +1,4 @@
-"""A file's record, under the names and in the types that turns, conversations and feedback have."""
+"""Converts a file's record to the field names and types of turns, conversations and feedback."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

@@ -52,7 +52,7 @@ def _download(record: dict[str, Any]) -> Batch:
 
 
 def _observations(record: dict[str, Any]) -> Batch:
-    """The newer download has no trace. Each observation carries the trace's name, session and tags."""
+    """Read Langfuse's newer download, which has no trace: each observation has the trace's name, session and tags."""
     observations, scores, batch = record.get("observations"), record.get("scores") or [], Batch()
     if not (isinstance(observations, list) and isinstance(scores, list) and all(type(o) is dict for o in observations)):
         raise InputError("observations and scores: must be lists of objects")
@@ -64,7 +64,7 @@ def _observations(record: dict[str, Any]) -> Batch:
 
 
 def _trace_row(record: dict[str, Any]) -> Batch:
-    """A table's export has a column for each score, which holds a list of its values."""
+    """Read a row of an exported table of traces. Each score has a column, which holds a list of its values."""
     batch = read_trace(record)
     for name, values in record.items():
         if name not in NOT_SCORES and isinstance(values, list) and values and not isinstance(values[-1], dict | list):

@@ -39,7 +39,7 @@ class Item:
 
 @dataclass(slots=True)
 class _Conversation:
-    """One that has a row for each message."""
+    """A conversation that is being collected from a table with one row for each message."""
 
     line: int
     fields: dict[str, Any]

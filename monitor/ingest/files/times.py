@@ -1,4 +1,4 @@
-"""Times as people and spreadsheets write them."""
+"""Parses times as people and spreadsheets write them."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Times:
     """How to read the times of one file."""
 
     zone: tzinfo = UTC
-    """Of a time that names none."""
+    """The time zone to assume for a time that has none."""
     day_first: bool | None = None
 
     def read(self, value: Any) -> datetime:

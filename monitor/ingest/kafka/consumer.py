@@ -89,7 +89,7 @@ class Consumer:
                     return False
 
     def _probe(self, client: KafkaConsumer) -> str | None:
-        """Return why the brokers cannot be read, if so. A poll is as empty then as when there is nothing new."""
+        """Return why the brokers cannot be read, or None. An empty poll does not tell an outage from a quiet topic."""
         try:
             if assigned := client.assignment():
                 client.beginning_offsets(list(assigned), timeout_ms=WAIT_MS)

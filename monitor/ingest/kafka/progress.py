@@ -1,4 +1,4 @@
-"""How consuming goes, kept in the store so that every process can show it."""
+"""Records the Kafka consumers' state and lag in the store, so that every process can show them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

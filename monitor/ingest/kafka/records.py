@@ -86,7 +86,7 @@ def _read(record: ConsumerRecord, key: bytes) -> Batch:
 
 
 def _holds_spans(body: bytes) -> bool:
-    """Traces and logs nest alike in protobuf, but only a span has bytes in its first field."""
+    """Return whether a protobuf body holds spans and not logs. They nest alike, but only a span starts with bytes."""
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
@@ -96,7 +96,10 @@ def _holds_spans(body: bytes) -> bool:
 
 
 def _read_json(record: ConsumerRecord, key: bytes) -> Batch:
-    """Missing ids and times come from the record's place in the log, so that a second delivery changes nothing."""
+    """Decode a Kafka record that holds JSON.
+
+    Missing ids and times come from the record's place in the log, so that a second delivery changes nothing.
+    """
     size_limits.check_json(record.value)
     try:
         batch, given = Batch(), parse_record(record.value.decode("utf-8-sig"))

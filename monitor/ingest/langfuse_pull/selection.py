@@ -1,4 +1,4 @@
-"""Which of Langfuse's rows are taken."""
+"""Selects which of Langfuse's rows to import, and converts them."""
 
 from typing import Any
 from urllib.parse import quote

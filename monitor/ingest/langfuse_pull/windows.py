@@ -1,4 +1,4 @@
-"""Which stretch of time to read next.
+"""Chooses which period to read from Langfuse next.
 
 Langfuse filters on when a span started, but shows it only once it has ended and been indexed. So every pull reads
 the last minutes again, and one pull in each overlap period reaches back over the whole overlap. A row that appears

@@ -1,1 +1,1 @@
-"""What must happen to a batch before it is scrubbed."""
+"""Prepares a batch for scrubbing: decodes messages, joins streams and removes media."""

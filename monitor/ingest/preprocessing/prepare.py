@@ -70,7 +70,10 @@ def _join_record(fields: dict[str, Any]) -> None:
 
 
 def _decoded(value: Any, *, quoted: bool) -> Any:
-    """`quoted` says that the client writes even a plain string as JSON."""
+    """Decode an attribute's value if it is JSON text.
+
+    `quoted` says that the client writes even plain strings as JSON.
+    """
     if not isinstance(value, str):
         return value
     decoded = parse_nested_json(value)

@@ -1,4 +1,4 @@
-"""A span's session and user. They are read before scrubbing, which gives an id with personal data a pseudonym."""
+"""Finds a span's session and user. This precedes scrubbing, which replaces an id that looks personal."""
 
 from typing import Any
 

@@ -150,7 +150,10 @@ def _chunks_in_list(items: list[Any]) -> list[Any] | None:
 
 
 def _are_tokens(texts: list[Any]) -> bool:
-    """Tokens are short, and carry the spaces between words at their edges, as tags and names do not."""
+    """Return whether a list of texts looks like the tokens of a streamed answer.
+
+    Tokens are short, and carry the spaces between words at their edges, which tags and names do not.
+    """
     if not all(type(text) is str for text in texts):
         return False
     typical = sorted(map(len, texts))[(len(texts) - 1) // 2]

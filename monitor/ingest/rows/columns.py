@@ -1,4 +1,4 @@
-"""Which of a file's columns, or keys, holds which field."""
+"""Matches a file's columns, or keys, to the fields of a record."""
 
 import re
 import unicodedata
@@ -20,7 +20,9 @@ class Columns:
     """Matches a file's column names to fields."""
 
     def __init__(self, other_names: Mapping[str, Sequence[str]], mapped: Mapping[str, str] | None = None) -> None:
-        """`other_names` has each field and what else it is called, best first. `mapped` is the user's own choice.
+        """Set up the matching.
+
+        `other_names` gives each field's other names, best first. `mapped` is the user's choice.
 
         A column serves one field: the first that wants it. A mapped name may be a path, as in `request.text`.
         """

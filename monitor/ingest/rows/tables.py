@@ -73,7 +73,7 @@ def _within_limit(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _find_header(head: str, columns: Columns) -> Header:
-    """The row, and the separator, that give the most known names."""
+    """Return the header: the row, and the separator, that give the most known column names."""
     candidates = []
     for separator in SEPARATORS:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)

@@ -1,1 +1,1 @@
-"""What stands between a request and its route."""
+"""The middleware and checks that a request passes before it reaches its route."""

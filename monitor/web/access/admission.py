@@ -130,7 +130,10 @@ class _Upload:
         return self.chunks.popleft() if self.chunks else await self._receive()
 
     async def discard_rest(self) -> bool:
-        """Read on briefly, and return whether the body ended. A client that is still sending would miss the answer."""
+        """Read and discard the body for a short time, and return whether it ended.
+
+        A client that is still sending would otherwise miss the response.
+        """
         with anyio.move_on_after(LONGEST_WAIT_SECONDS):
             while not self.has_ended:
                 self.has_ended = not (await self._receive()).get("more_body")

@@ -48,7 +48,7 @@ def _caller_from_proxy(monitor: Monitor, request: Request) -> Caller | None:
 
 
 def _as_utf8(header: str) -> str:
-    """Starlette reads headers as Latin-1, but proxies send names in UTF-8."""
+    """Decode a header as UTF-8. Starlette reads headers as Latin-1, but proxies send names in UTF-8."""
     return header.encode("latin-1").decode(errors="replace")
 
 

@@ -42,7 +42,7 @@ def build_server(monitor: Monitor, actor: Actor) -> MCPServer:
 
 
 def _explaining(tool: Callable[..., str]) -> Callable[..., str]:
-    """Let the assistant read what was wrong with its request. The SDK hides the message of any other error."""
+    """Wrap a tool so that the assistant can read what was wrong with its request. The SDK hides other errors' text."""
 
     @wraps(tool)
     def call(**arguments: Any) -> str:

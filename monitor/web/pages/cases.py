@@ -60,7 +60,7 @@ def case_list(
 
 
 def _as_typed(case: dict[str, Any]) -> dict[str, str]:
-    """The editor's text for each field that is not one text already."""
+    """Return the text that the editor shows for each of a case's lists, and for its expected state."""
 
     def line(item: Any) -> str:
         return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)

@@ -54,7 +54,7 @@ def draw(
     *,
     small: bool,
 ) -> Chart:
-    """A line with its band, or bars if it is small. A point without a reading is a gap."""
+    """Lay out a chart: a line with its interval band, or bars if it is `small`. A point with no reading is a gap."""
     start, end = points[0].since, points[-1].until
     levels = _levels([point.reading for point in points if point.reading], is_share=show is percent, from_zero=small)
 
@@ -85,14 +85,20 @@ def draw(
 
 
 def _has_room(index: int, lefts: Sequence[float]) -> bool:
-    """A name runs leftwards from its mark, except near the left edge."""
+    """Return whether there is room to label a mark.
+
+    A label extends to the left of its mark, except near the left edge.
+    """
     if lefts[index] < ROOM_FOR_A_NAME:
         return all(left - lefts[index] > 2 * ROOM_FOR_A_NAME for left in lefts[index + 1 : index + 2])
     return all(lefts[index] - left > ROOM_FOR_A_NAME for left in lefts[max(0, index - 1) : index])
 
 
 def _levels(readings: Sequence[MetricValue], *, is_share: bool, from_zero: bool) -> list[float]:
-    """Round values for the grid. They span every reading and the usual band, but not a thin step's very wide one."""
+    """Return round values for the grid lines.
+
+    They span every reading and the typical interval, but not the very wide interval of a step with few turns.
+    """
     values = [reading.value for reading in readings] or [0]
     if from_zero:
         return [0, max(values) or 1]

@@ -1,4 +1,4 @@
-"""How values read on a page. Each of `FILTERS` is a template filter."""
+"""Formats values for pages. Each function in `FILTERS` is a template filter."""
 
 import json
 import re
@@ -15,7 +15,7 @@ MARKED_PLACEHOLDER = r'<span class="placeholder" data-tip="Replaced before stori
 
 
 def percent(share: float | None) -> str:
-    """Only all reads as 100%, and only none as 0%."""
+    """Format a share as a percentage. It is never rounded to 100% or 0% unless it is exactly that."""
     if share is None:
         return NOTHING
     if share in (0, 1):
@@ -61,7 +61,7 @@ def iso(time: int | str) -> str:
 
 
 def shown(value: Any) -> Markup:
-    """A user's text or JSON, escaped, with the scrubber's placeholders set apart."""
+    """Return a user's text or JSON as escaped HTML, with the scrubber's placeholders highlighted."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
     if len(text) > LONGEST_SHOWN:
         text = f"{text[:LONGEST_SHOWN]}… ({len(text) - LONGEST_SHOWN:,} more characters are in the turn's JSON)"

@@ -1,4 +1,4 @@
-"""What the buttons of Review and of a turn's page do: label, take back, skip and settle."""
+"""Handles the buttons on Review and on a turn's page: label, take back, skip and settle."""
 
 from typing import Annotated, Literal
 from urllib.parse import urlencode

@@ -1,4 +1,4 @@
-"""What came in, what was dropped and why, and how to send more."""
+"""The Status page, which shows what came in, what was dropped and why, and how to send more."""
 
 from fastapi import Response
 

@@ -99,7 +99,7 @@ def read_failure_modes(
     cursor: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> FailureModePage:
-    """Without `since`, the period is the 90 days up to the latest turn."""
+    """List the failure modes, the largest first. Without `since`, the period is the 90 days up to the latest turn."""
     with monitor.store.read() as db:
         found = list_modes(db, monitor.key, scope, states=state or (), offset=cursor, limit=limit)
     following = str(cursor + limit) if cursor + limit < found.total else None
@@ -109,7 +109,7 @@ def read_failure_modes(
 @router.get("/{mode_id}", summary="One failure mode")
 @needs("viewer")
 def read_failure_mode(monitor: TheMonitor, scope: TheScope, mode_id: str) -> FailureModeRecord:
-    """The id of a mode that was merged gives the mode that took its turns."""
+    """Get one failure mode. The id of a mode that was merged gives the mode that it was merged into."""
     return _record(monitor, scope, mode_id)
 
 

@@ -1,4 +1,4 @@
-"""Erasing a person."""
+"""The route that erases a person's data."""
 
 from fastapi import APIRouter
 from pydantic import ConfigDict

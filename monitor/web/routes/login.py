@@ -138,5 +138,5 @@ def _redirect_uri(monitor: Monitor, request: Request) -> str:
 
 
 def _ticket_cookie(state: str) -> str:
-    """Each attempt has a cookie of its own, so that two tabs can log in at once."""
+    """Return the name of the cookie for one sign-on attempt. Each has its own, so two tabs can log in at once."""
     return f"turnwatch_sso_{state[:12]}"

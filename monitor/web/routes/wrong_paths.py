@@ -18,7 +18,7 @@ SHORT_PATHS = ("/", "/v1", "/traces", "/v1/trace", "/v1/spans", "/otlp", "/otel"
 @router.post("/{prefix:path}/v1/traces")
 @router.post("/{prefix:path}/v1/logs")
 def refuse_long_path(request: Request, monitor: TheMonitor, prefix: str) -> Response:
-    """An exporter added its path to an endpoint that already had one."""
+    """Refuse and report a request from an exporter that added its path to an endpoint that already had one."""
     signal = request.scope["path"].rpartition("/")[2]
     # Any other prefix is the sender's own text, which may hold a secret.
     shown = prefix if prefix in ("v1", "v1/traces", "v1/logs", "api", "api/public/otel/v1/traces") else "…"
@@ -27,13 +27,13 @@ def refuse_long_path(request: Request, monitor: TheMonitor, prefix: str) -> Resp
 
 @router.post("/{prefix:path}/api/public/ingestion")
 def refuse_long_langfuse_path(request: Request, monitor: TheMonitor) -> Response:
-    """A Langfuse SDK added its path to a host that already had one."""
+    """Refuse and report a request from a Langfuse SDK that added its path to a host that already had one."""
     advice = "set LANGFUSE_HOST to this server's address with no path"
     return _refuse(request, monitor, f"events sent to /…/api/public/ingestion were dropped: {advice}")
 
 
 def refuse_short_path(request: Request, monitor: TheMonitor) -> Response:
-    """An exporter used an endpoint as it was given, though it lacks the path."""
+    """Refuse and report a request from an exporter whose endpoint lacks the path."""
     advice = f"{WHOLE}; turn records go to /api/v1/turns"
     return _refuse(request, monitor, f"a request sent to {request.scope['path']} was dropped: {advice}")
 

@@ -29,7 +29,11 @@ STRETCHED = re.compile(r"([^\W\d])\1\1+")
 
 
 class Text:
-    """Lower case, without apostrophes, and with one space around each word and stop: ` . dont go , please . `."""
+    """A text normalised for matching cue phrases.
+
+    Its `plain` form is in lower case, without apostrophes, and with one space around each word and punctuation mark: `
+    . dont go , please . `.
+    """
 
     __slots__ = ("_languages", "plain", "words")
 
@@ -49,7 +53,10 @@ class Text:
         return list(_pattern(cue, self._languages).finditer(self.plain))
 
     def find_unless(self, cue: str, veto: str, stops: str = ".,!?") -> str | None:
-        """The first phrase of `cue` with no phrase of `veto` between the nearest stops around it."""
+        """Return the first phrase from the list `cue` whose clause has no phrase from the list `veto`, or None.
+
+        A clause ends at any of the characters in `stops`.
+        """
         for found in self.find_all(cue):
             start = max(self.plain.rfind(stop, 0, found.start()) for stop in stops)
             end = min(
@@ -62,7 +69,10 @@ class Text:
 
 @cache
 def _corrections() -> dict[str, str]:
-    """Slips inside the words that matter most. A short word with another letter is often another word."""
+    """Return a map from likely typos to the important words that they stand for.
+
+    Short words get no typos that replace a letter, since the result is often another word.
+    """
     corrections: dict[str, str] = {}
     words = _lists("words")["often_mistyped"].split()
     for word in words:
