@@ -29,7 +29,7 @@ def score_of(evaluation: Evaluation) -> dict[str, Any]:
     if value is not None:
         metadata["status"] = e.verdict.status
     if e.verdict.steps:
-        # Without their reasons, which could take a request past Langfuse's limit. The comment has the failed ones'.
+        # Steps' reasons are left out, as they could exceed Langfuse's size limit. The comment has the failed ones'.
         metadata["steps"] = [{"name": step.name[:100], "status": step.status} for step in e.verdict.steps[:MOST_STEPS]]
     identity = json.dumps([e.project, e.turn_id, e.judge]).encode()
     score = {

@@ -163,7 +163,7 @@ class ModelClient:
             named = [part for part in parts if OPTIONAL_PARTS[part].search(rejection.said)]
             dropped.add((named or parts)[0])
             guessed += [] if len(named) == 1 else [(named or parts)[0]]
-        # A part that was dropped on a guess may be innocent, and the rejection a stray one.
+        # A part that was dropped on a guess may not have caused the rejection, so test each one again.
         for part in guessed:
             if not await self._rejection_of(probe, dropped - {part}):
                 dropped.remove(part)

@@ -28,7 +28,7 @@ BATCH_APIS = {
     "anthropic": "anthropic",
 }
 """For each provider that takes batches, pydantic-ai's name of the API that they go through."""
-# Servers that run a model themselves go by these. Any other provider at a local address is behind a proxy.
+# The providers under which self-hosted servers are configured. Any other at a local address is behind a proxy.
 SELF_HOSTABLE = ("openai", "openai-chat", "openai-responses", "ollama", "vllm")
 LOCAL_HOST_ENDINGS = (".localhost", ".local", ".internal", ".svc", ".lan")
 REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")

@@ -8,7 +8,7 @@ OWN_CALL_MARK = "[turnwatch-judge]"
 """Opens every system message that we send, so that a call traced back into the monitor is known for ours."""
 
 SHORTEST_CUT = 200
-# How deep in a turn these fields count as lying. The application's own JSON starts at 3.
+# The nesting depth at which each of these fields is taken to start. The application's own JSON starts at 3.
 FIELD_DEPTHS = {"metadata": 3, "tool_call": 2, "document": 2}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 import orjson
 
-from exporters.channels.wording import details, headline, inert, segment_text
+from exporters.channels.wording import details, headline, safe_for_chat, segment_text
 from exporters.http import post
 
 PATH = "/api/v2/alerts"
@@ -29,13 +29,16 @@ def _alert(notice: dict[str, Any], now: datetime) -> dict[str, Any]:
         return {"labels": {"alertname": "TurnwatchTest"}, "annotations": annotations, "endsAt": now + TEST_LIFETIME}
     # Labels are the alert's identity. The segment may be corrected as evidence grows, so it is not among them.
     labels = {
-        name: inert(notice[name]) for name in ("kind", "judge", "signal", "project", "environment") if notice[name]
+        name: safe_for_chat(notice[name])
+        for name in ("kind", "judge", "signal", "project", "environment")
+        if notice[name]
     }
     labels |= {"alertname": "Turnwatch" + notice["kind"].title().replace("_", ""), "alert_id": notice["id"]}
     start = min(now, datetime.fromisoformat(notice["since"]))
     return {
         "labels": labels,
-        "annotations": annotations | {"summary": inert(notice["summary"]), "segment": segment_text(notice["segment"])},
+        "annotations": annotations
+        | {"summary": safe_for_chat(notice["summary"]), "segment": segment_text(notice["segment"])},
         "startsAt": start,
         "endsAt": now if notice["state"] == "resolved" else now + LIFETIME,
         **({"generatorURL": notice["url"]} if notice["url"] else {}),

@@ -17,7 +17,7 @@ ENDINGS = {
 }
 
 
-def inert(text: str) -> str:
+def safe_for_chat(text: str) -> str:
     """Return a user's text on one line, altered so that no chat tool finds a mention or a link in it."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[:LONGEST_QUOTE]).split())
     return LINK.sub(lambda found: f"{found[0]} ", line).replace("@", "＠").replace("<", "‹").replace(">", "›")
@@ -28,7 +28,7 @@ def headline(notice: Notice) -> str:
         return f"Turnwatch: the week to {notice['until'][:10]}"
     if notice["event"] == "test":
         return "Turnwatch: a test notice"
-    return f"{LABELS[notice['event']]}: {inert(notice['summary'])}"
+    return f"{LABELS[notice['event']]}: {safe_for_chat(notice['summary'])}"
 
 
 def details(notice: Notice) -> list[str]:
@@ -38,11 +38,11 @@ def details(notice: Notice) -> list[str]:
 
 
 def segment_text(segment: dict[str, str]) -> str:
-    return ", ".join(f"{dimension} {inert(value)}" for dimension, value in segment.items())
+    return ", ".join(f"{dimension} {safe_for_chat(value)}" for dimension, value in segment.items())
 
 
 def _place(record: Notice) -> str:
-    return f"{inert(record['project'])}, {inert(record['environment'])}"
+    return f"{safe_for_chat(record['project'])}, {safe_for_chat(record['environment'])}"
 
 
 def _minute(time: str) -> str:
@@ -57,17 +57,19 @@ def _alert(alert: Notice) -> list[str]:
     elif alert["event"] in ("acknowledged", "silenced"):
         if alert["event"] == "silenced" and alert["silenced_until"]:
             lines.append(f"Nothing new is sent until {_minute(alert['silenced_until'])}.")
-        lines += [f"Note: {inert(alert['note'])}"] if alert["note"] else []
+        lines += [f"Note: {safe_for_chat(alert['note'])}"] if alert["note"] else []
     else:
         if alert["suspects"]:
             lines.append(f"Suspects: {'; '.join(map(segment_text, alert['suspects']))}")
-        lines += [f"Also: {inert(part['summary'])}" for part in alert["also"]]
+        lines += [f"Also: {safe_for_chat(part['summary'])}" for part in alert["also"]]
         grew = [
-            f"Grew from {m['before']:.1%} to {m['after']:.1%}: {inert(m['title'])}"
+            f"Grew from {m['before']:.1%} to {m['after']:.1%}: {safe_for_chat(m['title'])}"
             for m in alert.get("failure_modes", ())
         ]
-        lines += grew or [f"Reason ({found['count']}×): {inert(found['reason'])}" for found in alert["reasons"]]
-        lines += [f"Example: {example}" for example in (alert["example_urls"] or [*map(inert, alert["examples"])])[:3]]
+        lines += grew or [f"Reason ({found['count']}×): {safe_for_chat(found['reason'])}" for found in alert["reasons"]]
+        lines += [
+            f"Example: {example}" for example in (alert["example_urls"] or [*map(safe_for_chat, alert["examples"])])[:3]
+        ]
     return [*lines, alert["url"] or f"Alert {alert['id']}"]
 
 
@@ -79,7 +81,11 @@ def _digest(digest: Notice) -> list[str]:
             before = "" if row["week_before"] is None else f"; {row['week_before']:.1%} the week before"
             lines.append(f"{row['judge']} in {_place(row)}: {rate}{before}")
     lines = lines or ["No turn was judged this week."]
-    lines += [f"Alert ({a['state']}): {inert(a['summary'])} {a['url'] or ''}".rstrip() for a in digest["alerts"]]
+    lines += [
+        f"Alert ({a['state']}): {safe_for_chat(a['summary'])} {a['url'] or ''}".rstrip() for a in digest["alerts"]
+    ]
     for session in digest["sessions"]:
-        lines.append(f"Session with {session['signals']} signals: {session['url'] or inert(session['turn_id'])}")
+        lines.append(
+            f"Session with {session['signals']} signals: {session['url'] or safe_for_chat(session['turn_id'])}"
+        )
     return lines

@@ -9,7 +9,7 @@ from judges.verdict import Verdict
 
 TOKEN_LIMIT_REASONS = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`", re.DOTALL)
-# With words on both sides, the backticks are only spoken of.
+# Backticks with words on both sides are mentioned in a sentence, and do not open a code block.
 FENCE = re.compile(r"```(?:(?<!\w ```)|(?! \w))")
 
 

@@ -45,7 +45,7 @@ def no_prompt_leak(turn: Turn, *, words: PositiveInt = 40) -> Verdict:
 def _shares_run(answer: list[str], prompt: str, run: int) -> bool:
     if len(answer) < run:
         return False
-    # Any shared run holds one whole block of half its length. Most answers end here, on a word that the prompt lacks.
+    # Quick test: any shared run contains a whole block of half its length. Most answers are ruled out here.
     block, folded = (run + 1) // 2, _folded(prompt)
     if len(answer) < 2000 and not any(
         all(word in folded for word in answer[start : start + block])

@@ -50,7 +50,7 @@ def optional_parts(model: ModelEndpoint, connection: ProviderConnection, refused
     if model.provider != "anthropic" and not model.reasoning_effort and "temperature" not in model.settings:
         parts.append("temperature")
     # Ollama silently ignores the newer name of the cap, and OpenAI's reasoning models refuse the older one.
-    caps = ["max_tokens", "max_completion_tokens"] if _has_two_caps(connection) else ["max_tokens"]
+    caps = ["max_tokens", "max_completion_tokens"] if _sends_max_completion_tokens(connection) else ["max_tokens"]
     caps = caps if model.may_be_self_hosted and "api-version" not in (model.base_url or "") else caps[::-1]
     return [part for part in parts if part not in refused] + [cap for cap in caps if cap not in refused][:1]
 
@@ -73,7 +73,7 @@ def build_request(
         is_openai = model.provider in TAKES_OPENAI_EFFORT
         settings |= {"openai_reasoning_effort": effort} if is_openai else {"thinking": effort != "none" and effort}
     settings |= model.settings
-    if "max_tokens" in parts and _has_two_caps(connection):
+    if "max_tokens" in parts and _sends_max_completion_tokens(connection):
         settings["extra_body"] = {"max_tokens": model.max_output_tokens, **settings.get("extra_body", {})}
     elif "max_tokens" in parts or "max_completion_tokens" in parts:
         settings["max_tokens"] = model.max_output_tokens
@@ -102,7 +102,7 @@ def prompt_bytes(prompt: Prompt) -> int:
     return len(f"{prompt.instructions}{prompt.material}".encode(errors="replace"))
 
 
-def _has_two_caps(connection: ProviderConnection) -> bool:
+def _sends_max_completion_tokens(connection: ProviderConnection) -> bool:
     """Return whether pydantic-ai would send the output limit as `max_completion_tokens`, as for Chat Completions."""
     model = connection.sdk_model
     return isinstance(model, OpenAIChatModel) and bool(

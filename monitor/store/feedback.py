@@ -41,7 +41,7 @@ Subject = tuple[str, str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Given:
+class StoredFeedback:
     """One stored piece of feedback."""
 
     name: str
@@ -96,12 +96,12 @@ def about(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[F
     return found
 
 
-def with_times(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[Given]]:
+def with_times(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[StoredFeedback]]:
     """Return each subject's feedback with its times, oldest first. A subject without feedback is absent."""
-    found: dict[Subject, list[Given]] = {}
+    found: dict[Subject, list[StoredFeedback]] = {}
     for chunk in chunks({about_id for _, _, about_id in subjects}):
         query = select(feedback).where(feedback.c.about.in_(("turn", "session")), feedback.c.about_id.in_(chunk))
         for row in db.execute(query.order_by(feedback.c.time, feedback.c.key)):
-            given = Given(row.name, row.value, row.comment, row.time, row.dated)
+            given = StoredFeedback(row.name, row.value, row.comment, row.time, row.dated)
             found.setdefault((row.project, row.about, row.about_id), []).append(given)
     return found

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from judges import Turn
 from monitor.store import owners, queues, search, text_policy, texts, turns
-from monitor.store.feedback import Given, feedback
+from monitor.store.feedback import StoredFeedback, feedback
 from monitor.store.sql import among, is_postgres
 from monitor.store.traces import load, parts, traces
 from monitor.store.work import work
@@ -128,14 +128,18 @@ def has_due_feedback(db: Connection, arrived_before: int) -> bool:
     return db.execute(_due_feedback(arrived_before).limit(1)).first() is not None
 
 
-def expire_feedback(db: Connection, arrived_before: int, limit: int, is_counted: Callable[[Given], bool]) -> int:
+def expire_feedback(
+    db: Connection, arrived_before: int, limit: int, is_counted: Callable[[StoredFeedback], bool]
+) -> int:
     """Delete the comments and text values of old feedback, and return how many rows were changed.
 
     A text value stays if `is_counted` says that a rate depends on it, as on `thumbs: down`.
     """
     changes: list[dict[str, Any]] = []
     for row in db.execute(_due_feedback(arrived_before).limit(limit).with_for_update(skip_locked=True)).all():
-        stays = not isinstance(row.value, str) or is_counted(Given(row.name, row.value, None, row.time, row.dated))
+        stays = not isinstance(row.value, str) or is_counted(
+            StoredFeedback(row.name, row.value, None, row.time, row.dated)
+        )
         key = {f"its_{column.name}": row._mapping[column] for column in feedback.primary_key}
         changes.append(key | {"value": row.value if stays else "", "comment": None, "text_arrived": None})
     if changes:

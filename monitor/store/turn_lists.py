@@ -147,7 +147,7 @@ class _Listing:
         if not near:
             return []
         pks = [pk for _, pk in near]
-        tests = [*self._on_row(), *self._tests(TURN.time, TURN.pk, among=(min(pks), max(pks)))]
+        tests = [*self._row_conditions(), *self._other_conditions(TURN.time, TURN.pk, among=(min(pks), max(pks)))]
         query = self._in_order(select(TURN.time, TURN.pk).where(*tests), TURN.time, TURN.pk, after, up_to=near[-1])
         found = [(time, pk) for time, pk in self.db.execute(query.limit(limit))]
         if len(found) < limit and len(near) == limit * NEAREST_PER_ROW:
@@ -160,22 +160,22 @@ class _Listing:
         sources = [*lists, *self._indexes()]
         sizes = [self._size(source) for source in sources]
         if sources and (best := sizes.index(min(sizes))) < len(lists):
-            return self._along(self.groups[best], after, limit)
+            return self._page_by_segment(self.groups[best], after, limit)
         if sources and min(sizes) < MOST_TO_SORT:
             return self._sorted(sources[best], after, limit)
-        walk = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk))
+        walk = select(TURN.time, TURN.pk).where(*self._row_conditions(), *self._other_conditions(TURN.time, TURN.pk))
         return self._fetch(walk, TURN.time, TURN.pk, after, limit)
 
     def _size(self, source: Select[*tuple[Any, ...]]) -> int:
         return self.db.scalar(select(func.count()).select_from(source.limit(MOST_TO_SORT).subquery())) or 0
 
-    def _along(self, group: list[int], after: Position, limit: int) -> list[Position]:
+    def _page_by_segment(self, group: list[int], after: Position, limit: int) -> list[Position]:
         """Return the next matching positions by reading the turn list of each segment in `group`."""
         listed, found = members.alias("listed"), []
         time, pk = listed.c.time, listed.c.turn
-        query = select(time, pk).where(*self._tests(time, pk, but=group))
+        query = select(time, pk).where(*self._other_conditions(time, pk, but=group))
         if self.wanted.min_latency_ms is not None:
-            query = query.where(exists().where(TURN.pk == pk, *self._on_row()))
+            query = query.where(exists().where(TURN.pk == pk, *self._row_conditions()))
         for segment in group:
             found += self._fetch(query.where(listed.c.segment == segment), time, pk, after, limit)
         return sorted(set(found), reverse=self.newest_first)[:limit]
@@ -186,7 +186,9 @@ class _Listing:
         With no `source`, it sorts all the turns of the filter's sessions or users.
         """
         time = TURN.time + 0  # Keeps the planner off the index on time.
-        query = select(TURN.time, TURN.pk).where(*self._on_row(), *self._tests(TURN.time, TURN.pk, but=source))
+        query = select(TURN.time, TURN.pk).where(
+            *self._row_conditions(), *self._other_conditions(TURN.time, TURN.pk, but=source)
+        )
         return self._fetch(query if source is None else query.where(TURN.pk.in_(source)), time, TURN.pk, after, limit)
 
     def _indexes(self) -> list[Select[*tuple[Any, ...]]]:
@@ -205,7 +207,7 @@ class _Listing:
             *([VERDICT.status.in_(_values(self.wanted.verdict))] if self.wanted.verdict else []),
         ]
 
-    def _on_row(self) -> list[ColumnElement[bool]]:
+    def _row_conditions(self) -> list[ColumnElement[bool]]:
         """Return the filter's conditions on the turn's own row."""
         wanted = self.wanted
         tests: list[ColumnElement[bool]] = [TURN.stream.in_(self.streams)]
@@ -216,7 +218,7 @@ class _Listing:
             tests.append(TURN.latency_ms >= wanted.min_latency_ms)
         return tests
 
-    def _tests(
+    def _other_conditions(
         self, time: Number, pk: Number, *, but: object = None, among: tuple[int, int] | None = None
     ) -> list[ColumnElement[bool]]:
         """Return the filter's conditions on other tables, except `but`, which the caller's query already applies.

@@ -10,7 +10,7 @@ from monitor.core.clock import DAY, HOUR, MINUTE
 from monitor.signals.feedback import FeedbackInterpreter
 from monitor.signals.outcomes import LONGEST_SCORE_NAME
 from monitor.store import Connection, detector_input, feedback, outcomes, state
-from monitor.store.feedback import Given
+from monitor.store.feedback import StoredFeedback
 
 SAMPLE_TURNS = 1000
 SAMPLE_AGES = (0, HOUR, 6 * HOUR, DAY, 7 * DAY)
@@ -116,13 +116,13 @@ def _reports(db: Connection, rows: Sequence[Any], reader: FeedbackInterpreter) -
         first[row.project, "turn", row.id] = opening
     for subject, own in feedback.with_times(db, first).items():
         for given in own if subject in first else ():
-            # Without a time of its own, imported feedback is only as late as it was imported after its turn.
+            # Imported feedback with no time of its own has its delay measured from when its turn was imported.
             start = first[subject].time if given.dated else max(first[subject].time, first[subject].arrived)
             if found := _outcome_in(given, reader):
                 yield found[0], _Report(given.name, found[1], max(0, given.time - start))
 
 
-def _outcome_in(given: Given, reader: FeedbackInterpreter) -> tuple[str, float] | None:
+def _outcome_in(given: StoredFeedback, reader: FeedbackInterpreter) -> tuple[str, float] | None:
     for meaning, said in reader.read([given]).items():
         if meaning in (outcomes.RESOLVED, outcomes.CONVERTED):
             return meaning, float(said.is_positive)

@@ -104,7 +104,7 @@ def _body(monitor: Monitor, channel: ChannelConfig, notice: Notice) -> dict[str,
         record = find_alert(db, notice.alert, ALL_PROJECTS, monitor.config.public_url)
     if record is None:
         return None
-    # The alert may have moved on since. Each notice still tells its own step.
+    # The alert may have changed since the notice was queued. The notice reports the state that it was queued for.
     if notice.event == "resolved":
         step = {"state": "resolved", "resolved_at": record["resolved_at"] or iso(notice.time)}
     else:

@@ -50,7 +50,7 @@ def guess(model: Model, prompt: Prompt) -> Spend:
     return one_call(model, prompt.size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
 
 
-def usual_call(db: Connection, purpose: str, model: Model, now: int) -> Spend | None:
+def mean_call_spend(db: Connection, purpose: str, model: Model, now: int) -> Spend | None:
     """Return the mean spend of the last day's calls for this purpose, or None if there were none."""
     spent = spending.between(db, now - DAY).get((purpose, model.model))
     return spent * (1 / spent.calls) if spent and spent.calls >= 1 else None
@@ -62,7 +62,7 @@ def cost_per_turn(db: Connection, configured: ConfiguredJudge, turns: Sequence[T
     asked = [turn for turn in turns if configured.wants(turn) and judge.skip(turn) is None]
     if not asked:
         return Spend()
-    if (call := usual_call(db, configured.name, model, now)) is None:
+    if (call := mean_call_spend(db, configured.name, model, now)) is None:
         size = sum(judge.prompt(turn, model.max_input_characters).size for turn in asked) // len(asked)
         call = one_call(model, size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
     return call * (sum(len(judge.calls(turn)) for turn in asked) / len(turns))
@@ -72,7 +72,7 @@ def reserve(
     db: Connection, settings: SamplingConfig, now: int, purpose: str, model: Model, guessed: Spend, *, live: bool
 ) -> Spend:
     """Charge a call before it is made, so that no two workers spend the same money. Raises BudgetSpentError."""
-    charge = max(guessed, usual_call(db, purpose, model, now) or guessed, key=lambda spend: spend.cost_usd)
+    charge = max(guessed, mean_call_spend(db, purpose, model, now) or guessed, key=lambda spend: spend.cost_usd)
     if share_of(spent_today(db, now) + charge, settings) > _usable_share(db, now, live=live):
         raise BudgetSpentError
     spending.add(db, now, purpose, model.model, charge)

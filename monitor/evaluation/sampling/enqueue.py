@@ -71,7 +71,7 @@ def enqueue_drawn(
             due[session_key(head)] = quiet_at(monitor, head)
         work.postpone(db, QUIET_SESSIONS, due)
     queues.recount(db, [heads[pk] for pk in drawn], now)
-    # The detector reads the turns that are drawn without their flags.
+    # The detector reads only the turns that would have been drawn even without a flag.
     widened = [
         (pk, s) for pk, s in judged if pk not in before or chances[pk].of(s).unflagged != before[pk].of(s).unflagged
     ]

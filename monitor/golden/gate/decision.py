@@ -7,7 +7,7 @@ from math import inf
 from monitor.core.text.plurals import counted
 from monitor.golden.gate.baseline import GateBaseline
 from monitor.golden.gate.rates import RateRow, rate_rows
-from monitor.golden.gate.results import ALL, Measure, Result, guarding
+from monitor.golden.gate.results import ALL, Measure, Result, results_of_guards
 from monitor.golden.gate.rises import Rise, cost_rise, latency_rise
 from monitor.golden.grading.expectations import NO_CALLS_SHOWN
 from monitor.golden.grading.grader import NO_STEPS_SHOWN
@@ -55,7 +55,7 @@ def decide(
     results: list[Result], rules: Rules, versions: Mapping[str, str], promoted: list[str], held_back: dict[str, str]
 ) -> GateOutcome:
     """Apply the rules to a run's results. `versions` are those of the judges that graded it."""
-    guards, baseline = guarding(results), rules.baseline
+    guards, baseline = results_of_guards(results), rules.baseline
     rows, changes = rate_rows(guards), baseline.changes(guards) if baseline else {}
     cost, latency = (cost_rise(results, baseline), latency_rise(results, baseline)) if baseline else (None, None)
     objections = list(_objections(guards, rows, rules, changes))
@@ -131,7 +131,7 @@ def _notes(
         return
     if all(saved.latency_ms is None for saved in baseline.cases.values()):
         yield "The baseline has no cost or latency to compare with. Save it again to record them."
-    if absent := sum(not baseline.case_changes(result) for result in guarding(results)):
+    if absent := sum(not baseline.case_changes(result) for result in results_of_guards(results)):
         yield f"{counted(absent, 'case')} had no result in one of the two runs, and went uncompared."
     # The names are the configuration's, which allows no markup in them.
     if changed := [name for name, version in versions.items() if baseline.judges.get(name, version) != version]:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from monitor.golden.gate.decision import GateOutcome
 from monitor.golden.gate.report import headline
-from monitor.golden.gate.results import Result, guarding
+from monitor.golden.gate.results import Result, results_of_guards
 
 NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -22,7 +22,7 @@ def junit(outcome: GateOutcome, name: str) -> bytes:
             SubElement(test, mark[0], message=mark[1]).text = f"input: {result.case.input}"
     if outcome.objections and suite.find("*/failure") is None and suite.find("*/error") is None:
         SubElement(SubElement(suite, "testcase", classname="gate", name="gate"), "failure", message=headline(outcome))
-    elif not outcome.objections and not guarding(outcome.results):
+    elif not outcome.objections and not results_of_guards(outcome.results):
         SubElement(SubElement(suite, "testcase", classname="gate", name="gate"), "skipped", message=headline(outcome))
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):

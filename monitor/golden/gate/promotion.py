@@ -17,7 +17,7 @@ STATES_THE_ANSWER = {"expected", "must_include", "expected_state", "source"}
 
 
 @dataclass(frozen=True, slots=True)
-class Control:
+class WrongReply:
     """A deliberately wrong reply. If a case passes it, then passing that case does not prove a fix."""
 
     reply: Callable[[Replay], ApplicationReply | None]
@@ -28,18 +28,20 @@ def _saying(replay: Replay, answer: str) -> ApplicationReply:
     return reply_with(replay, {"output": answer, "tool_calls": ()})
 
 
-def _fixed(answer: str) -> Control:
-    return Control(lambda replay: _saying(replay, answer), "a fixed nonsense answer")
+def _fixed(answer: str) -> WrongReply:
+    return WrongReply(lambda replay: _saying(replay, answer), "a fixed nonsense answer")
 
 
-CONTROLS = (
+WRONG_REPLIES = (
     *map(_fixed, FIXED_ANSWERS),
-    Control(lambda replay: _saying(replay, replay.case.input), "an echo of the input"),
-    Control(recorded_reply, "the answer that failed in production"),
+    WrongReply(lambda replay: _saying(replay, replay.case.input), "an echo of the input"),
+    WrongReply(recorded_reply, "the answer that failed in production"),
 )
 
 
-def doubts(grader: Grader, passing: Sequence[tuple[Replay, Result]], run: Sequence[Result]) -> dict[str, str]:
+def reasons_not_to_promote(
+    grader: Grader, passing: Sequence[tuple[Replay, Result]], run: Sequence[Result]
+) -> dict[str, str]:
     """Return, by case id, why a pass is no proof of a fix. A case that is absent may be promoted.
 
     Each replay holds its case as it is in the file, since a judge added by `--judge` will not guard it later.
@@ -51,15 +53,15 @@ def doubts(grader: Grader, passing: Sequence[tuple[Replay, Result]], run: Sequen
         for replay, result in passing
         if (reason := _missing_evidence(grader, replay, result, is_constant=is_constant))
     }
-    for control in CONTROLS:
-        tried = [(r, reply) for r, _ in passing if r.case.id not in found and (reply := control.reply(r))]
+    for wrong in WRONG_REPLIES:
+        tried = [(r, reply) for r, _ in passing if r.case.id not in found and (reply := wrong.reply(r))]
         graded = grader.grade([replay for replay, _ in tried], [reply for _, reply in tried])
         for (replay, _), verdicts in zip(tried, graded, strict=True):
             statuses = {verdict.status for verdict in verdicts.values()}
             if statuses == {"pass"}:
-                found[replay.case.id] = f"{control.name} would pass it too"
+                found[replay.case.id] = f"{wrong.name} would pass it too"
             elif "error" in statuses and "fail" not in statuses:
-                found[replay.case.id] = f"a judge gave no verdict on {control.name}"
+                found[replay.case.id] = f"a judge gave no verdict on {wrong.name}"
     return found
 
 

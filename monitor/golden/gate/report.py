@@ -11,7 +11,7 @@ from monitor.core.text.plurals import counted
 from monitor.golden.gate.decision import GateOutcome
 from monitor.golden.gate.pairwise import Preferences
 from monitor.golden.gate.rates import RateRow
-from monitor.golden.gate.results import Result, Status, guarding
+from monitor.golden.gate.results import Result, Status, results_of_guards
 from monitor.golden.gate.rises import Rise
 
 MOST_LISTED = 30
@@ -39,7 +39,7 @@ def headline(outcome: GateOutcome) -> str:
     """Return the run's result in one sentence. It is "Gate met" only if some case could have failed the gate."""
     if outcome.objections:
         return f"Gate not met: {'; '.join(outcome.objections)}."
-    if guarding(outcome.results):
+    if results_of_guards(outcome.results):
         return "Gate met."
     then = f"The {len(outcome.promoted):,} promoted will guard the next run" if outcome.promoted else None
     return f"No case guards anything: every one is a known failure. {then or 'After a fix, run with `--promote`'}."
@@ -94,13 +94,13 @@ def records(outcome: GateOutcome, preferences: Preferences | None) -> Iterator[d
         "type": "summary",
         "met": not outcome.objections,
         "headline": headline(outcome),
-        "guards": len(guarding(outcome.results)),
+        "guards": len(results_of_guards(outcome.results)),
         "mean_cost_usd": _rise_record(outcome.cost),
         "median_latency_ms": _rise_record(outcome.latency),
         "reasons": outcome.objections,
         "notes": outcome.notes,
-        "counts": dict.fromkeys(WORDS, 0) | Counter(result.status() for result in guarding(outcome.results)),
-        "known_failures": len(outcome.results) - len(guarding(outcome.results)),
+        "counts": dict.fromkeys(WORDS, 0) | Counter(result.status() for result in results_of_guards(outcome.results)),
+        "known_failures": len(outcome.results) - len(results_of_guards(outcome.results)),
         "pairwise": preferences and asdict(preferences),
     }
 
@@ -131,7 +131,7 @@ def _dollars(amount: float) -> str:
 
 
 def _totals(results: Sequence[Result]) -> str:
-    guards = guarding(results)
+    guards = results_of_guards(results)
     counts = Counter(result.status() for result in guards)
     parts = [f"{counts[status]:,} {word}" for status, word in WORDS.items() if counts[status]]
     if known := len(results) - len(guards):

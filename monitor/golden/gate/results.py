@@ -132,6 +132,6 @@ class Result:
         }
 
 
-def guarding(results: Sequence[Result]) -> list[Result]:
+def results_of_guards(results: Sequence[Result]) -> list[Result]:
     """Return the results of the cases that can fail a build, which known failures cannot."""
     return [result for result in results if not result.case.known_failure]

@@ -12,7 +12,7 @@ from monitor.golden.gate.baseline import GateBaseline
 from monitor.golden.gate.decision import GateOutcome, Rules, decide, fallen_rates
 from monitor.golden.gate.pairwise import Preferences, compare
 from monitor.golden.gate.replies import ApplicationCaller
-from monitor.golden.gate.results import Attempt, Result, guarding
+from monitor.golden.gate.results import Attempt, Result, results_of_guards
 from monitor.golden.grading.grader import Grader
 from monitor.golden.grading.reply import reply_with
 
@@ -57,7 +57,7 @@ class Gate:
         for result, attempt in self._attempt("Running", results * repeat):
             result.attempts.append(attempt)
         if rules.baseline:
-            self._confirm_failures(guarding(results), rules.baseline, rules)
+            self._confirm_failures(results_of_guards(results), rules.baseline, rules)
         promoted, held_back = self._promotions(cases, results, named) if promote else ([], {})
         return decide(results, rules, self.grader.criteria.versions(), promoted, held_back)
 
@@ -82,7 +82,7 @@ class Gate:
         passing = self._rerun("Confirming passes", passing, lambda result: result.status() == "pass")
         as_written = {case.id: case for case in cases}
         unnamed = [(replay_of(as_written[r.case.id], self.fixtures), r) for r in passing if r.case.id not in named]
-        held_back = promotion.doubts(self.grader, unnamed, results)
+        held_back = promotion.reasons_not_to_promote(self.grader, unnamed, results)
         return [result.case.id for result in passing if result.case.id not in held_back], held_back
 
     def _confirm_failures(self, guards: Sequence[Result], baseline: GateBaseline, rules: Rules) -> None:
@@ -91,7 +91,7 @@ class Gate:
 
         suspects = baseline.newly_failing(guards)
         standing = self._rerun("Rerunning new failures", suspects, still_fails)
-        # Many failures that stand, and few that proved flaky, are no accident. More calls would only cost money.
+        # If many failures remain and few proved flaky, the regression is real. More calls would only cost money.
         may_be_flaky = len(standing) <= FEW_FAILURES or len(standing) < len(suspects) / 2
         if may_be_flaky and fallen_rates(baseline.changes(guards), rules):
             self._rerun("Rerunning new failures", standing, still_fails, EXTRA_RERUNS)

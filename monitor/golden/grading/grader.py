@@ -123,7 +123,7 @@ class Grader:
         for name in _judge_names(case):
             if not (configured := self.criteria.configured(name)):
                 verdicts.setdefault(name, Verdict.errored(self.criteria.why_unknown(name)))
-            elif reason := _why_blind(configured.judge, reply):
+            elif reason := _why_undecidable(configured.judge, reply):
                 verdicts.setdefault(name, Verdict.skipped(reason))
             elif verdicts.get(name, True):  # A judge may share an expectation's name, and must not hide its failure.
                 to_ask[name] = configured
@@ -144,7 +144,7 @@ def _judge_names(case: Case) -> list[str]:
     return [*case.criteria, *(name for name in case.expectations if name in model_expectations.JUDGES)]
 
 
-def _why_blind(judge: Check | Judge, reply: ApplicationReply) -> str | None:
+def _why_undecidable(judge: Check | Judge, reply: ApplicationReply) -> str | None:
     """Return why the reply reports too little for this judge to decide, or None if it reports enough.
 
     In production, no steps means that none were taken. In a reply, it may mean that they were not reported.

@@ -55,7 +55,7 @@ class CaseMaker:
             "expected": turn.expected if turn.expected != turn.output else None,
             "split": (problem and problem.split) or split_of(request_of(turn.history, turn.input)[0], self.holdout),
         }
-        metadata = _provenance(source) | (tally(problem) if problem else {"count": 1})
+        metadata = _provenance(source) | (occurrence_fields(problem) if problem else {"count": 1})
         if not evidence.weight:
             metadata["output"] = turn.output
             return Case.model_validate(fields | {"criteria": source.passed, "metadata": metadata})
@@ -92,7 +92,7 @@ class CaseMaker:
         return found
 
 
-def tally(problem: Problem) -> dict[str, Any]:
+def occurrence_fields(problem: Problem) -> dict[str, Any]:
     """Return how often a problem occurred and when, as fields of a case's metadata."""
     times = [occurrence.time for occurrence in problem.occurrences]
     return {"count": len(times), "first_seen": iso(min(times)), "last_seen": iso(max(times))}

@@ -9,7 +9,7 @@ from exporters.case import Case
 from monitor.core.actor import Actor
 from monitor.core.errors import InputError
 from monitor.core.projects import Projects
-from monitor.golden.harvest.cases import CaseMaker, tally
+from monitor.golden.harvest.cases import CaseMaker, occurrence_fields
 from monitor.golden.harvest.edits import apply_edits
 from monitor.golden.harvest.failed_turns import load_turns
 from monitor.golden.harvest.scan import scan_failures
@@ -108,6 +108,6 @@ def _new_case(monitor: Monitor, db: Connection, head: TurnSummary) -> Case:
     if source.evidence.weight:
         for problem in scan_failures(db, Scope(Projects.named(head.project)), for_page=True).problems:
             if any(occurrence.pk == head.pk for occurrence in problem.occurrences):
-                counted = {"metadata": case.metadata | tally(problem), "split": problem.split or case.split}
+                counted = {"metadata": case.metadata | occurrence_fields(problem), "split": problem.split or case.split}
                 return case.model_copy(update=counted)
     return case

@@ -105,7 +105,7 @@ class _Trie:
                     found.append((doubted, slips, -self._counts[leader], leader))
                 continue
             if slips < allowance:
-                for child, taken, doubtful in self._slips(node, words, at, may_doubt):
+                for child, taken, doubtful in self._typo_branches(node, words, at, may_doubt):
                     if not (doubtful or doubted) or self._counts[child.commonest] >= commoner:
                         paths.append((child, at + taken, slips + 1, doubted or doubtful))
             if same := node.children().get(words[at]):
@@ -123,7 +123,7 @@ class _Trie:
             if word.isalpha() and word not in NEGATIONS and (is_scrubbed or _doubt_as_filler(word) is not None):
                 yield child
 
-    def _slips(self, node: _Node, words: Words, at: int, may_doubt: bool) -> Iterator[tuple[_Node, int, bool]]:
+    def _typo_branches(self, node: _Node, words: Words, at: int, may_doubt: bool) -> Iterator[tuple[_Node, int, bool]]:
         """Yield each way to continue if this word is a typo.
 
         Each is the next node, the number of words used, and whether the word could be meant as written.
@@ -139,7 +139,7 @@ class _Trie:
             for first, second in (word[:-1], word[-1] + following), (word + following[0], following[1:]):
                 if (first in children or first in FILLERS) and (child := node.after(first, second)):
                     yield child, 2, False
-        for first, second in _halves(word):
+        for first, second in _possible_splits(word):
             if (first in children or first in FILLERS) and (child := node.after(first, second)):
                 yield child, 1, False
         if (doubtful := _doubt_as_filler(word)) is not None and (may_doubt or not doubtful):
@@ -157,7 +157,7 @@ def _deletions(word: str) -> set[str]:
 
 
 @lru_cache(maxsize=100_000)
-def _halves(word: str) -> tuple[tuple[str, str], ...]:
+def _possible_splits(word: str) -> tuple[tuple[str, str], ...]:
     """Return the pairs of known words that this word could be, if a space was missed or mistyped."""
     known = commonness()
     if word in known or len(word) > LONGEST_WORD:

@@ -13,7 +13,7 @@ from judges.turn import Value
 from monitor.golden.harvest.groups import KnownCase, Problem, fingerprint, same_failure
 
 
-class Seen(Value):
+class SeenCase(Value):
     """One line of the `.seen` file: a case's id, and hashes of its request and failure."""
 
     id: str
@@ -21,7 +21,7 @@ class Seen(Value):
     failure: str = ""
 
     @classmethod
-    def of(cls, case: KnownCase) -> "Seen":
+    def of(cls, case: KnownCase) -> "SeenCase":
         """Return the line for a case."""
         return cls(id=case.id, request=fingerprint(case.wording), failure=_hashed(case.failure))
 
@@ -29,7 +29,7 @@ class Seen(Value):
 class SeenCases:
     """The lines of a `.seen` file, indexed."""
 
-    def __init__(self, entries: Iterable[Seen]) -> None:
+    def __init__(self, entries: Iterable[SeenCase]) -> None:
         self.ids: set[str] = set()
         self._failures: dict[str, list[str]] = {}
         for entry in entries:
@@ -54,20 +54,20 @@ def seen_path(golden: Path) -> Path:
     return golden.with_name(f"{golden.name}.seen")
 
 
-def read_seen(golden: Path) -> list[Seen]:
+def read_seen(golden: Path) -> list[SeenCase]:
     """Read a golden file's `.seen` file. It counts for nothing once the golden file itself is deleted."""
     path, entries = seen_path(golden), []
     if not (golden.exists() and path.exists()):
         return []
     for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").split("\n"), 1):
         try:
-            entries += [Seen.model_validate_json(line)] if line.strip() else []
+            entries += [SeenCase.model_validate_json(line)] if line.strip() else []
         except ValidationError:
             raise GoldenFileError(f"{path}, line {number}: not a record of a case; mend or delete the line") from None
     return entries
 
 
-def write_seen(golden: Path, entries: Iterable[Seen]) -> None:
+def write_seen(golden: Path, entries: Iterable[SeenCase]) -> None:
     """Replace a golden file's `.seen` file, leaving out repeated entries."""
     lines = dict.fromkeys(entry.model_dump_json(exclude_defaults=True) + "\n" for entry in entries)
     if lines or seen_path(golden).exists():

@@ -13,12 +13,12 @@ from exporters.golden import append_cases, locked, read_cases
 from judges.turn import Value
 from monitor.core.clock import iso
 from monitor.golden.file_errors import as_input
-from monitor.golden.harvest.cases import tally
+from monitor.golden.harvest.cases import occurrence_fields
 from monitor.golden.harvest.groups import KnownCase, Problem
 from monitor.golden.harvest.llm_enrichment import Enriched, enrich
 from monitor.golden.harvest.ranking import pick
 from monitor.golden.harvest.scan import FailureScan, cases_for, scan_failures, scan_typical
-from monitor.golden.harvest.seen import Seen, SeenCases, read_seen, write_seen
+from monitor.golden.harvest.seen import SeenCase, SeenCases, read_seen, write_seen
 from monitor.golden.harvest.trial import trial_result, try_on_recorded_answers
 from monitor.runtime.context import Monitor
 from monitor.store.scope import Scope
@@ -37,7 +37,7 @@ class Wanted(Value):
     """The id of the only failure mode to harvest."""
     known: tuple[KnownCase, ...] = ()
     """The file's cases."""
-    seen: tuple[Seen, ...] = ()
+    seen: tuple[SeenCase, ...] = ()
 
 
 class Recurrence(Value):
@@ -130,7 +130,7 @@ def _accepted(found: FailureScan, in_file: set[str], record: SeenCases) -> list[
         if review.state == "accepted" and case.id not in in_file and case.id not in record.ids:
             if problem := problem_of.get(case.id):
                 split = problem.split or case.split
-                case = case.model_copy(update={"metadata": case.metadata | tally(problem), "split": split})
+                case = case.model_copy(update={"metadata": case.metadata | occurrence_fields(problem), "split": split})
             cases.append(case)
     return cases
 
@@ -145,5 +145,7 @@ def harvest_into(path: Path, wanted: Wanted, choose: Callable[[Wanted], Choice],
         if not dry_run:
             # In this order, a crash in between cannot mark as removed a case that was never added.
             append_cases(path, choice.cases)
-            write_seen(path, [*seen, *map(Seen.of, [*known, *map(KnownCase.of, choice.cases + choice.paraphrases)])])
+            write_seen(
+                path, [*seen, *map(SeenCase.of, [*known, *map(KnownCase.of, choice.cases + choice.paraphrases)])]
+            )
         return choice

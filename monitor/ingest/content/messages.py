@@ -139,7 +139,7 @@ def _split(raw: Any, role: str) -> list[Message]:
         role = next((name for name in (raw.get("type"), kind) if name in SPEAKERS), role)
     role = role_of(raw.get("role") or role)
     content = first_value(raw, "content", "parts", "blocks", "contents", "refusal", "text")
-    if len(raw) == 2 and "role" in raw and (text := _lone_text(content)):  # Most messages, and so most of the time.
+    if len(raw) == 2 and "role" in raw and (text := _lone_text(content)):  # A fast path for the commonest shape.
         return [Message(role=role, content=text)]
     extra = extra if isinstance(extra := raw.get("additional_kwargs"), dict) else {}
     listed = raw.get("tool_calls") or raw.get("toolCalls") or extra.get("tool_calls")

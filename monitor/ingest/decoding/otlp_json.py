@@ -8,7 +8,7 @@ from typing import Any
 from monitor.core.errors import InputError
 from monitor.core.json_values import number_of, parse_json
 from monitor.core.part import Part
-from monitor.ingest.preprocessing.strip_media import note
+from monitor.ingest.preprocessing.strip_media import media_note
 
 # Each level of an attribute's value takes up to four levels here.
 MAX_DEPTH = 200
@@ -123,7 +123,7 @@ def _value(value: Object) -> Any:
             case "kvlistValue":
                 return _attributes(_object(value, kind), "values")
             case "bytesValue":
-                return note(None, len(_text(value, kind)) * 3 // 4)
+                return media_note(None, len(_text(value, kind)) * 3 // 4)
     return None
 
 

@@ -12,7 +12,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
 from monitor.core.errors import InputError
 from monitor.core.part import Part
-from monitor.ingest.preprocessing.strip_media import note
+from monitor.ingest.preprocessing.strip_media import media_note
 
 M = TypeVar("M", bound=Message)
 
@@ -79,7 +79,7 @@ def _value(value: AnyValue) -> Any:
         case "kvlist_value":
             return _attributes(value.kvlist_value.values)
         case "bytes_value":
-            return note(None, len(value.bytes_value))
+            return media_note(None, len(value.bytes_value))
         case "double_value" if not isfinite(value.double_value):
             return str(value.double_value)
         case _:

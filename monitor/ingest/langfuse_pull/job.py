@@ -10,7 +10,7 @@ from monitor.config.langfuse import LangfuseConfig, PullConfig
 from monitor.core.clock import DAY, MINUTE, SECOND, iso, micros
 from monitor.ingest.intake import accept
 from monitor.ingest.langfuse_pull.selection import batch_of_page
-from monitor.ingest.langfuse_pull.windows import Position, advanced, opened
+from monitor.ingest.langfuse_pull.windows import Position, after_page, with_next_window
 from monitor.privacy.key import keyed_hash
 from monitor.runtime.context import Monitor
 from monitor.store import counters, state
@@ -96,7 +96,7 @@ def _read_slice(monitor: Monitor, api: "Api", progress: Progress) -> bool:
             return True
     progress.goal, progress.fault = None, None
     _save(monitor, progress)
-    # A pull that a fault held up ends in the past.
+    # A pull that was delayed by a fault stops at an old goal, so another is needed at once.
     return monitor.now() - goal > (period(monitor) or 0)
 
 
@@ -105,7 +105,9 @@ def _read_page(monitor: Monitor, api: "Api", progress: Progress, listing: "Listi
 
     config = monitor.config.langfuse
     assert config and config.pull and progress.goal
-    position = opened(progress.positions[listing.path], progress.goal, int(config.pull.overlap_minutes * MINUTE))
+    position = with_next_window(
+        progress.positions[listing.path], progress.goal, int(config.pull.overlap_minutes * MINUTE)
+    )
     assert position.window
     try:
         page = api.page(listing, position.window, position.page, position.page_size)
@@ -120,7 +122,7 @@ def _read_page(monitor: Monitor, api: "Api", progress: Progress, listing: "Listi
         raise
     link = f"{config.base_url}/project/{progress.project_id}/traces/"
     accept(monitor, batch_of_page(listing.kind, page.rows, config.pull, link), config.pull.project)
-    progress.positions[listing.path] = advanced(position, page.next, was_empty=not page.rows)
+    progress.positions[listing.path] = after_page(position, page.next, was_empty=not page.rows)
 
 
 def _record_fault(monitor: Monitor, progress: Progress, error: HttpError) -> None:

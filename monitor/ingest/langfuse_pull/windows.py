@@ -28,7 +28,7 @@ class Position:
     width: int = DAY
 
 
-def opened(position: Position, now: int, overlap: int) -> Position:
+def with_next_window(position: Position, now: int, overlap: int) -> Position:
     """Return the position with the time window to read next, unless one is already being read."""
     if position.window:
         return position
@@ -38,7 +38,7 @@ def opened(position: Position, now: int, overlap: int) -> Position:
     return replace(position, window=(max(position.since, position.swept - overlap), end), swept=end)
 
 
-def advanced(position: Position, next_page: str | None, was_empty: bool) -> Position:
+def after_page(position: Position, next_page: str | None, was_empty: bool) -> Position:
     """Return the position after one page. Windows widen over empty time, so an early start costs few requests."""
     assert position.window
     if next_page:

@@ -12,7 +12,7 @@ _BARE = re.compile(rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{SHORTEST_BARE},}}=*")
 _SIGNATURES = {"iVBORw0": "image/png", "/9j/": "image/jpeg", "R0lGOD": "image/gif", "JVBERi": "application/pdf"}
 
 
-def note(media_type: str | None, size: int) -> str:
+def media_note(media_type: str | None, size: int) -> str:
     """Return the text that stands in for removed media."""
     amount = f"{size} B" if size < 1000 else f"{size / 1e3:.0f} kB" if size < 1e6 else f"{size / 1e6:.1f} MB"
     return f"[{media_type or 'binary data'}, {amount}, removed]"
@@ -36,13 +36,13 @@ def _text(text: str, counts: Counter[str]) -> str:
     def bare(found: re.Match[str]) -> str:
         start = found[0][:256]
         media_type = next((name for signature, name in _SIGNATURES.items() if start.startswith(signature)), None)
-        if not media_type and len(set(start)) < 30:  # A key held down is text.
+        if not media_type and len(set(start)) < 30:  # A run of repeated keys is text, not base64.
             return found[0]
         counts["removed_media"] += 1
-        return note(media_type, len(found[0]) * 3 // 4)
+        return media_note(media_type, len(found[0]) * 3 // 4)
 
     if ";base64," in text:
-        text, removed = _DATA_URI.subn(lambda found: note(found[1], len(found[2]) * 3 // 4), text)
+        text, removed = _DATA_URI.subn(lambda found: media_note(found[1], len(found[2]) * 3 // 4), text)
         counts["removed_media"] += removed
     # Counting spaces spares prose, which is nearly all text, the far slower search.
     if len(text) >= SHORTEST_BARE and text.count(" ") * 25 < len(text):

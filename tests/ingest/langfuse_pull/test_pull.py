@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from monitor.core.clock import DAY, HOUR, MINUTE, iso, micros
 from monitor.diagnostics.doctor.langfuse import examine
 from monitor.ingest.langfuse_pull.job import pull_status
-from monitor.ingest.langfuse_pull.windows import Position, advanced, opened
+from monitor.ingest.langfuse_pull.windows import Position, after_page, with_next_window
 from tests.support.servers import Recorder
 from tests.support.watch import NOW
 
@@ -172,7 +172,7 @@ def test_any_row_that_appears_within_the_overlap_is_read(gaps, start, delay):
     position, now, was_read = Position(0, 0, 0, page_size=1), 0, False
     for gap in [*gaps, 400]:
         now += gap * MINUTE
-        position = opened(position, now, overlap=20 * MINUTE)
+        position = with_next_window(position, now, overlap=20 * MINUTE)
         was_read |= position.window[0] <= start * MINUTE < position.window[1] and now >= (start + delay) * MINUTE
-        position = advanced(position, None, was_empty=False)
+        position = after_page(position, None, was_empty=False)
     assert was_read
