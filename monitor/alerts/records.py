@@ -1,4 +1,4 @@
-"""Alerts as they are read back and sent."""
+"""Builds the records of alerts, which the API returns and notices carry."""
 
 import re
 from collections import Counter, defaultdict
@@ -78,7 +78,7 @@ def turn_url(public_url: str | None, project: str, turn_id: str) -> str | None:
 
 
 class _AlertRecords:
-    """What the records of some alerts are written from, read once for all of them."""
+    """Builds the records of some alerts, reading what they have in common only once."""
 
     def __init__(self, db: Connection, found: Sequence[Alert], public_url: str | None) -> None:
         self._db, self._public_url = db, public_url
@@ -132,7 +132,10 @@ class _AlertRecords:
         return alert.summary or summary_of(alert, self._series[alert.series].judge if alert.series else None)
 
     def _suspects(self, alert: Alert, stream: Segment) -> list[dict[str, str]]:
-        """Where the failures are, then what changed just before them, then other segments that do badly."""
+        """Return an alert's suspects, likeliest first.
+
+        First come the segments that hold the failures, then what changed just before, then others that do badly.
+        """
         since = alert.since - max(HOUR, 3 * (alert.fired_at - alert.since))
         if alert.summary:
             return alert.suspects
@@ -151,7 +154,10 @@ class _AlertRecords:
         return [record for position, record in enumerate(ranked) if record and record not in ranked[:position]]
 
     def _reasons(self, alert: Alert, pks: Sequence[int]) -> list[Record]:
-        """Read from the turns each time, so that they go when a turn is erased."""
+        """Return the commonest reasons among these turns.
+
+        They are read afresh each time, so that erasure removes them.
+        """
         if "outcome" in alert.details:
             return []
         if alert.kind == "signal":

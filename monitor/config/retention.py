@@ -7,7 +7,8 @@ from monitor.config.section import Section
 
 class RetentionConfig(Section):
     text_days: PositiveFloat | None = None
-    """Days from a trace's arrival until its text is deleted. Unset, text is kept."""
+    """How many days after a trace arrives its text is deleted. By default, text is kept for ever."""
     turn_days: PositiveFloat | None = None
-    """Days from a trace's arrival until it is deleted with its turn. Hourly rates, labelled turns, cases and failure
-    modes' history remain. Unset, turns are kept."""
+    """How many days after a trace arrives it is deleted, together with its turn. Hourly rates, labelled turns, cases
+    and the history of failure modes remain. By default, turns are kept for ever.
+    """

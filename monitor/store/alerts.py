@@ -109,7 +109,7 @@ class Alert:
     details: dict[str, Any] = field(default_factory=dict)
     """Further fields of the alert's record."""
     pinned: bool = False
-    """People know of it, so reading history again withdraws it only if the data no longer lean its way."""
+    """People have been told of it, so a later run withdraws it only if the data no longer support it at all."""
 
     @property
     def state(self) -> str:
@@ -247,7 +247,7 @@ def drop_other_checkpoints(db: Connection, settings: Collection[str]) -> None:
 
 
 def forget(db: Connection, erased: Collection[TurnSummary], now: int) -> None:
-    """Remove every trace of these turns, and have the alerts worked out again without them.
+    """Remove these turns from alerts' examples, and queue the detectors to run again without them.
 
     Call it in the transaction that deletes them. Notices hold nothing of a turn.
     """

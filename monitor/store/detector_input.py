@@ -15,7 +15,7 @@ from monitor.store.verdicts import unflagged_probability_of, verdicts
 
 
 def _between(stream: int, since: int, until: int) -> list[ColumnElement[bool]]:
-    """Both times are included."""
+    """Return the conditions for a stream's turns in a period. Both times are included."""
     return [turns.c.stream == stream, turns.c.time >= since, turns.c.time <= until]
 
 

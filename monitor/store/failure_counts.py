@@ -84,7 +84,7 @@ class ModeCount:
 
     @property
     def row(self) -> dict[str, Any]:
-        """Its fields by name. `asdict` would copy each segment, which takes longer than counting it."""
+        """Its fields by name, for storing. `asdict` would copy each segment, which takes longer than counting it."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 

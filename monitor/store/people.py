@@ -24,7 +24,7 @@ tombstones = Table(
     "tombstones",
     metadata,
     Column("hash", Key, primary_key=True),
-    # What is dated later than this is new, and is taken.
+    # The person's data that is dated after this time is accepted again.
     Column("until", BigInteger, nullable=False),
     sqlite_with_rowid=False,
     info=NO_CUSTOMER_TEXT,

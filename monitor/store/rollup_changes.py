@@ -72,7 +72,7 @@ def remove(db: Connection, pks: Collection[int]) -> None:
 
 
 def _with_later_turns(db: Connection, stream: int, hour: int, changed: list[tuple[str | None, int]]) -> set[int]:
-    """The times of these turns, and of their sessions' later turns in the hour, whose session sums depend on them."""
+    """Return the times of these turns and of their sessions' later turns in the hour, whose sums depend on them."""
     times, earliest = {time for _, time in changed}, dict[str, int]()
     for session, time in changed:
         if session:

@@ -1,4 +1,4 @@
-"""Stored totals, and the facts that they are a cache of.
+"""Stores the hourly totals, and reads the turns and verdicts from which they are computed.
 
 Each hour with turns has a row in `rollups`. A busy hour is also split into blocks, and a busy block into shorter ones.
 """

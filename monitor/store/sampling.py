@@ -1,4 +1,4 @@
-"""The probabilities with which turns are picked, and the judges that they were offered to."""
+"""Stores each turn's sampling probabilities, and the set of judges that it was sampled for."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -133,7 +133,7 @@ def wake(db: Connection, stage: str, after: int, rank: int) -> None:
 
 
 def release(db: Connection, stage: str) -> None:
-    """Let work that was given back for a while be taken now."""
+    """Make a stage's work that was postponed available now."""
     db.execute(
         update(work).where(work.c.stage == stage, work.c.lease == 0, work.c.leased_until > 0).values(leased_until=0)
     )

@@ -56,7 +56,7 @@ turns = Table(
 
 
 def turn_column(*, primary_key: bool = True) -> Column[int]:
-    """For a table whose rows belong to a turn, and go when it is erased."""
+    """Return the `turn` column for a table whose rows belong to a turn, and are deleted with it."""
     target = ForeignKey("turns.pk", ondelete="CASCADE")
     return Column("turn", Serial, target, primary_key=primary_key, nullable=False, autoincrement=False)
 
@@ -106,7 +106,7 @@ class StoredTurn:
 
 
 def select_summaries() -> Select[Any]:
-    """The query that `head_of` reads, for other modules to narrow."""
+    """Return the query whose rows `summary_from_row` reads, for other modules to add conditions to."""
     t = turns.c
     columns = (t.pk, t.revision, traces.c.project, traces.c.id, t.time, t.session_id, t.segments)
     return select(*columns, t.probability, t.unflagged_probability, traces.c.expired).join_from(turns, traces)
@@ -133,7 +133,7 @@ def find(db: Connection, ids: Collection[str], projects: Projects) -> list[TurnS
 def of_session(
     db: Connection, project: str, session_id: str, since: int, *, before: int, limit: int
 ) -> list[TurnSummary]:
-    """A session's first `limit` turns from `since` on, after up to `before` earlier ones."""
+    """Return a session's first `limit` turns from `since` on, preceded by up to `before` earlier ones."""
     query = select_summaries().where(turns.c.session_id == session_id, traces.c.project == project)
     earlier = db.execute(query.where(turns.c.time < since).order_by(turns.c.time.desc()).limit(before)).all()
     later = db.execute(query.where(turns.c.time >= since).order_by(turns.c.time).limit(limit)).all()
@@ -141,7 +141,7 @@ def of_session(
 
 
 def of_stream(db: Connection, stream: int, since: int, count: int) -> list[TurnSummary]:
-    """A stream's first `count` turns from `since` on, and any others that share the last one's time."""
+    """Return a stream's first `count` turns from `since` on, and any others that share the last one's time."""
     later = (turns.c.stream == stream, turns.c.time >= since)
     until = db.scalar(select(turns.c.time).where(*later).order_by(turns.c.time).offset(count - 1).limit(1))
     query = select_summaries().where(*later, turns.c.time <= (FOREVER if until is None else until))
@@ -149,12 +149,15 @@ def of_stream(db: Connection, stream: int, since: int, count: int) -> list[TurnS
 
 
 def in_order(head: TurnSummary) -> tuple[int, int, str]:
-    """Orders turns the same way however they arrived. Among equal times, `t9` comes before `t10`."""
+    """Return a sort key that does not depend on the order of arrival. Among equal times, `t9` comes before `t10`."""
     return head.time, len(head.id), head.id
 
 
 def load(db: Connection, pks: Collection[int], *, brief: bool = False) -> dict[int, StoredTurn]:
-    """Turns with their text, but without feedback. A `brief` one has no documents, and one message of history."""
+    """Return turns with their text, but without feedback.
+
+    A `brief` one has no documents, and one message of history.
+    """
     query = (
         select_summaries()
         .add_columns(bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
@@ -194,14 +197,14 @@ def save(db: Connection, settled: Sequence[tuple[TurnSummary, Turn, int]], repla
 
 
 def revise(db: Connection, changed: Sequence[tuple[TurnSummary, Turn]], replaced: Collection[TurnSummary]) -> None:
-    """Store other segments for turns whose text and verdicts stand."""
+    """Store new segments for turns whose text and verdicts have not changed."""
     scoped = select(traces.c.pk, traces.c.scope).where(among(db, traces.c.pk, [head.pk for head in replaced]))
     scopes: dict[int, int] = dict(db.execute(scoped).all())
     save(db, [(head, turn, scopes[head.pk]) for head, turn in changed], replaced)
 
 
 def remove(db: Connection, gone: Collection[TurnSummary]) -> None:
-    """Delete turns and all that hangs on them. Their traces stay."""
+    """Delete turns and all the rows that belong to them. Their traces stay."""
     unlist(db, gone)
     if gone:
         db.execute(delete(turns).where(among(db, turns.c.pk, [head.pk for head in gone])))

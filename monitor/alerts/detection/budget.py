@@ -21,7 +21,7 @@ DAYS_PER_RUN = 400
 
 
 def share_budget(turns_by_stream: Mapping[int, int]) -> dict[int, int]:
-    """Return how often each stream's budget is halved. A newcomer counts as one more of the busy streams."""
+    """Return how many times each stream's budget is halved. A new stream counts as one more of the busy streams."""
     total, busy = sum(turns_by_stream.values()), sum(n >= LEARNED_AFTER for n in turns_by_stream.values())
     ratios = {stream: total / n for stream, n in turns_by_stream.items()} | {NEWCOMER: busy + 1}
     return {stream: min(MOST_HALVINGS, ceil(log2(ratio) - ROUNDING_SLACK)) for stream, ratio in ratios.items()}

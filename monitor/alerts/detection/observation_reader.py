@@ -17,7 +17,7 @@ from monitor.evaluation.sampling.plan import draw_of
 from monitor.store import Connection, detector_input, outcomes, segments
 
 PAGE = 10_000
-"""Turns folded under one lease. A long history takes many, so that other jobs get their turn."""
+"""The most turns that are read under one lease. A long history takes many leases, so other jobs can run between."""
 LONGEST_REPLAY = 20_000
 WAIT_FOR_PENDING = 10 * MINUTE
 FAILURE_NAMES = {outcomes.RESOLVED: outcomes.UNRESOLVED, outcomes.CONVERTED: outcomes.UNCONVERTED}
@@ -95,7 +95,7 @@ class ObservationReader:
         return detector_input.signalled(self._db, [row.pk for row in self._turns(since, until, None)])
 
     def _read(self, measure: Measure, since: int, until: int) -> tuple[list[Observation], int | None]:
-        """The observations, and the time of the first verdict that is still worth waiting for."""
+        """Return a measure's observations in a period, and the time of the first verdict that is worth waiting for."""
         rows = self._turns(since, until, _sampled_series(measure))
         if measure.kind == "latency":
             return [(row.turn, row.latency) for row in rows if row.latency], None

@@ -1,4 +1,4 @@
-"""Keeps the stored alerts in step with the incidents that a fold found."""
+"""Updates the stored alerts to match the incidents that a run of the detector found."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,15 +21,15 @@ def reconcile(
     page: ObservationPage,
     now: int,
 ) -> bool:
-    """Store the alerts for a fold's incidents, remove those that it no longer finds, and return whether any changed.
+    """Store the alerts for a detector run's incidents, remove those that it no longer finds, and say if any changed.
 
     An incident that overlaps a stored alert keeps its id and what people did about it. A firing alert that people
-    know of is not withdrawn at once: it is pinned, and the fold runs again to see whether the data still support it.
+    know of is not withdrawn at once: it is pinned, and the detector reruns to see whether the data still support it.
     """
     stored = alerts.read(db, stream, measure.name)
     if not stored and not incidents:
         return False
-    # Turns that retention removed cannot be folded again, but their alerts stand.
+    # Turns that retention removed cannot be read again, but their alerts stand.
     oldest = detector_input.nth_time(db, stream, -FOREVER, FOREVER, 1)
     start = max(start, oldest or start)
     candidates = [alert for alert in stored if (alert.resolved_at or FOREVER) >= start]
@@ -78,9 +78,9 @@ def _in_place_of(stored: Alert, alert: Alert) -> Alert:
     actions = ("id", "acknowledged_at", "silenced_until", "accepted_at", "note", "pinned")
     alert = replace(alert, **{name: getattr(stored, name) for name in actions})
     if stored.pinned:
-        # It stays the alert that people were told of, even if this fold would have fired later.
+        # It stays the alert that people were told of, even if this run would have fired later.
         alert = replace(alert, fired_at=min(alert.fired_at, stored.fired_at))
-    # It was accepted while this fold ran. The next fold will see that.
+    # It was accepted during this run. The next run will see that.
     is_behind = alert.accepted_at and alert.resolved_at is None
     return replace(alert, resolved_at=alert.accepted_at, resolution="accepted") if is_behind else alert
 

@@ -1,4 +1,4 @@
-"""Decides how far late data takes a detector back, so that no stream of late data can keep it from the present."""
+"""Decides how far back a detector goes to read late data, so that constant late data cannot stop it catching up."""
 
 from dataclasses import dataclass
 

@@ -73,7 +73,7 @@ class SessionSample:
         return Stretch(minute, minute + MINUTE - 1, self._level_for(minute - MINUTE, minute - 1))
 
     def _level_for(self, since: int, until: int) -> int:
-        """The level that would have suited one minute."""
+        """Return how many times the share of sessions must be halved to bring one minute's turns within the limit."""
         db, stream, indexed = self._db, self._stream, sampled_turns.LOWEST_INDEXED
         count = detector_input.count_turns(db, stream, since, until, MOST_PER_MINUTE << indexed)
         if count <= MOST_PER_MINUTE:

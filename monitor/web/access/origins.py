@@ -39,7 +39,7 @@ def is_known_host(config: Config, request: Request, needs_credentials: bool) -> 
     """
     named = [_name_in(host) for host in (*config.access.hosts, config.public_url) if host]
     if needs_credentials and not named:
-        return True  # Browsers keep logins and tokens from other names.
+        return True  # A browser does not send our cookie or token to another site's name.
     host = _name_in(request.headers.get("host", ""))
     return host in named or is_loopback(host)
 

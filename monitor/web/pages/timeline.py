@@ -45,7 +45,7 @@ class Timeline:
         self.columns = self.totals.of(segment.pk)
         self.steps = self._steps(db, stream)
         firsts = (s for s in view.own_segments() if s.dimension in DEPLOYED)
-        # What was there from the first hour is no news.
+        # A value that was there from the first hour is not a change, so it gets no mark.
         self.marks = [
             Mark(s.first_time, s.dimension, s.value) for s in firsts if s.first_time > stream.first_time + HOUR
         ]

@@ -35,5 +35,5 @@ _static = StaticFiles(directory=Path(__file__).parent.parent / "static")
 @needs("anyone")
 async def static_file(request: Request, name: str) -> Response:
     response = await _static.get_response(name, request.scope)
-    response.headers["cache-control"] = "no-cache"  # The names stay the same across upgrades.
+    response.headers["cache-control"] = "no-cache"  # The files keep their names across upgrades.
     return response
