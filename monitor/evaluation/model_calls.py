@@ -16,6 +16,7 @@ from monitor.evaluation.sampling import budget
 from monitor.evaluation.sampling.budget import BudgetSpentError
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, counters, state
+from monitor.store.locks import Lock
 from monitor.store.spending import Spend
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ class ModelCaller:
         used = {model: route.client.limits.warnings for model, route in self._routes.items() if route.was_used}
         # Repeated after every round, so that the status shows it for as long as it holds.
         if warnings := [f"{model.model}: {warning}" for model, own in used.items() for warning in own]:
-            with self._monitor.store.write() as db:
+            with self._monitor.store.write_side_by_side() as db:
                 for warning in warnings:
                     counters.add_problem(db, "limited_model", warning, self._monitor.now())
 
@@ -126,7 +127,7 @@ class ModelCaller:
 
     def _reserve(self, now: int, model: Model, purpose: str, prompt: Prompt, live: bool) -> Spend:
         guessed = budget.guess(model, prompt)
-        with self._monitor.store.write() as db:
+        with self._monitor.store.write_side_by_side(Lock.SPENDING) as db:
             if health_of(db, model).paused_until > now:
                 raise ModelError("the model is being given a pause after failing", "unavailable")
             return budget.reserve(db, self._monitor.config.sampling, now, purpose, model, guessed, live=live)
@@ -134,7 +135,7 @@ class ModelCaller:
     def _note_reply(self, reserved_at: int, model: Model, purpose: str, charged: Spend, reply: Reply) -> None:
         # Where the server counts no tokens, the guess stands.
         actual = budget.one_call(model, reply.input_tokens, reply.output_tokens) if reply.input_tokens > 0 else charged
-        with self._monitor.store.write() as db:
+        with self._monitor.store.write_side_by_side(Lock.SPENDING) as db:
             budget.correct(db, reserved_at, purpose, model, charged, actual)
             health = health_of(db, model)
             _save_health(db, model, replace(health, answered=health.answered + 1, pauses=0))
@@ -142,7 +143,7 @@ class ModelCaller:
     def _note_failure(
         self, reserved_at: int, model: Model, purpose: str, charged: Spend, error: ModelError, is_outage: bool
     ) -> None:
-        with self._monitor.store.write() as db:
+        with self._monitor.store.write_side_by_side(Lock.SPENDING) as db:
             now, health = self._monitor.now(), health_of(db, model)
             budget.correct(db, reserved_at, purpose, model, charged, charged if error.is_billed else Spend())
             if error.retry_after:

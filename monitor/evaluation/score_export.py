@@ -62,7 +62,7 @@ def _deliver(
         until = state.get(db, pause) or 0
         evaluations = None if until > monitor.now() else _evaluations(db, leases)
     if evaluations is None:
-        with monitor.store.write() as db:
+        with monitor.store.write_side_by_side() as db:
             work.retry(db, leases, until)
         return
     try:
@@ -70,14 +70,14 @@ def _deliver(
     except HttpError as error:
         refused = len(evaluations)
         if not error.is_content_refused:
-            with monitor.store.write() as db:
+            with monitor.store.write_side_by_side() as db:
                 now = monitor.now()
                 until = max(work.next_try(leases[0], now), now + int(min((error.retry_after or 0) * SECOND, HOUR)))
                 state.put(db, pause, until)
                 work.retry(db, leases, until)
                 counters.add_problem(db, "unsent_verdicts", f"{error}; verdicts wait for it", now)
             return
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side() as db:
         work.finish(db, leases)
         counters.add_problem(db, "refused_verdicts", f"{to} refused them as invalid", monitor.now(), refused)
 

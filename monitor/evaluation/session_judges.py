@@ -10,7 +10,9 @@ from monitor.evaluation.sampling.enqueue import quiet_at, rank
 from monitor.evaluation.sampling.plan import draw_of
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, queues, sampling, turns, verdicts, work
+from monitor.store.locks import Lock
 from monitor.store.queues import QUIET_SESSIONS
+from monitor.store.turn_locks import lock_turns
 from monitor.store.turns import StoredTurn, TurnSummary
 from monitor.store.verdicts import StoredVerdict
 
@@ -42,14 +44,21 @@ def as_read_by(db: Connection, configured: ConfiguredJudge, stored: StoredTurn) 
 def close_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
     """Queue the leased sessions for the session judges, or put back those that are not quiet yet."""
     registry = register_judges(monitor)
-    with monitor.store.write() as db:
+    session_judges = [series for series, configured in registry.model_judges.items() if configured.per_session]
+    with monitor.store.write_side_by_side(Lock.SAMPLING) as db:
+        last_turns, judged_before = list[int](), set[int]()
         for key in work.finish(db, leases):
             stream, session_id, *alone = key
             tail = tail_of(db, stream, session_id) if session_id else list(turns.summaries(db, alone).values())
             if tail and quiet_at(monitor, tail[-1]) > monitor.now():
                 work.postpone(db, QUIET_SESSIONS, {key: quiet_at(monitor, tail[-1])})
             elif tail:
-                _close(db, registry, tail[-1], monitor.now())
+                last_turns.append(tail[-1].pk)
+                if session_id:
+                    judged_before |= sampling.judged_in_session(db, stream, session_id, session_judges)
+        lock_turns(db, {*last_turns, *judged_before}, to="annotate")
+        for last in turns.summaries(db, last_turns).values():
+            _close(db, registry, last, monitor.now())
 
 
 def _close(db: Connection, registry: JudgeRegistry, last: TurnSummary, now: int) -> None:

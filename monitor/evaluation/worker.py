@@ -23,6 +23,7 @@ from monitor.evaluation.session_judges import as_read_by
 from monitor.runtime import generation
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, counters, judge_batches, queues, reply_cache, turns, verdicts, work
+from monitor.store.turn_locks import lock_turns
 from monitor.store.turns import TurnSummary
 from monitor.store.verdicts import StoredVerdict
 
@@ -83,7 +84,7 @@ class JudgeRound:
                     waiting += self._start(await asyncio.to_thread(self._claim, BATCH - len(waiting)))
 
     def _claim(self, limit: int) -> list[work.Lease]:
-        with self._monitor.store.write() as db:
+        with self._monitor.store.write_unlocked() as db:
             now = self._monitor.now()
             return work.claim(db, queues.JUDGE, now=now, due_by=now, until=now + LEASE, limit=limit, isolate=False)
 
@@ -111,7 +112,7 @@ class JudgeRound:
         gone = [lease for lease in ready if lease.key[0] not in loaded]
         gone += [lease for lease in leases if lease.key in batched]
         if gone or paused:
-            with self._monitor.store.write() as db:
+            with self._monitor.store.write_side_by_side() as db:
                 work.finish(db, gone)
                 for until, group in paused.items():
                     work.retry(db, group, until)
@@ -155,10 +156,11 @@ class JudgeRound:
         return await asyncio.to_thread(scrub_verdict, verdict, self._registry.scrub)
 
     def _save(self, done: Sequence[JudgeTask], in_hand: Sequence[work.Lease]) -> None:
-        with self._monitor.store.write() as db:
+        with self._monitor.store.write_side_by_side() as db:
             now, pks = self._monitor.now(), {task.head.pk for task in done}
             for token in {lease.token for lease in in_hand}:
                 work.extend(db, [lease for lease in in_hand if lease.token == token], now + LEASE)
+            lock_turns(db, pks, to="annotate")
             heads, given = turns.summaries(db, pks), verdicts.of_turns(db, pks)
             for task in done:
                 pk, series = task.lease.key

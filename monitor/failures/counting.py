@@ -26,6 +26,7 @@ from monitor.store import (
 from monitor.store.compression import compress, decompress
 from monitor.store.failure_counts import ModeCount
 from monitor.store.failures import BY_PEOPLE, SeenFailure
+from monitor.store.locks import Lock
 from monitor.store.turns import TurnSummary
 
 _FIELDS = attrgetter(*(field.name for field in fields(ModeCount)))
@@ -41,7 +42,7 @@ def count_failures(monitor: Monitor, leases: list[work.Lease]) -> None:
             counts = counter.add_up([counter.recount(hour, times), expired_failures.read(db, stream, hour)])
             counted[stream, hour] = counts, counter.changed, change_pks
         projects = {stream.pk: stream.project for stream in segments.streams(db, ALL_PROJECTS)}
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.FAILURES) as db:
         held = work.finish(db, leases)
         for stream, hour in held:
             counts, blocks, change_pks = counted[stream, hour]

@@ -37,7 +37,7 @@ def roll_up(monitor: Monitor, leases: list[work.Lease]) -> None:
     """Count the changed blocks of each leased hour afresh, so that a rollup always equals a rebuild."""
     with monitor.store.read() as db:
         counted = {lease.key: recount_hour(db, *lease.key) for lease in leases}
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side() as db:
         held = [counted[key] for key in sorted(work.finish(db, leases))]
         for recount in held:
             recount.save(db)

@@ -137,12 +137,21 @@ def report_alive(monitor: Monitor, role: str) -> None:
     """Record that this long-running process is alive, and take over if the current generation's processes are gone."""
     join(monitor)
     member = membership_of(monitor)
-    with monitor.store.write() as db:
-        generation, now = generations.current(db), monitor.now()
-        host = f"{socket.gethostname()}, process {os.getpid()}"
+    with monitor.store.write_unlocked() as db:
+        host, now = f"{socket.gethostname()}, process {os.getpid()}", monitor.now()
         process = RunningProcess(member.id, role, host, member.fingerprint, member.sections, member.joined_at or 0, now)
         generations.save_process(db, process)
         generations.remove_processes_seen_before(db, now - DAY)
+        generation = generations.current(db)
+    if generation and generation.fingerprint == member.fingerprint:
+        member.is_rollback, member.alone_since = False, None
+    else:
+        _take_over_if_alone(monitor, member)
+
+
+def _take_over_if_alone(monitor: Monitor, member: Membership) -> None:
+    with monitor.store.write() as db:
+        generation, now = generations.current(db), monitor.now()
         if generation and generation.fingerprint == member.fingerprint:
             member.is_rollback, member.alone_since = False, None
         elif generation and _has_live_process(db, generation, now):

@@ -18,7 +18,7 @@ from monitor.runtime.context import Monitor
 from monitor.runtime.jobs import Job, PeriodicJob, Stage
 from monitor.runtime.timings import note_idle, note_lag, note_timing, save_timings
 from monitor.store import Connection, counters, job_timings, work
-from monitor.store.engine import DamagedStoreError
+from monitor.store.engine import DamagedStoreError, WriteConflictError
 
 log = logging.getLogger(__name__)
 
@@ -94,11 +94,11 @@ def _run_stage(monitor: Monitor, stage: Stage, *, early: int, even_if_outdated: 
             return False
         if not even_if_outdated and generation.should_stand_by(monitor, db):
             return False
-    with monitor.store.write() as db:
-        number, is_current = generation.current_number(db), generation.is_current(monitor, db)
-        if has_redo and is_current:
-            work.move(db, redo_queue, stage.name, now, stage.batch)
-        leases = _claim(monitor, db, stage.name, now + early, stage.batch, isolate=True)
+    if has_redo:
+        with monitor.store.write() as db:
+            if generation.is_current(monitor, db):
+                work.move(db, redo_queue, stage.name, now, stage.batch)
+    number, leases = _claim(monitor, stage.name, now + early, stage.batch, isolate=True)
     if not leases:
         return False
     with generation.working_in(number), _running(monitor, stage, leases):
@@ -126,16 +126,15 @@ def _run_periodic_job(monitor: Monitor, job: PeriodicJob, hurry: bool) -> bool:
         is_known = work.count_due(db, job.name, FOREVER)
         if (is_known and not _has_work(monitor, db, job.name, due_by)) or generation.should_stand_by(monitor, db):
             return False
-    with monitor.store.write() as db:
-        if not is_known:
+    if not is_known:
+        with monitor.store.write() as db:
             work.add_if_absent(db, job.name, (), min(due_by, monitor.now()))
-        number = generation.current_number(db)
-        leases = _claim(monitor, db, job.name, due_by, 1, isolate=False)
+    number, leases = _claim(monitor, job.name, due_by, 1, isolate=False)
     has_more = False
     if leases:
         with generation.working_in(number), _running(monitor, job, leases):
             has_more = bool(job.run(monitor))
-            with monitor.store.write() as db:
+            with monitor.store.write_unlocked() as db:
                 if work.finish(db, leases):
                     work.add(db, job.name, [()], monitor.now() + (0 if has_more else period))
     return has_more
@@ -150,13 +149,19 @@ def _has_work(monitor: Monitor, db: Connection, name: str, due_by: int) -> bool:
     return bool(monitor.once(_interrupted_batches)) or work.any_claimable(db, name, monitor.now(), due_by)
 
 
-def _claim(monitor: Monitor, db: Connection, name: str, due_by: int, limit: int, *, isolate: bool) -> list[work.Lease]:
-    interrupted, now = monitor.once(_interrupted_batches), monitor.now()
-    # Left to expire, they would count as failed, and a long outage would set good rows aside.
-    while interrupted:
-        batch = interrupted.pop()
-        work.retry(db, batch, work.next_try(batch[0], now))
-    return work.claim(db, name, now=now, due_by=due_by, until=now + LEASE, limit=limit, isolate=isolate)
+def _claim(monitor: Monitor, name: str, due_by: int, limit: int, *, isolate: bool) -> tuple[int, list[work.Lease]]:
+    """Lease a batch, and return it after the number of the generation in which it begins."""
+    if interrupted := monitor.once(_interrupted_batches):
+        # Left to expire, they would count as failed, and a long outage would set good rows aside.
+        with monitor.store.write() as db:
+            while interrupted:
+                batch = interrupted.pop()
+                work.retry(db, batch, work.next_try(batch[0], monitor.now()))
+    with monitor.store.write_unlocked() as db:
+        now = monitor.now()
+        leases = work.claim(db, name, now=now, due_by=due_by, until=now + LEASE, limit=limit, isolate=isolate)
+        # Read after the claim, so that work which a new generation queued is never done in the one before.
+        return generation.current_number(db), leases
 
 
 @contextmanager
@@ -168,7 +173,7 @@ def _running(monitor: Monitor, job: Job, leases: Sequence[work.Lease]) -> Iterat
 
     def renew() -> None:
         while not done.wait(LEASE / SECOND / 3) and time.monotonic() < renew_until:
-            with suppress(UnavailableError), monitor.store.write() as db:
+            with suppress(UnavailableError), monitor.store.write_unlocked() as db:
                 work.extend(db, leases, monitor.now() + LEASE)
 
     note_lag(monitor, job.name, min(lease.due for lease in leases))
@@ -176,6 +181,10 @@ def _running(monitor: Monitor, job: Job, leases: Sequence[work.Lease]) -> Iterat
     try:
         yield
         succeeded = True
+    except WriteConflictError as error:
+        log.warning("a batch of %s will be done again, since %s", job.name, error)
+        with monitor.store.write() as db:
+            work.retry(db, leases, monitor.now())
     except Exception as error:
         # Damage may touch one row alone, so it is handled like a bad row.
         if isinstance(error, UnavailableError) and not isinstance(error, DamagedStoreError):

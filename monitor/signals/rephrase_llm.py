@@ -4,6 +4,7 @@ from monitor.evaluation.on_demand import ask_model
 from monitor.runtime.context import Monitor
 from monitor.store import counters, queues, signals, turns, work
 from monitor.store.signals import RephraseDecision
+from monitor.store.turn_locks import lock_turns
 
 INSTRUCTIONS = """A user wrote first_message to an assistant, got the answer, and then wrote second_message.
 Is second_message a rephrase: does it ask again for what first_message asked, in the same or in other words?
@@ -28,7 +29,8 @@ def ask_model_about_rephrases(monitor: Monitor, leases: list[work.Lease]) -> Non
         {"first_message": a.turn.input, "answer": a.turn.output, "second_message": b.turn.input} for a, b in pairs
     ]
     replies = ask_model(monitor, "signals", INSTRUCTIONS, materials, SCHEMA, model or "")
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side() as db:
+        lock_turns(db, readable, to="refer")
         held, now, current = work.finish(db, leases), monitor.now(), turns.summaries(db, readable)
         given = {
             a.head.pk: RephraseDecision(a.head.revision, b.head.pk, b.head.revision, reply["rephrase"])

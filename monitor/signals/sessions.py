@@ -15,6 +15,7 @@ from monitor.signals.session_window import SessionWindow, read_windows
 from monitor.store import Connection, outcomes, queues, signals, turns, verdicts, work
 from monitor.store.queues import REPHRASE_LLM
 from monitor.store.signals import RephraseDecision
+from monitor.store.turn_locks import lock_turns
 from monitor.store.turns import TurnSummary
 
 
@@ -62,7 +63,7 @@ def read_sessions(monitor: Monitor, leases: list[work.Lease]) -> None:
         readings[window.key].outcomes |= outcomes_of(window, settings.reader, latencies)
         _read_turns(readings[window.key], window, exchanges, decisions, failed, settings, now)
 
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side() as db:
         held, now = work.finish(db, leases), monitor.now()
         readings = {key: reading for key, reading in readings.items() if key in held}
         flagged = _save(db, readings, before, heads, now)
@@ -149,6 +150,7 @@ def _save(
     """Write what differs, and return the turns whose signals did."""
     new_signals = {pk: x for r in readings.values() for pk, x in r.signals.items() if x != before.signals[pk]}
     new_outcomes = {pk: x for r in readings.values() for pk, x in r.outcomes.items() if x != before.outcomes[pk]}
+    lock_turns(db, new_signals.keys() | new_outcomes.keys(), to="annotate")
     current = turns.summaries(db, new_signals.keys() | new_outcomes.keys())
     current = {pk: head for pk, head in current.items() if head.revision == read[pk].revision and not head.expired}
     signals.replace(db, {pk: found for pk, found in new_signals.items() if pk in current})

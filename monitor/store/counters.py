@@ -3,15 +3,22 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import BigInteger, Column, Connection, Table, Text, delete, select, tuple_
 
+from monitor.store import at_commit, locks
 from monitor.store.sql import Key, insert, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
 PROBLEM = "problem."
 REMOVED = "removed."
 """Prefixes the sum of a counter's decreases, so that a total which never falls can be given to Prometheus."""
+SLOT = "slot."
+"""Transactions that count at the same moment each add to rows of their own, such as `slot.2.spans`. `read` sums them.
+
+A problem has one row, whose lock also guards its causes.
+"""
 CAUSES_KEPT = 5
 # Both are part of a key, and PostgreSQL indexes at most about 2,700 bytes.
 MAX_DETAIL_BYTES, MAX_SENDER_BYTES = 2000, 200
@@ -58,6 +65,15 @@ class ProblemCause:
     last_time: int
 
 
+@dataclass(frozen=True, slots=True)
+class _Increase:
+    name: str
+    amount: int
+    time: int
+    detail: str | None
+    sender: str | None
+
+
 def add(
     db: Connection,
     amounts: Mapping[str, int],
@@ -66,29 +82,33 @@ def add(
     *,
     sender: str | None = None,
 ) -> None:
-    """Increase counters by name. Call it last in a transaction, since every writer wants these rows.
+    """Increase counters by name.
 
     The status lists a name such as `problem.refused_requests` among its problems, and its detail among that
     problem's causes. `sender` says who sent the input that caused the problems.
     """
-    details = details or {}
     removed = {REMOVED + name: -amount for name, amount in amounts.items() if amount < 0}
-    increases = {name: amount for name, amount in sorted({**amounts, **removed}.items()) if amount}
-    if not increases:
-        return
+    named = {**amounts, **removed}.items()
+    if increases := [_Increase(name, n, now, (details or {}).get(name), sender) for name, n in named if n]:
+        at_commit.write(db, (at_commit.COUNTERS, ""), _save, increases)
+
+
+def _save(db: Connection, calls: list[list[_Increase]]) -> None:
+    slot = locks.take_free_shard(db, locks.Lock.COUNTER_SLOT)
+    increases = [increase for call in calls for increase in call]
+    rows: dict[str, dict[str, Any]] = {}
+    for own in increases:
+        name = own.name if not slot or own.name.startswith(PROBLEM) else f"{SLOT}{slot}.{own.name}"
+        total = own.amount + rows.get(name, {}).get("total", 0)
+        rows[name] = {"name": name, "total": total, "last_time": own.time, "last_detail": own.detail}
     statement = insert(db, counters)
     new = statement.excluded
     changes = {"total": counters.c.total + new.total, "last_time": new.last_time, "last_detail": new.last_detail}
-    db.execute(
-        statement.on_conflict_do_update(index_elements=["name"], set_=changes),
-        [
-            {"name": name, "total": n, "last_time": now, "last_detail": details.get(name)}
-            for name, n in increases.items()
-        ],
-    )
-    for name, amount in increases.items():
-        if name.startswith(PROBLEM) and details.get(name):
-            _add_cause(db, name.removeprefix(PROBLEM), ProblemCause(details[name], sender, amount, now))
+    statement = statement.on_conflict_do_update(index_elements=["name"], set_=changes)
+    db.execute(statement, [rows[name] for name in sorted(rows)])
+    for own in increases:
+        if own.name.startswith(PROBLEM) and own.detail:
+            _add_cause(db, own.name.removeprefix(PROBLEM), ProblemCause(own.detail, own.sender, own.amount, own.time))
 
 
 def add_problem(
@@ -100,7 +120,11 @@ def add_problem(
 
 def read(db: Connection) -> dict[str, Counter]:
     """Return every counter by name."""
-    return {name: Counter(*rest) for name, *rest in db.execute(select(counters).order_by(counters.c.name))}
+    found: dict[str, Counter] = {}
+    for row, total, last_time, last_detail in db.execute(select(counters).order_by(counters.c.last_time)):
+        name = row.split(".", 2)[2] if row.startswith(SLOT) else row
+        found[name] = Counter(total + (found[name].total if name in found else 0), last_time, last_detail)
+    return dict(sorted(found.items()))
 
 
 def read_causes(db: Connection) -> dict[str, list[ProblemCause]]:

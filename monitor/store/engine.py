@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
 
 from monitor.config import Config
 from monitor.core.errors import InputError, UnavailableError
+from monitor.store import at_commit, locks
 
 __all__ = ["Connection", "Store"]
 
@@ -29,7 +30,7 @@ SQLITE_PRAGMAS = (
     "journal_size_limit = 16000000",
 )
 # PostgreSQL's error codes (SQLSTATE), whole or by their two-character class.
-READ_ONLY, DAMAGED, PAST_A_LIMIT = "25006", ("XX001", "XX002"), "54"
+READ_ONLY, DAMAGED, PAST_A_LIMIT, DEADLOCK = "25006", ("XX001", "XX002"), "54", "40P01"
 # The driver calls these programming errors, but they come from the database's state: no privilege, no table, no schema.
 MISCONFIGURED = ("42501", "42P01", "3F000")
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.DatabaseError)
@@ -37,6 +38,10 @@ OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.Data
 
 class DamagedStoreError(UnavailableError):
     """The database's files are corrupt. Waiting will not help."""
+
+
+class WriteConflictError(UnavailableError):
+    """Another transaction got in the way of this one, which was rolled back. It can be tried again at once."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +58,18 @@ class _TransactionKind:
 
 READ = _TransactionKind("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
 JOB = _TransactionKind("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({JOBS_LOCK})", longest_idle=120)
+SIDE_BY_SIDE = _TransactionKind(
+    "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock_shared({JOBS_LOCK})", longest_idle=120
+)
+UNLOCKED = _TransactionKind("BEGIN IMMEDIATE", "", longest_idle=120)
 # A sender must get its 503 before it gives up.
 INTAKE = _TransactionKind("BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock_shared({INTAKE_LOCK})", 8, 6, 120)
-# A migration or a restore takes as long as the store is large.
+# A restore takes as long as the store is large.
 ALONE = _TransactionKind(
     "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({JOBS_LOCK}), pg_advisory_xact_lock({INTAKE_LOCK})", math.inf
 )
+# Processes that start during an upgrade wait for its end.
+UPGRADE = replace(ALONE, longest_lock_wait=7 * 24 * 3600)
 
 
 class Store:
@@ -132,8 +143,24 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """Begin a job's transaction. Jobs compute side by side and write in turn, so keep it short."""
+        """Begin a transaction beside which no job writes. It holds up every worker, so keep it short and rare."""
         with self._writing(JOB) as db:
+            yield db
+
+    @contextmanager
+    def write_side_by_side(self, *wanted: locks.Lock) -> Iterator[Connection]:
+        """Begin a job's transaction that, on PostgreSQL, runs beside others of its kind but never beside `write`.
+
+        It may write only what its leases and its locks cover. `store.locks` gives the order in which to take those.
+        """
+        with self._writing(SIDE_BY_SIDE) as db, at_commit.collecting(db):
+            locks.take(db, *wanted)
+            yield db
+
+    @contextmanager
+    def write_unlocked(self) -> Iterator[Connection]:
+        """Begin a transaction that takes no lock on PostgreSQL: for claiming or renewing leases, or for one row."""
+        with self._writing(UNLOCKED) as db:
             yield db
 
     @contextmanager
@@ -143,16 +170,16 @@ class Store:
         Every database error becomes UnavailableError, so that the sender keeps its data and tries again.
         """
         try:
-            with self._writing(INTAKE) as db:
+            with self._writing(INTAKE) as db, at_commit.collecting(db):
                 yield db
         except exc.DBAPIError as error:
             # The error's message may quote the data.
             raise UnavailableError(f"the database refused a write with {type(error.orig).__name__}") from None
 
     @contextmanager
-    def write_alone(self) -> Iterator[Connection]:
-        """Begin a transaction beside which nothing else writes."""
-        with self._writing(ALONE) as db:
+    def write_alone(self, *, to_upgrade: bool = False) -> Iterator[Connection]:
+        """Begin a transaction beside which no job or receiver writes."""
+        with self._writing(UPGRADE if to_upgrade else ALONE) as db:
             yield db
 
     def explain(self, error: BaseException) -> UnavailableError:
@@ -201,6 +228,8 @@ class Store:
             raise UnavailableError("the database is busy") from error
         except exc.DBAPIError as error:
             sqlstate = getattr(error.orig, "sqlstate", None) or ""
+            if sqlstate == DEADLOCK:
+                raise WriteConflictError("the database is busy: two writes waited for each other") from error
             is_outage = type(error) in OUTAGES and not sqlstate.startswith(PAST_A_LIMIT)
             if not is_outage and sqlstate not in MISCONFIGURED:
                 raise
@@ -232,7 +261,7 @@ class Store:
             kind.on_postgres,
             *([set_search_path(self.search_path)] if self.search_path else []),
         ]
-        db.exec_driver_sql("; ".join(statements), execution_options={"no_parameters": True})
+        db.exec_driver_sql("; ".join(filter(None, statements)), execution_options={"no_parameters": True})
 
 
 def _engine(url: URL, **options: Any) -> Engine:

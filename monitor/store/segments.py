@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import BigInteger, Column, Connection, Table, UniqueConstraint, select, update
+from sqlalchemy import BigInteger, Column, Connection, Table, UniqueConstraint, bindparam, case, select, update
 
 from judges import Turn
 from monitor.core.clock import DAY, HOUR
 from monitor.core.dimensions import DEPLOYED, dimension_values
 from monitor.core.projects import ALL_PROJECTS, Projects
+from monitor.store import at_commit, locks
 from monitor.store.sql import Key, Serial, in_projects, metadata
 from monitor.store.text_policy import NO_CUSTOMER_TEXT
 
@@ -90,13 +91,22 @@ class SegmentResolver:
         self._db, self._metadata_keys = db, metadata_keys
         self._pks: dict[tuple[str, str, str], dict[str, int]] = {}
         self._seen: dict[int, tuple[int, int]] = {}
-        for segment in read(db, ALL_PROJECTS).values():
-            group = self._pks.setdefault((segment.project, segment.environment, segment.dimension), {})
-            group[segment.value] = segment.pk
-            self._seen[segment.pk] = (segment.first_time, segment.last_time)
-        self._stored = dict(self._seen)
+        self._stored: dict[int, tuple[int, int]] = {}
+        self._may_create = False
+        self._load()
         self.overflow: Counter[str] = Counter()
         """How many values of each dimension were counted as `other`."""
+
+    def _load(self) -> None:
+        for segment in read(self._db, ALL_PROJECTS).values():
+            group = self._pks.setdefault((segment.project, segment.environment, segment.dimension), {})
+            group[segment.value] = segment.pk
+            self._stored[segment.pk] = (segment.first_time, segment.last_time)
+            self._widen(segment.pk, segment.first_time, segment.last_time)
+
+    def _widen(self, pk: int, first: int, last: int) -> None:
+        earliest, latest = self._seen.get(pk, (first, last))
+        self._seen[pk] = (min(first, earliest), max(last, latest))
 
     def place(self, turn: Turn, time: int) -> tuple[int, ...]:
         """Return the pks of a turn's segments, its stream first, creating those that are new."""
@@ -106,15 +116,21 @@ class SegmentResolver:
 
     def _find(self, group: tuple[str, str, str], value: str, time: int) -> int:
         pks = self._pks.setdefault(group, {})
-        if value not in pks and not self._has_room(pks, value_limit(group[2]), time):
+        is_over = value not in pks and not self._has_room(pks, value_limit(group[2]), time)
+        if (OTHER if is_over else value) not in pks and not self._may_create:
+            # Another transaction may be creating this segment, or taking the last room.
+            locks.take(self._db, locks.Lock.SEGMENTS)
+            self._may_create = True
+            self._load()
+            return self._find(group, value, time)
+        if is_over:
             self.overflow[group[2]] += 1
             value = OTHER
         if value not in pks:
             names = dict(zip(("project", "environment", "dimension"), group, strict=True))
             new = segments.insert().values(**names, value=value, first_time=time, last_time=time)
             pks[value] = self._db.execute(new.returning(segments.c.pk)).scalar_one()
-        first, last = self._seen.get(pks[value], (time, time))
-        self._seen[pks[value]] = (min(first, time), max(last, time))
+        self._widen(pks[value], time, time)
         return pks[value]
 
     def _has_room(self, pks: Mapping[str, int], limit: int, time: int) -> bool:
@@ -133,6 +149,17 @@ class SegmentResolver:
 
     def save(self) -> None:
         """Store the first and last times that changed."""
-        for pk, (first, last) in self._seen.items():
-            if self._stored.get(pk) != (first, last):
-                self._db.execute(update(segments).where(segments.c.pk == pk).values(first_time=first, last_time=last))
+        if changed := [(pk, *times) for pk, times in self._seen.items() if self._stored.get(pk) != times]:
+            at_commit.write(self._db, (at_commit.SEGMENTS, ""), _save_times, changed)
+
+
+def _save_times(db: Connection, calls: list[list[tuple[int, int, int]]]) -> None:
+    """Widen segments' first and last times, which other transactions may have widened meanwhile."""
+    c, first, last = segments.c, bindparam("first", type_=BigInteger), bindparam("last", type_=BigInteger)
+    statement = update(segments).where(c.pk == bindparam("segment"))
+    statement = statement.values(
+        first_time=case((first < c.first_time, first), else_=c.first_time),
+        last_time=case((last > c.last_time, last), else_=c.last_time),
+    )
+    rows = sorted(row for call in calls for row in call)
+    db.execute(statement, [dict(zip(("segment", "first", "last"), row, strict=True)) for row in rows])

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Dialect,
     Integer,
     MetaData,
+    Select,
     Table,
     TableValuedAlias,
     Text,
@@ -119,6 +120,13 @@ def pairs_among(
         return tuple_(first, second).in_(select(*map(func.unnest, arrays)))
     pair = _json_rows(pairs).c.value
     return tuple_(first, second).in_(select(*(cast(func.json_extract(pair, f"$[{i}]"), Integer) for i in (0, 1))))
+
+
+def rows_from_arrays(columns: Iterable[ColumnElement[Any]], rows: Sequence[tuple[Any, ...]]) -> Select[Any]:
+    """Return a PostgreSQL query that gives these rows in order, so that one statement can insert them all."""
+    types = (Text() if column.type.python_type is str else column.type for column in columns)
+    arrays = zip(zip(*rows, strict=True), types, strict=True)
+    return select(*(func.unnest(literal(list(values), postgresql.ARRAY(type_))) for values, type_ in arrays))
 
 
 def _array(values: Iterable[Any], like: ColumnElement[Any]) -> ColumnElement[Any]:

@@ -6,11 +6,13 @@ transaction that writes the job's result. Nothing follows an increasing id, so a
 A batch that fails twice is split, again and again, until the row at fault is alone. After a few more tries that row
 is set aside until a person asks for a retry. A process may die in a batch, so each claim records beforehand what
 should happen if the batch never comes back.
+
+Receivers and side-by-side jobs change the queues only as they commit: see `at_commit`.
 """
 
 import math
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,9 +25,11 @@ from sqlalchemy import (
     Connection,
     Index,
     Integer,
+    Select,
     Table,
     case,
     delete,
+    false,
     func,
     literal,
     select,
@@ -33,7 +37,9 @@ from sqlalchemy import (
 )
 
 from monitor.core.clock import FOREVER, MINUTE, SECOND
-from monitor.store.sql import Key, chunks, insert, insert_missing, metadata
+from monitor.store import at_commit
+from monitor.store.engine import WriteConflictError
+from monitor.store.sql import Key, among, insert, insert_missing, is_postgres, metadata, rows_from_arrays
 from monitor.store.text_policy import BUILT_IN
 
 WorkKey = tuple[Any, ...]
@@ -42,7 +48,10 @@ SPLIT_INTO = 4
 MAX_TRIES_ALONE = 4
 SET_ASIDE = FOREVER
 """The `leased_until` of a row that is set aside."""
+QUEUES_BY_TURN = ("settle", "signals", "sample", "judge", "group_failures", "langfuse_scores", "evaluation_events")
+"""Few transactions want the same row of these, and they take longest to write."""
 NO_FAILURES = {"batch_limit": None, "tries_alone": 0}
+_QUEUED = ("stage", "key", "due", "since", "changed")
 
 work = Table(
     "work",
@@ -79,6 +88,34 @@ class Lease:
     due: int = AT_ONCE
 
 
+@dataclass(frozen=True, slots=True)
+class _Change:
+    """A write to some rows of one queue. It locks them in the order of their keys."""
+
+    stage: str
+    keys: Sequence[str]
+    apply: Callable[[], object]
+
+
+def _change(db: Connection, stage: str, keys: Sequence[str], apply: Callable[[], object]) -> None:
+    place = at_commit.QUEUES_BY_TURN if stage in QUEUES_BY_TURN else at_commit.QUEUES_BY_STREAM
+    at_commit.write(db, (place, stage), _apply_changes, _Change(stage, keys, apply))
+
+
+def _apply_changes(db: Connection, changes: list[_Change]) -> None:
+    stage, created = changes[0].stage, set[str]()
+    if len(changes) > 1 and is_postgres(db):
+        # Each change keeps to the order, but not all together. So lock all rows first, creating those that are missing.
+        rows = [(stage, key, FOREVER, FOREVER, False) for key in sorted({key for c in changes for key in c.keys})]
+        statement = insert(db, work).from_select(_QUEUED, rows_from_arrays(work.c[_QUEUED], rows))
+        statement = statement.on_conflict_do_update(index_elements=_QUEUED[:2], set_={"due": 0}, where=false())
+        created.update(db.scalars(statement.returning(work.c.key)))
+    for change in changes:
+        change.apply()
+    if created:
+        db.execute(delete(work).where(work.c.stage == stage, among(db, work.c.key, created), ~work.c.changed))
+
+
 def _encode_key(key: WorkKey) -> str:
     return orjson.dumps(key).decode()
 
@@ -108,11 +145,16 @@ def _upsert(db: Connection, stage: str, rows: Sequence[tuple[WorkKey, int, int]]
         "since": _least(work.c.since, new.since),
         "changed": new.changed,
     }
-    encoded = sorted((_encode_key(key), due, since) for key, due, since in rows)
-    db.execute(
-        statement.on_conflict_do_update(index_elements=["stage", "key"], set_=changes),
-        [{"stage": stage, "key": key, "due": due, "since": since, "changed": True} for key, due, since in encoded],
-    )
+    statement = statement.on_conflict_do_update(index_elements=_QUEUED[:2], set_=changes)
+    encoded = sorted((stage, _encode_key(key), due, since, True) for key, due, since in rows)
+
+    def apply() -> None:
+        if is_postgres(db):
+            db.execute(statement.from_select(_QUEUED, rows_from_arrays(work.c[_QUEUED], encoded)))
+        else:
+            db.execute(statement, [dict(zip(_QUEUED, row, strict=True)) for row in encoded])
+
+    _change(db, stage, [row[1] for row in encoded], apply)
 
 
 def add_if_absent(db: Connection, stage: str, key: WorkKey, due: int) -> None:
@@ -155,7 +197,7 @@ def claim(db: Connection, stage: str, *, now: int, due_by: int, until: int, limi
     keys = [row.key for row in free if not isolate or row.batch_limit == batch_limit][:batch_limit]
     rows = db.execute(
         update(work)
-        .where(work.c.stage == stage, work.c.key.in_(keys))
+        .where(work.c.stage == stage, among(db, work.c.key, keys))
         .values(
             lease=token,
             leased_until=until,
@@ -172,34 +214,53 @@ def claim(db: Connection, stage: str, *, now: int, due_by: int, until: int, limi
     return [Lease(stage, tuple(orjson.loads(key)), token, *rest) for key, *rest in sorted(rows)]
 
 
-def _held(leases: Sequence[Lease]) -> list[ColumnElement[bool]]:
-    keys = [_encode_key(lease.key) for lease in leases]
-    return [work.c.stage == leases[0].stage, work.c.key.in_(keys), work.c.lease == leases[0].token]
+def _keys_of(leases: Sequence[Lease]) -> list[str]:
+    return [_encode_key(lease.key) for lease in leases]
 
 
-def _lock(db: Connection, leases: Sequence[Lease]) -> list[WorkKey]:
-    keys = db.scalars(select(work.c.key).where(*_held(leases)).order_by(work.c.key).with_for_update())
-    return [tuple(orjson.loads(key)) for key in keys]
+def _held(db: Connection, leases: Sequence[Lease]) -> list[ColumnElement[bool]]:
+    return [work.c.stage == leases[0].stage, among(db, work.c.key, _keys_of(leases)), work.c.lease == leases[0].token]
+
+
+def _in_order(*wanted: ColumnElement[bool]) -> Select[Any]:
+    return select(work.c.key).where(*wanted).order_by(work.c.key)
 
 
 def finish(db: Connection, leases: Sequence[Lease]) -> set[WorkKey]:
     """End leases from one claim, and return the keys still held: only their results may be written.
 
-    A row that was queued again meanwhile stays, so its stage will run once more.
+    A row that was queued again meanwhile stays, so its stage will run once more. A side-by-side transaction locks the
+    rows only as it commits, and raises WriteConflictError then if it has lost one of them.
     """
     if not leases:
         return set()
-    held = set(_lock(db, leases))
-    db.execute(delete(work).where(*_held(leases), ~work.c.changed))
-    released = {"lease": 0, "leased_until": 0, "leased_since": FOREVER, "attempts": 0}
-    db.execute(update(work).where(*_held(leases)).values(**released, **NO_FAILURES))
-    return held
+    own, may_lose = _held(db, leases), at_commit.is_collecting(db) and is_postgres(db)
+    held = db.scalars(_in_order(*own) if may_lose else _in_order(*own).with_for_update()).all()
+
+    def release() -> None:
+        if may_lose and db.scalars(_in_order(*own).with_for_update()).all() != held:
+            raise WriteConflictError("another process took over the batch")
+        if db.execute(delete(work).where(*own, ~work.c.changed)).rowcount < len(held):
+            released = {"lease": 0, "leased_until": 0, "leased_since": FOREVER, "attempts": 0}
+            db.execute(update(work).where(*own).values(**released, **NO_FAILURES))
+
+    if held:
+        _change(db, leases[0].stage, held, release)
+    return {tuple(orjson.loads(key)) for key in held}
+
+
+def _update_held(db: Connection, leases: Sequence[Lease], values: Mapping[str, Any], *, wait: bool = True) -> None:
+    def apply() -> None:
+        keys = db.scalars(_in_order(*_held(db, leases)).with_for_update(skip_locked=not wait)).all()
+        db.execute(update(work).where(work.c.stage == leases[0].stage, among(db, work.c.key, keys)).values(values))
+
+    if leases:
+        _change(db, leases[0].stage, _keys_of(leases), apply)
 
 
 def extend(db: Connection, leases: Sequence[Lease], until: int) -> None:
-    """Renew those of one claim's leases that are still held."""
-    if leases and _lock(db, leases):
-        db.execute(update(work).where(*_held(leases)).values(leased_until=until))
+    """Renew those of one claim's leases that are still held. A row that is being written waits for the next renewal."""
+    _update_held(db, leases, {"leased_until": until}, wait=False)
 
 
 def next_try(lease: Lease, now: int) -> int:
@@ -209,15 +270,13 @@ def next_try(lease: Lease, now: int) -> int:
 
 def retry(db: Connection, leases: Sequence[Lease], at: int) -> None:
     """Give leases from one claim back unfinished, through no fault of the rows. Nobody takes them before `at`."""
-    if leases and _lock(db, leases):
-        db.execute(update(work).where(*_held(leases)).values(lease=0, leased_until=at, **NO_FAILURES))
+    _update_held(db, leases, {"lease": 0, "leased_until": at, **NO_FAILURES})
 
 
 def fail(db: Connection, leases: Sequence[Lease], at: int) -> None:
     """Give back the leases of a batch that failed, to be tried again from `at`, or set aside after too many tries."""
-    if leases and _lock(db, leases):
-        until = case((work.c.tries_alone >= MAX_TRIES_ALONE, SET_ASIDE), else_=literal(at, BigInteger))
-        db.execute(update(work).where(*_held(leases)).values(lease=0, leased_until=until))
+    until = case((work.c.tries_alone >= MAX_TRIES_ALONE, SET_ASIDE), else_=literal(at, BigInteger))
+    _update_held(db, leases, {"lease": 0, "leased_until": until})
 
 
 def count_set_aside(db: Connection, stage: str) -> int:
@@ -239,7 +298,8 @@ def retry_set_aside(db: Connection, stage: str) -> int:
 
 def move(db: Connection, source: str, target: str, now: int, limit: int) -> int:
     """Move up to `limit` rows from one queue to another, due now, and return how many were moved."""
-    keys = [tuple(orjson.loads(k)) for k in db.scalars(select(work.c.key).where(work.c.stage == source).limit(limit))]
+    free = select(work.c.key).where(work.c.stage == source).limit(limit).with_for_update(skip_locked=True)
+    keys = [tuple(orjson.loads(key)) for key in db.scalars(free)]
     remove(db, source, keys)
     add(db, target, keys, now)
     return len(keys)
@@ -265,8 +325,10 @@ def oldest_due(db: Connection, stage: str, now: int) -> int | None:
 
 def remove(db: Connection, stage: str, keys: Iterable[WorkKey]) -> None:
     """Take keys off a queue, even if they are leased."""
-    for chunk in chunks(map(_encode_key, keys)):
-        db.execute(delete(work).where(work.c.stage == stage, work.c.key.in_(chunk)))
+    if encoded := list(map(_encode_key, keys)):
+        locked = _in_order(work.c.stage == stage, among(db, work.c.key, encoded)).with_for_update().correlate(None)
+        statement = delete(work).where(work.c.stage == stage, work.c.key.in_(locked))
+        _change(db, stage, encoded, lambda: db.execute(statement))
 
 
 def count_due(db: Connection, stage: str, due_by: int) -> int:

@@ -11,7 +11,20 @@ from judges import Turn, Verdict
 from monitor.core.clock import micros
 from monitor.core.part import Part
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, counters, derived_traces, queues, search, segments, traces, turns, verdicts, work
+from monitor.store import (
+    Connection,
+    counters,
+    derived_traces,
+    locks,
+    queues,
+    search,
+    segments,
+    traces,
+    turns,
+    verdicts,
+    work,
+)
+from monitor.store.turn_locks import lock_turns
 from monitor.store.turns import TurnSummary
 from monitor.store.verdicts import StoredVerdict
 from monitor.turns.assembly.assemble import NoTurn, assemble
@@ -78,11 +91,12 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
     finished = {pk: _with_segments(turn, ruled.get(pk), prompts.get(pk)) for pk, turn in assembly.turns.items()}
     settled = [Settled(loaded[pk], turn, evaluator.check(turn)) for pk, turn in finished.items()]
 
-    with monitor.store.write() as db:
+    restart_baselines_once(monitor.store, monitor.now())
+    with monitor.store.write_side_by_side() as db:
+        lock_turns(db, loaded, to="replace")
         now, revisions = monitor.now(), traces.revisions(db, [pk for (pk,) in work.finish(db, leases)])
         current = {pk for pk, trace in loaded.items() if revisions.get(pk) == trace.revision}
         counts = Counter(name for pk, name in assembly.counters.items() if pk in current)
-        restart_baselines_once(db, now)
         _derive_traces(db, assembly, [loaded[pk] for pk in sorted(current)])
         finished = limit_environments(db, finished, config.max_environments, now)
         current -= in_expired_periods(db, {pk: turn for pk, turn in finished.items() if pk in current}, now)
@@ -90,8 +104,15 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         settled = [replace(item, turn=placed[item.trace.pk]) for item in settled if item.trace.pk in current]
         heads, earlier = _store(db, settled, assembly.no_turns & current, monitor.config.segments.metadata, now)
         stored = {head.pk for head in heads}
-        work.add(db, queues.SETTLE, {(pk,) for pk in tags.save(db, stored) + fingerprints.save(db, stored)}, now)
         evaluator.enqueue(db, heads, earlier)
+
+        # From here on it sees the turns of these sessions that other workers have stored meanwhile, or they see these.
+        locks.take_sessions(db, (head.session_id for head in heads))
+        outdated = tags.save(db, stored) + fingerprints.save(db, stored)
+        if monitor.config.alerts.topics and monitor.store.is_postgres:
+            again = with_topics(db, {pk: finished[pk] for pk in stored}, stored - earlier.keys())
+            outdated += [pk for pk in stored if again[pk].topic != placed[pk].topic]
+        work.add(db, queues.SETTLE, {(pk,) for pk in outdated}, now)
         queue_waiting_feedback(db, heads, now)
         counts["turns"] = len(heads) - len(earlier)
         if counts[NoTurn.NO_CONVERSATION] and not heads and "turns" not in counters.read(db):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from judges import Turn
 from monitor.core.clock import micros
 from monitor.core.projects import Projects
-from monitor.store import Connection, counters, segments
+from monitor.store import Connection, counters, locks, segments
 from monitor.store.segments import ACTIVE_FOR, OTHER
 
 
@@ -15,6 +15,18 @@ def limit_environments(db: Connection, turns: Mapping[int, Turn], limit: int, no
 
     An environment that has turns already keeps its name, so a store that is past the limit goes on as it was.
     """
+    limited, renamed, admits_new = _limited(db, turns, limit, now)
+    if admits_new:
+        # Another transaction may be taking the last room.
+        locks.take(db, locks.Lock.SEGMENTS)
+        limited, renamed, _ = _limited(db, turns, limit, now)
+    detail = f"a project has {limit} environments in use (ingest.max_environments); further ones count as '{OTHER}'"
+    counters.add_problem(db, "too_many_environments", detail, now, renamed)
+    return limited
+
+
+def _limited(db: Connection, turns: Mapping[int, Turn], limit: int, now: int) -> tuple[dict[int, Turn], int, bool]:
+    """Return the turns, how many of them were renamed, and whether any environment is new."""
     streams = segments.streams(db, Projects.named(*{turn.project for turn in turns.values()}))
     known = {(stream.project, stream.environment) for stream in streams}
     # By the turns' own time, so that a year of preview environments can be imported.
@@ -30,6 +42,4 @@ def limit_environments(db: Connection, turns: Mapping[int, Turn], limit: int, no
         else:
             limited[pk] = turn.model_copy(update={"environment": OTHER})
             renamed += 1
-    detail = f"a project has {limit} environments in use (ingest.max_environments); further ones count as '{OTHER}'"
-    counters.add_problem(db, "too_many_environments", detail, now, renamed)
-    return limited
+    return limited, renamed, len(known) > len(streams)

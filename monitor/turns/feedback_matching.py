@@ -7,7 +7,7 @@ from monitor.core.part import DEFAULT_PROJECT
 from monitor.core.projects import ALL_PROJECTS
 from monitor.ingest.tombstones import tombstone
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, counters, feedback, feedback_matching, people, queues, segments, work
+from monitor.store import Connection, counters, feedback, feedback_matching, locks, people, queues, segments, work
 from monitor.store.feedback import Subject
 from monitor.store.turns import TurnSummary
 
@@ -23,7 +23,8 @@ OTHER_PROJECT = "its id is in another project than the one that it or its creden
 
 def match_feedback(monitor: Monitor, leases: list[work.Lease]) -> None:
     """Look for the turn or session of each leased subject. A lease's `since` is when its feedback arrived."""
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side() as db:
+        locks.take_sessions(db, (lease.key[2] for lease in leases if lease.key[1] == "session"))
         now, held = monitor.now(), work.finish(db, leases)
         arrivals: dict[Subject, int] = {lease.key: lease.since for lease in leases if lease.key in held}
         projects = feedback_matching.projects_having(db, arrivals)

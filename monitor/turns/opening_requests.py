@@ -15,12 +15,12 @@ TURNS_READ = 3
 class SessionStarts:
     """The first turns of some turns' sessions, where their own history does not tell how those began.
 
-    The turns need not be stored yet.
+    The turns need not be stored yet. Those whose pks are in `just_stored` count as if they were not.
     """
 
-    def __init__(self, db: Connection, given: Mapping[int, Turn]) -> None:
+    def __init__(self, db: Connection, given: Mapping[int, Turn], just_stored: Collection[int] = ()) -> None:
         sessions = {(t.project, t.session_id) for t in given.values() if t.session_id and not _history(t)}
-        first = session_starts.first_turns(db, sessions, TURNS_READ)
+        first = session_starts.first_turns(db, sessions, TURNS_READ, without=just_stored)
         stored = turns.load(db, [head.pk for head in first if head.pk not in given and not head.expired], brief=True)
         known = {head.pk for head in first}
         self._new = [turn for pk, turn in given.items() if pk not in known]

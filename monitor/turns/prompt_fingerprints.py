@@ -7,7 +7,7 @@ from functools import lru_cache
 from hashlib import blake2b
 
 from judges import Turn
-from monitor.store import Connection, prompts
+from monitor.store import Connection, locks, prompts
 
 # A prompt that holds retrieved text or a customer's details is seldom seen in this many sessions.
 STABLE_FROM_SESSIONS = 3
@@ -67,6 +67,7 @@ class Fingerprints:
         self._found = {pk: found for pk, found in self._found.items() if pk in stored and found not in self._known}
         if not self._found:
             return []
+        locks.take(db, locks.Lock.PROMPTS)
         prompts.add_sightings(db, {pk: found for pk, found in self._found.items() if found not in self._stable})
         # Another process may have settled more turns since `read`.
         recurring = self._recurring(db) | prompts.stable(db, set(self._found.values())) | (self._stable - self._known)

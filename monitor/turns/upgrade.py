@@ -1,6 +1,6 @@
 """Keeps an upgrade from paging anybody because traces are read more thoroughly after it."""
 
-from monitor.store import Connection, state, verdicts
+from monitor.store import Store, state, verdicts
 from monitor.store.baseline_restarts import restart_baselines
 
 # Set by the migration, in a store that already had turns.
@@ -13,10 +13,14 @@ SIGNALS = ("error", "abandonment")
 AMOUNTS = ("cost",)
 
 
-def restart_baselines_once(db: Connection, now: int) -> None:
+def restart_baselines_once(store: Store, now: int) -> None:
     """Record the upgrade as a change, and relearn the affected baselines, before the first new turn is counted."""
-    if (until := state.get(db, MARK)) is not None:
-        # The configuration may have given a check another name.
-        judges = {s.judge for s in verdicts.all_series(db).values() if s.definition.get("check") in CHECKS}
-        restart_baselines(db, CHANGE, min(int(until) + 1, now), judges=judges, signals=SIGNALS, amounts=AMOUNTS)
-        state.put(db, MARK, None)
+    with store.read() as db:
+        if state.get(db, MARK) is None:
+            return
+    with store.write() as db:
+        if (until := state.get(db, MARK)) is not None:
+            # The configuration may have given a check another name.
+            judges = {s.judge for s in verdicts.all_series(db).values() if s.definition.get("check") in CHECKS}
+            restart_baselines(db, CHANGE, min(int(until) + 1, now), judges=judges, signals=SIGNALS, amounts=AMOUNTS)
+            state.put(db, MARK, None)

@@ -22,6 +22,7 @@ from monitor.runtime.context import Monitor
 from monitor.store import Connection, alerts, baseline_restarts, queues, work
 from monitor.store.alerts import Checkpoint
 from monitor.store.compression import compress, decompress
+from monitor.store.locks import Lock
 
 CHECKPOINTS_BEFORE_THE_END = (8000, 4000, 2000, 1000, 300, 30, 0)
 """Most late data is only a little late."""
@@ -55,7 +56,7 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
             stream, name = lease.key
             if measure := measures_of(stream).get(str(name)):
                 folds[lease.key] = measure, _fold(db, reader_of(stream), stream, measure, lease.since, now)
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.ALERTS) as db:
         changed = set()
         for key in sorted(work.finish(db, leases) & folds.keys(), key=str):
             stream, (measure, fold) = key[0], folds[key]

@@ -13,8 +13,10 @@ from monitor.evaluation.sampling.plan import LARGE_SEGMENT, Stratum, floor_of
 from monitor.evaluation.sampling.planner import OwnRate, Planner, is_live
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, queues, sampling, signals, turns, verdicts, work
+from monitor.store.locks import Lock
 from monitor.store.sampling import InclusionProbability, Probabilities
 from monitor.store.spending import Spend
+from monitor.store.turn_locks import lock_turns
 from monitor.store.turns import TurnSummary
 
 PROBE = 30
@@ -26,7 +28,8 @@ def sample(monitor: Monitor, leases: list[work.Lease]) -> None:
     registry, now = register_judges(monitor), monitor.now()
     for configured in registry.model_judges.values():
         configured.judge_and_model[1].cost(0, 0)  # Loads the price list before the writer's lock is taken.
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.SAMPLING) as db:
+        lock_turns(db, [lease.key[0] for lease in leases], to="annotate")
         found = turns.summaries(db, [pk for (pk,) in work.finish(db, leases)])
         heads = {pk: head for pk, head in found.items() if registry.model_judges and not head.expired}
         before, flagged = sampling.inclusion_probabilities(db, heads), flagged_among(db, registry, heads)
@@ -84,7 +87,8 @@ def _plan(
     if planner.is_stale(now) or planner.made_for != version:
         _learn_cost(monitor, db, registry, planner, list(kinds)[:PROBE], anew=planner.made_for != version)
         planner.made_for = version
-        waiting = share_of_batch * sum(work.count_due(db, stage, FOREVER) for stage in (queues.SETTLE, queues.SAMPLE))
+        queued = sum(work.count_due(db, stage, FOREVER) for stage in (queues.SETTLE, queues.SAMPLE))
+        waiting = max(0, share_of_batch * queued - len(kinds))  # The batch itself is queued until it commits.
         if live:
             turn_cost = planner.turn_cost + sum(own.turn_cost for own in planner.own.values())
             promised = work.count_due(db, queues.JUDGE, LATE_RANK - 1) / len(registry.model_judges) * turn_cost

@@ -13,6 +13,8 @@ from monitor.failures.grouping.ledger import read_ledger, save_ledger
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, failure_counts, failures, queues, segments, turns, work
 from monitor.store.failures import UNMATCHED_REQUEST, WAITING, Failure
+from monitor.store.locks import Lock
+from monitor.store.turn_locks import lock_turns
 from monitor.turns.opening_requests import opening_requests
 
 GATHER_FOR_THE_MODEL = 10 * SECOND
@@ -38,7 +40,8 @@ def group_failures(monitor: Monitor, leases: list[work.Lease]) -> None:
         pk: [(_failure(monitor.key, evidence[pk], finding, requests.get(pk, "")), finding) for finding in own]
         for pk, own in findings.items()
     }
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.FAILURES) as db:
+        lock_turns(db, evidence, to="refer")
         heads = turns.summaries(db, [pk for (pk,) in work.finish(db, leases) if pk in evidence])
         by_project: dict[str, dict[int, Found]] = defaultdict(dict)
         for pk, head in heads.items():

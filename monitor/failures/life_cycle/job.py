@@ -16,6 +16,7 @@ from monitor.runtime.generation import is_current
 from monitor.store import Connection, failure_counts, failure_modes, failures, queues, work
 from monitor.store.failure_modes import FailureMode
 from monitor.store.failures import WAITING, SeenFailure
+from monitor.store.locks import Lock
 
 FEWEST_FOR_A_PROOF = 3
 PROOFS_EVERY_RUN, OTHERWISE_EVERY, OR_ON_GROWTH = 3, 10 * MINUTE, 1.1
@@ -49,7 +50,7 @@ def review_modes(announce: Announce, monitor: Monitor, leases: list[work.Lease])
         )
         chance = min(LOOSEST_CHANCE, rules.CHANCE_PER_LOOK * budget)
         changes = {project: _review(db, project, chance, monitor.now()) for project in {x.key[0] for x in leases}}
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.FAILURES, Lock.ALERTS) as db:
         for project in sorted({key[0] for key in work.finish(db, leases)}):
             stored = failure_modes.by_pk(db, [change.before.pk for change in changes[project]])
             # A person who acted meanwhile has also queued another review.

@@ -1,6 +1,6 @@
 """Each stream's topics, as they are stored and as new turns get them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,7 +43,7 @@ def save(db: Connection, project: str, environment: str, learned: LearnedTopics)
     state.put(db, f"topics:{project!r}:{environment!r}", _LEARNED.dump_python(learned, mode="json"))
 
 
-def with_topics(db: Connection, given: Mapping[int, Turn]) -> dict[int, Turn]:
+def with_topics(db: Connection, given: Mapping[int, Turn], just_stored: Collection[int] = ()) -> dict[int, Turn]:
     """Return the turns, with a topic on those that have no tags and whose stream has learned some.
 
     Call it in the transaction that stores them, so that no turn is missed when topics change. Where one opens a
@@ -52,7 +52,7 @@ def with_topics(db: Connection, given: Mapping[int, Turn]) -> dict[int, Turn]:
     bare = {pk: turn for pk, turn in given.items() if not turn.tags and not turn.topic}
     topics = {place: read(db, *place).topics for place in {(t.project, t.environment) for t in bare.values()}}
     bare = {pk: turn for pk, turn in bare.items() if topics[turn.project, turn.environment].names}
-    starts = SessionStarts(db, bare)
+    starts = SessionStarts(db, bare, just_stored)
     found = {pk: topics[turn.project, turn.environment].of(starts.request_of(turn)) for pk, turn in bare.items()}
     for project, session_id, time in starts.opened_late():
         later = turns.of_session(db, project, session_id, time, before=0, limit=MOST_BUILT_AGAIN)
