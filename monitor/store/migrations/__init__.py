@@ -1,6 +1,8 @@
 """Brings a database to this version's schema."""
 
 import logging
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,6 +20,7 @@ ALEMBICS_VERSION_TABLE = "alembic_version"
 """Used in SQLite files and by release 0.1.0. In a shared PostgreSQL database it may be another application's."""
 TELLTALE_TABLES = {"work", "counters", "series", "verdicts"}
 DUPLICATE_TABLE = "42P07"
+UPGRADING = "turnwatch: upgrading the store to this version; if you stop it, the store stays as it was"
 
 
 def upgrade(store: Store) -> None:
@@ -40,8 +43,12 @@ def upgrade(store: Store) -> None:
 def revision(store: Store) -> str | None:
     """Return the last migration that was applied, or None if the database holds no Turnwatch store."""
     with store.read() as db:
-        table = _existing_version_table(db)
-        return db.exec_driver_sql(f"SELECT version_num FROM {table}").scalar() if table else None
+        return _revision_in(db)
+
+
+def _revision_in(db: Connection) -> str | None:
+    table = _existing_version_table(db)
+    return db.exec_driver_sql(f"SELECT version_num FROM {table}").scalar() if table else None
 
 
 def _current_schema(db: Connection) -> str | None:
@@ -73,22 +80,32 @@ def _check_search_path(store: Store) -> None:
 
 
 def _migrate_if_needed(store: Store) -> None:
-    if revision(store) == HEAD:
+    """Apply every missing migration in one transaction, so that a process that is killed leaves the store as it was."""
+    if (found := revision(store)) == HEAD:
         return
-    from alembic import command, config, util
+    from alembic import command, config, script
+
+    from monitor.store.migrations import progress
 
     settings = config.Config()
     settings.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    with store.write_alone() as db:
+    steps = [step.revision for step in script.ScriptDirectory.from_config(settings).walk_revisions()][::-1]
+    if found:
+        _refuse_unknown(found, steps)
+        print(UPGRADING, file=sys.stderr, flush=True)
+    with progress.shown() if found else nullcontext(), store.write_alone(to_upgrade=True) as db:
         schema = _current_schema(db)
         if store.is_postgres and not schema:
             raise InputError("database_url: no schema on the search path exists; make one with CREATE SCHEMA")
         table = _existing_version_table(db) or (VERSION_TABLE if store.is_postgres else ALEMBICS_VERSION_TABLE)
         settings.attributes.update(connection=db, version_table=table, version_table_schema=schema)
+        # Another process may have upgraded it while this one waited.
+        if found := _revision_in(db):
+            _refuse_unknown(found, steps)
+        targets = steps[steps.index(found) + 1 :] if found else [HEAD]
         try:
-            command.upgrade(settings, HEAD)
-        except util.CommandError:
-            raise InputError("a later version of Turnwatch wrote this database; upgrade Turnwatch") from None
+            for target in progress.track(targets, len(targets), "upgrading the store"):
+                command.upgrade(settings, target)
         except exc.ProgrammingError as error:
             if getattr(error.orig, "sqlstate", None) != DUPLICATE_TABLE:
                 raise
@@ -96,3 +113,8 @@ def _migrate_if_needed(store: Store) -> None:
                 f"database_url: {error.orig}, and is not Turnwatch's; "
                 "create a schema for Turnwatch and add ?search_path=NAME to the URL"
             ) from None
+
+
+def _refuse_unknown(found: str, steps: list[str]) -> None:
+    if found not in steps:
+        raise InputError("a later version of Turnwatch wrote this database; upgrade Turnwatch")
