@@ -4,12 +4,14 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
+from ctypes import c_double
 from datetime import UTC, datetime
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from monitor.core.errors import UnavailableError
+from monitor.ingest.receiving.pressure import JobPause
 from monitor.runtime.context import Monitor
 from monitor.runtime.jobs import Job, Stage
 from monitor.runtime.runner import step
@@ -28,10 +30,15 @@ def is_local(job: Job) -> bool:
 
 
 class Scheduler:
-    """Runs jobs in the background. The local stages share one thread, and every other job has its own."""
+    """Runs jobs in the background. The local stages share one thread, and every other job has its own.
 
-    def __init__(self, monitor: Monitor, jobs: Sequence[Job]) -> None:
+    In a server, the local stages pause while the receivers are busy.
+    """
+
+    def __init__(self, monitor: Monitor, jobs: Sequence[Job], receivers_busy_until: c_double | None = None) -> None:
         self._monitor, self._stopping = monitor, monitor.stopping
+        busy_until = c_double() if receivers_busy_until is None else receivers_busy_until
+        self._pause = JobPause(lambda: busy_until.value, monitor.stopping.wait)
         self._logged_outage_at = -float(LOG_OUTAGE_EVERY_SECONDS)
         local = [job for job in jobs if is_local(job)]
         others = [job for job in jobs if not is_local(job) for _ in range(job.threads if isinstance(job, Stage) else 1)]
@@ -64,11 +71,18 @@ class Scheduler:
     def _work(self, jobs: Sequence[Job]) -> None:
         while sum(self._run_time_slice(job) for job in jobs):
             pass
+        if is_local(jobs[0]):
+            self._pause.caught_up()
+
+    def _step(self, job: Job) -> bool:
+        if is_local(job):
+            self._pause.wait()
+        return not self._stopping.is_set() and step(self._monitor, job)
 
     def _run_time_slice(self, job: Job) -> bool:
         worked, deadline = False, time.monotonic() + TIME_SLICE_SECONDS
         try:
-            while time.monotonic() < deadline and not self._stopping.is_set() and step(self._monitor, job):
+            while time.monotonic() < deadline and self._step(job):
                 worked = True
         except UnavailableError as error:
             if time.monotonic() - self._logged_outage_at > LOG_OUTAGE_EVERY_SECONDS:

@@ -16,6 +16,7 @@ from monitor.alerts.self_monitoring import self_check
 from monitor.core.clock import moment
 from monitor.core.errors import InputError, UnavailableError
 from monitor.ingest.receiving.multiprocess import second_core
+from monitor.ingest.receiving.pressure import receiver_load
 from monitor.pipeline import PIPELINE
 from monitor.processes.http_protocol import HttpProtocolWithDeadlines
 from monitor.processes.receivers import consuming_kafka, receiving_grpc
@@ -49,8 +50,9 @@ def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None
         with suppress(UnavailableError):
             generation.report_alive(monitor, "serve")
         has_two_cores = has_second_core()
+        jobs = partial(work, receivers_busy_until=receiver_load(monitor).busy_until)
         # Only one of them calls models, so that `concurrency` holds for the server.
-        roles: list[Role] = [work, partial(work, only_local=True)] if has_two_cores else [work]
+        roles: list[Role] = [jobs, partial(jobs, only_local=True)] if has_two_cores else [jobs]
         sidecars = running.enter_context(closing(WorkerProcesses(monitor, roles, listeners=[listener])))
         if has_two_cores:
             running.enter_context(second_core(monitor, sidecars.close_inherited))

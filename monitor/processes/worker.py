@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from ctypes import c_double
 
 from monitor.ingest.refusals import save_refusals
 from monitor.pipeline import PIPELINE
@@ -27,12 +28,12 @@ def prepare_process() -> None:
     sys.setswitchinterval(0.0005)
 
 
-def work(monitor: Monitor, *, only_local: bool = False) -> None:
+def work(monitor: Monitor, *, only_local: bool = False, receivers_busy_until: c_double | None = None) -> None:
     """Run the jobs until SIGINT, SIGTERM or `monitor.stopping`. `only_local` leaves out chores and calls out."""
     prepare_process()
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: monitor.stopping.set())
-    scheduler = Scheduler(monitor, [job for job in PIPELINE if is_local(job) or not only_local])
+    scheduler = Scheduler(monitor, [job for job in PIPELINE if is_local(job) or not only_local], receivers_busy_until)
     scheduler.start()
     while not monitor.stopping.wait(2):
         save_counts(monitor)

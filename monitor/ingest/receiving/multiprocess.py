@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from monitor.core.errors import UnavailableError
+from monitor.ingest.receiving.pressure import receiver_load
 from monitor.ingest.senders import current_sender, sent_by
 from monitor.runtime.context import Monitor
 
@@ -33,6 +34,11 @@ class _Cores:
 
 def on_a_free_core(monitor: Monitor, store: Callable[..., T], *arguments: Any) -> T:
     """Call `store(monitor, *arguments)` in whichever receiving process is free. It must be safe to repeat."""
+    with receiver_load(monitor).storing():
+        return _on_a_free_core(monitor, store, *arguments)
+
+
+def _on_a_free_core(monitor: Monitor, store: Callable[..., T], *arguments: Any) -> T:
     if (free := monitor.once(_Cores).free) is None:
         return store(monitor, *arguments)
     try:
