@@ -1,4 +1,4 @@
-"""Kills a loaded server at random moments, and compares what it holds with an undisturbed run.
+"""Kills a loaded server at random moments, and compares what it holds with an undisturbed run and a rebuild.
 
 python -m tests.benchmarks.crashes [--kills 20] [--postgres]
 """
@@ -9,10 +9,12 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from monitor.store import Store
 from tests.benchmarks.load import send, traffic
 from tests.support import postgres
 from tests.support.crashes import send_through_crashes
 from tests.support.processes import Cli
+from tests.support.side_by_side import assert_rollups_equal_a_rebuild
 
 
 def main():
@@ -34,6 +36,8 @@ def main():
             status = server.drained()
             assert (status["spans"], status["turns"]) == (spans, turns), status
         assert survivor.items("report", by="tag") == undisturbed.items("report", by="tag")
+        with closing(Store.connect(folders[0] / "data", url)) as store:
+            assert_rollups_equal_a_rebuild(store)
     print(f"seed {seed}: after {options.kills} kills, all {spans} spans are there once, and the reports are equal")
 
 

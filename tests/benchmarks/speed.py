@@ -1,6 +1,7 @@
 """Ingestion speed, size and memory, beside MLflow's.
 
     python -m tests.benchmarks.speed [--mlflow VENV/bin/mlflow] [--postgres] [--data-dir FOLDER]
+        [--first-release FOLDER] [--runs 3]
 
 Each figure is from the first run after a start, with the default settings. On a store that `fill` made, the first
 of all runs also takes the whole history through the detectors.
@@ -14,14 +15,16 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from statistics import median
 
 import httpx
 
-from tests.benchmarks.load import folder_bytes, megabytes_used, send, traffic
+from tests.benchmarks.load import folder_bytes, megabytes_used, send, show, traffic
 from tests.support import postgres
-from tests.support.needs import SHARED
+from tests.support.needs import ROOT, SHARED
 from tests.support.processes import Cli, eventually, free_port
 
 TURNS = 3000
@@ -47,10 +50,11 @@ def cyrillic_conversations(folder, languages):
     return folder
 
 
-def measure_turnwatch(bodies, spans, options):
+def measure_turnwatch(bodies, spans, options, source=ROOT):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cli = stack.enter_context(closing(Cli(folder)))
+        cli.env["PYTHONPATH"] = str(source.resolve())
         if options.postgres:
             cli.configure(database_url=stack.enter_context(postgres.running(fsync=True)).new_database())
         if options.data_dir:
@@ -92,24 +96,30 @@ def measure_mlflow(program, bodies, spans):
         return {"stored_per_s": spans / seconds, "bytes_per_span": folder_bytes(Path(folder)) / spans}
 
 
-def show(name, figures):
-    print(json.dumps({"run": name} | {key: round(value, 1) for key, value in figures.items()}), flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mlflow", type=Path, help="the mlflow program, in a virtual environment of its own")
     parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--data-dir", type=Path, help="a store that is already filled")
     parser.add_argument("--text", nargs="+", default=["en", "ru", "en+ru+uk"])
-    options = parser.parse_args()
-    for text in options.text:
+    parser.add_argument("--first-release", type=Path, help="a folder with the source of release 0.1.0, to compare with")
+    parser.add_argument("--runs", type=int, default=1)
+    options, ratios = parser.parse_args(), defaultdict(list)
+    for text in options.text * options.runs:
         with tempfile.TemporaryDirectory() as folder:
             source = traffic.CONVERSATIONS if text == "en" else cyrillic_conversations(Path(folder), text.split("+"))
             bodies, _, spans = traffic.build(TURNS, source, seed=time.time_ns() % 1000)
-        show(f"turnwatch {text}", measure_turnwatch(bodies, spans, options))
+        show(f"turnwatch {text}", own := measure_turnwatch(bodies, spans, options))
+        peers = {}
         if options.mlflow and text == "en":
-            show("mlflow en", measure_mlflow(options.mlflow, bodies, spans))
+            peers["mlflow"] = measure_mlflow(options.mlflow, bodies, spans)
+        if options.first_release and not options.data_dir:
+            peers["first release"] = measure_turnwatch(bodies, spans, options, options.first_release)
+        for peer, figures in peers.items():
+            show(f"{peer} {text}", figures)
+            ratios[f"{peer} {text}"].append({key: own[key] / figures[key] for key in own if key in figures})
+    for peer, runs in ratios.items():
+        show(f"median ratio to {peer}", {key: median(run[key] for run in runs) for key in runs[0]})
 
 
 if __name__ == "__main__":
