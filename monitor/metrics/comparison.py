@@ -12,7 +12,14 @@ from monitor.config.section import suggest
 from monitor.core.dimensions import DEPLOYED, MAX_VALUE_LENGTH, display_order, is_metadata
 from monitor.core.errors import InputError
 from monitor.metrics import rollups, standardisation, traffic
-from monitor.metrics.standardisation import OUTCOME_SUMS, RateDifference, RateSums, mix_shifted, overlap_enough
+from monitor.metrics.standardisation import (
+    OUTCOME_SUMS,
+    RateDifference,
+    RateSums,
+    mix_shifted,
+    outcome_sums,
+    overlap_enough,
+)
 from monitor.metrics.totals import Totals
 from monitor.metrics.traffic import Columns
 from monitor.signals import SIGNALS
@@ -164,7 +171,9 @@ def compare_segments(
     found += [compare(standardisation.signal_sums(name), common, signal=name) for name in SIGNALS]
     reported = [traffic.feedback_of(columns) | traffic.outcomes_of(columns) for columns in raw if columns]
     return found + [
-        compare(read, common, outcome=name) for name, read in OUTCOME_SUMS.items() if any(r[name] for r in reported)
+        compare(outcome_sums(name, raw), common, outcome=name)
+        for name in OUTCOME_SUMS
+        if any(r[name] for r in reported)
     ]
 
 

@@ -1,6 +1,6 @@
 """The difference between two groups' rates, like for like: both are standardised to their pooled mix of strata."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import hypot, sqrt
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from judges.rates import Rate, Sums, Z, effective_n, wilson
 from monitor.metrics.tally import signal_sums_of, sums_of
-from monitor.metrics.traffic import Columns
+from monitor.metrics.traffic import Columns, reports_no
 from monitor.store import outcomes
 
 Stratum = TypeVar("Stratum", bound=Hashable)
@@ -61,6 +61,13 @@ OUTCOME_SUMS = {
     outcomes.RESOLVED: _outcome_sums(outcomes.RESOLVED, "sessions"),
     outcomes.CONVERTED: _outcome_sums(outcomes.CONVERTED, "sessions"),
 }
+
+
+def outcome_sums(name: str, totals: Iterable[Columns]) -> RateSums:
+    """Return the reader of one of OUTCOME_SUMS. If `totals` hold a "no", it leaves out sessions without a report."""
+    if reports_no(name, totals):
+        return _outcome_sums(name, f"outcome:{name}", f"outcome:{outcomes.OPPOSITES[name]}")
+    return OUTCOME_SUMS[name]
 
 
 def newcombe_difference(before: Rate, after: Rate) -> RateDifference:

@@ -1,7 +1,7 @@
 """Signal rates, feedback, outcomes, latency and cost, each from one segment's totals."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -63,17 +63,35 @@ def feedback_of(columns: Columns) -> dict[str, Any]:
 
 
 def outcomes_of(columns: Columns) -> dict[str, Any]:
-    """Shares of all sessions. Each is None where the application never said, so that silence does not read as 0%."""
+    """Return the shares of sessions that were resolved and converted, and the time to resolve.
 
-    def share(yes: str, no: str) -> dict[str, Any] | None:
-        count = columns.get(f"outcome:{yes}", 0)
-        return _share(count, max(count, columns.get("sessions", 0))) if count or f"outcome:{no}" in columns else None
+    Each share is of all sessions, and its `among_reported` leaves out those of which the application said nothing.
+    It is None where the application never said, so that silence does not read as 0%.
+    """
+
+    def share(name: str) -> dict[str, Any] | None:
+        yes, no = (columns.get(f"outcome:{own}", 0) for own in (name, outcomes.OPPOSITES[name]))
+        if not yes + no:
+            return None
+        sessions = max(yes + no, columns.get("sessions", 0))
+        return _share(yes, sessions) | {
+            "unreported": round(sessions - yes - no),
+            "among_reported": _share(yes, yes + no),
+        }
 
     return {
-        "resolved": share(outcomes.RESOLVED, outcomes.UNRESOLVED),
+        "resolved": share(outcomes.RESOLVED),
         "resolution_seconds": _percentiles(columns, "resolution"),
-        "converted": share(outcomes.CONVERTED, outcomes.UNCONVERTED),
+        "converted": share(outcomes.CONVERTED),
     }
+
+
+def reports_no(name: str, totals: Iterable[Columns]) -> bool:
+    """Return whether the application said "no" to an outcome anywhere in these totals.
+
+    If it did, a session without a report is unknown. If it only ever says "yes", that is all there is to count.
+    """
+    return name in outcomes.OPPOSITES and any(own.get(f"outcome:{outcomes.OPPOSITES[name]}") for own in totals)
 
 
 def latency_of(columns: Columns) -> dict[str, float] | None:

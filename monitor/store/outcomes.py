@@ -15,6 +15,8 @@ THUMBS_UP, COPIED = "thumbs_up", "copied"
 SCORE = "score:"
 # On a session's first turn, which stands for the session. The value of `resolved` is the seconds that it took.
 OPENS, RESOLVED, UNRESOLVED, CONVERTED, UNCONVERTED = "opens", "resolved", "unresolved", "converted", "unconverted"
+OPPOSITES = {RESOLVED: UNRESOLVED, CONVERTED: UNCONVERTED}
+"""For each outcome of a session, the name under which its "no" is stored."""
 
 outcomes = Table(
     "outcomes",

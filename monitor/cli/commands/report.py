@@ -70,6 +70,20 @@ def _print_judges(rows: Sequence[Row]) -> None:
         print(f"No rate is corrected by people's labels: {reasons.most_common()[-1][0]}.\n")
 
 
+def _outcome_cell(name: str, rows: Sequence[Row]) -> Callable[[Row], str | None]:
+    """Return the writer of a session outcome. If any row has a "no", sessions without a report are left out."""
+    reported = [row["outcomes"][name]["among_reported"] for row in rows if row["outcomes"][name]]
+    only_reported = any(own["count"] < own["n"] for own in reported)
+
+    def write(row: Row) -> str | None:
+        if not (own := row["outcomes"][name]):
+            return None
+        silent = f"; no report for {own['unreported']:,}{' more' if only_reported else ' of them'}"
+        return f"{_share(own['among_reported'] if only_reported else own)}{silent if own['unreported'] else ''}"
+
+    return write
+
+
 def _print_traffic(rows: Sequence[Row]) -> None:
     signals = [row | {"signal": name, **own} for row in rows for name, own in row["signals"].items() if own["count"]]
     _print("Signals", signals, {"signal": lambda row: row["signal"], "share of turns": _share})
@@ -79,11 +93,11 @@ def _print_traffic(rows: Sequence[Row]) -> None:
         {
             "thumbs up": lambda row: _share(row["feedback"]["thumbs_up"]),
             "copied": lambda row: _share(row["feedback"]["copied"]),
-            "resolved": lambda row: _share(row["outcomes"]["resolved"]),
+            "resolved": _outcome_cell("resolved", rows),
             "median time to resolve": lambda row: (
                 (own := row["outcomes"]["resolution_seconds"]) and f"{own['p50']:,.0f} s"
             ),
-            "converted": lambda row: _share(row["outcomes"]["converted"]),
+            "converted": _outcome_cell("converted", rows),
         },
     )
     scores = [row | {"score": name, **own} for row in rows for name, own in row["feedback"]["scores"].items()]

@@ -15,11 +15,12 @@ from monitor.config.alerts import RATE_KINDS
 from monitor.core.clock import HOUR, SECOND, hour_of, iso
 from monitor.core.dimensions import DEPLOYED
 from monitor.core.projects import Projects
+from monitor.failures.figures import PeriodFigures
 from monitor.metrics import rollups
-from monitor.metrics.standardisation import OUTCOME_SUMS
 from monitor.metrics.totals import Totals
+from monitor.metrics.traffic import Columns
 from monitor.signals import SIGNALS
-from monitor.store import Connection, alerts, turns, verdicts
+from monitor.store import Connection, alerts, failure_modes, outcomes, turns, verdicts
 from monitor.store.scope import Scope
 from monitor.store.segments import Segment
 from monitor.turns.records import turn_records
@@ -28,11 +29,14 @@ from monitor.web.dependencies import TheActor, TheMonitor
 from monitor.web.pages import measures
 from monitor.web.pages.judge_titles import JudgeTitles
 from monitor.web.pages.measures import PageMetric, raw_difference
+from monitor.web.pages.mode_rates import mode_chart, mode_share
 from monitor.web.pages.timeline import Timeline, period_of
 from monitor.web.pages.view import TheView, View, page_router
 
 router, commands = page_router(), APIRouter()
 SHORTEST_BEFORE = 24 * HOUR
+MODE_SHARE = PageMetric("Share of turns with this failure mode", read=lambda _: None)
+"""A mode is not in the segments' totals, so its readings come from `mode_rates`."""
 
 
 @router.get("/alerts")
@@ -62,7 +66,7 @@ def one_alert(view: TheView, alert_id: str) -> Response:
             return view.render("alert", alert=alert, silence_covers=covers, titles=titles)
         view.move_to(alert["project"], alert["environment"])
         assert view.stream
-        period, measure = period_of(alert), _measure_of(db, alert, view.projects)
+        period = period_of(alert)
         # A recovery is confirmed some time after it happened. The figures are for the fault, as in the title.
         if (stored := alerts.find(db, alert_id, view.projects)) and stored.resolved_at and stored.kind in RATE_KINDS:
             period = replace(period, until=max(period.since, min(stored.last_seen, stored.resolved_at)) + 1)
@@ -72,18 +76,25 @@ def one_alert(view: TheView, alert_id: str) -> Response:
             period.since - 1, max(view.stream.first_time, hour_of(period.since - max(2 * length, SHORTEST_BEFORE)))
         )
         segment = _segment(view, alert["segment"]) or view.stream
-        timeline = Timeline(db, view, segment, Scope(view.projects, start, max(end, min(view.now, end + length))))
+        charted = replace(view.scope, since=start, until=max(end, min(view.now, end + length)))
         before = rollups.between(db, view.stream.pk, start, period.since)
         after = rollups.between(db, view.stream.pk, period.since, period.until)
+        shown = [before.of(view.stream.pk), after.of(view.stream.pk)]
+        measure = _measure_of(db, alert, view.projects, shown)
+        if alert["failure_mode"]:
+            evidence = _mode_evidence(db, view, alert, charted)
+        else:
+            evidence = {"chart": Timeline(db, view, segment, charted).chart(measure, [alert])}
         others = [measures.pass_rate(series) for series in verdicts.all_series(db).values()]
         others += [
             *map(measures.signal_rate, SIGNALS),
-            *measures.OUTCOMES,
+            *measures.outcome_metrics(shown),
             measures.latency("p95"),
             measures.COST_PER_TURN,
         ]
         examples = turn_records(db, turns.find(db, alert["examples"], view.projects.narrowed_to(alert["project"])))
-    suspects = [(next(iter(suspect.items())), _segment(view, suspect)) for suspect in alert["suspects"]]
+    named_suspects = [] if alert["failure_mode"] else alert["suspects"]
+    suspects = [(next(iter(suspect.items())), _segment(view, suspect)) for suspect in named_suspects]
 
     def contrast_of_suspect(own: Segment) -> dict[str, Any]:
         """A release that has only just come has no past of its own, so it is held to the traffic before it."""
@@ -98,7 +109,6 @@ def one_alert(view: TheView, alert_id: str) -> Response:
         titles=titles,
         deployed=DEPLOYED,
         measure=measure,
-        chart=timeline.chart(measure, [alert]),
         suspects=[(*named, own and contrast_of_suspect(own)) for named, own in suspects],
         contrasts=[row for other in others if (row := _contrast(other, segment, before, after, segment))["after"]],
         periods={
@@ -107,7 +117,29 @@ def one_alert(view: TheView, alert_id: str) -> Response:
         },
         examples=examples,
         can_accept=alert["state"] == "firing" and alert["kind"] in actions.ACCEPTABLE,
+        **evidence,
     )
+
+
+def _mode_evidence(db: Connection, view: View, alert: dict[str, Any], charted: Scope) -> dict[str, Any]:
+    """Return the chart of the alert's failure mode, its share before and during the alert, and where it is found."""
+    if not (mode := failure_modes.find(db, alert["failure_mode"], view.projects)):
+        return {}
+    period = period_of(alert)
+    whole, *sides = (
+        PeriodFigures(db, view.monitor.key, scope)
+        for scope in (
+            charted,
+            replace(charted, until=period.since),
+            replace(charted, since=period.since, until=min(period.until, charted.until) + 1),
+        )
+    )
+    was, now = (mode_share(db, figures, mode) for figures in sides)
+    return {
+        "chart": mode_chart(db, view, whole, mode, charted.since, charted.until, [period]),
+        "mode_row": {"measure": MODE_SHARE, "before": was, "after": now, "gap": raw_difference(was, now)},
+        "concentrations": whole.concentrations(mode.project, mode.pk),
+    }
 
 
 def _segment(view: View, record: Mapping[str, str]) -> Segment | None:
@@ -119,12 +151,14 @@ def _contrast(measure: PageMetric, segment: Segment, before: Totals, after: Tota
     return {"measure": measure, "before": was, "after": now, "gap": raw_difference(was, now)}
 
 
-def _measure_of(db: Connection, alert: Mapping[str, Any], projects: Projects) -> PageMetric:
+def _measure_of(db: Connection, alert: Mapping[str, Any], projects: Projects, shown: list[Columns]) -> PageMetric:
+    if alert["failure_mode"]:
+        return MODE_SHARE
     if alert["outcome"] and (stored := alerts.find(db, alert["id"], projects)):
         name = stored.measure.partition("outcome:")[2]
         return (
-            measures.outcome_rate(f"Sessions {name}", name)
-            if name in OUTCOME_SUMS
+            measures.session_outcome(name, shown)
+            if name in outcomes.OPPOSITES
             else measures.feedback_score(alert["outcome"])
         )
     for series in verdicts.all_series(db).values():

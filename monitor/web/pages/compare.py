@@ -48,7 +48,7 @@ def compare(view: TheView, by: str | None = None, a: str | None = None, b: str |
     sections = {
         "Pass rates": [measures.pass_rate(series) for series in all_series],
         "Signals": [measures.signal_rate(name) for name in SIGNALS],
-        "Outcomes": [*measures.OUTCOMES, *map(measures.feedback_score, scores)],
+        "Outcomes": [*measures.outcome_metrics(sides), *map(measures.feedback_score, scores)],
         "Traffic": [measures.VOLUME, measures.latency("p50"), measures.latency("p95"), measures.COST_PER_TURN],
     }
     groups = {

@@ -1,15 +1,12 @@
 """The Failures page, which lists failure modes by impact, and each mode's own page."""
 
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import Annotated, Any
 
 from fastapi import HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
 
 from monitor.alerts.records import alert_records
-from monitor.core.clock import DAY, FOREVER, HOUR, iso
-from monitor.core.dimensions import DEPLOYED
+from monitor.core.clock import FOREVER
 from monitor.core.projects import Projects
 from monitor.failures.figures import PeriodFigures
 from monitor.failures.grouping.backfill import is_backfilling
@@ -24,10 +21,8 @@ from monitor.store.failure_modes import FailureMode
 from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.pages import status
-from monitor.web.pages.charts import Chart, Mark, Point, draw
 from monitor.web.pages.failure_mode_actions import commands
-from monitor.web.pages.formats import counted, percent
-from monitor.web.pages.measures import MetricValue
+from monitor.web.pages.mode_rates import mode_chart
 from monitor.web.pages.view import TheView, View, page_router
 
 router = page_router()
@@ -35,8 +30,6 @@ router.include_router(commands, prefix="/actions")
 PAGE_SIZE, MOST_LISTED, EXAMPLES, MOST_EXAMPLES, TOP = 30, 1000, 10, 200, 3
 TABS = {"active": ("open", "back"), "fixed": ("fixed",), "ignored": ("ignored",)}
 CASE_STATES = ("candidate", "accepted", "rejected")
-STEPS = (HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
-MOST_STEPS = 36
 
 
 @router.get("/failures")
@@ -91,7 +84,7 @@ def failure_mode(
         context: dict[str, Any] = {
             "alerts": alert_records(db, raised[::-1]),
             "mode": record_of(db, figures, mode, span, scope),
-            "chart": _chart(view, figures, mode, list(span.series) if span else []),
+            "chart": mode_chart(db, view, figures, mode, view.start, view.end),
             "concentrations": figures.concentrations(mode.project, mode.pk),
             "proof": fix_proof(ProjectReader(db, mode.project, view.now), mode) if is_open else None,
             "examples": turn_records(db, heads[:limit]),
@@ -115,22 +108,3 @@ def _move_to_its_stream(db: Connection, view: View, mode: FailureMode) -> None:
         raise HTTPException(404, "No turn is stored for that failure mode's project.")
     latest = failure_modes.latest_turns(db, mode.pk, -FOREVER, FOREVER, 1)
     view.move_to(mode.project, ((view.stream_with(latest[0].stream) if latest else None) or own[0]).environment)
-
-
-def _chart(view: View, figures: PeriodFigures, mode: FailureMode, series: Sequence[int]) -> Chart:
-    start, end = max(view.start, figures.since), max(view.end, figures.since + 1)
-    size = next((size for size in STEPS if (end - start) / size <= MOST_STEPS), STEPS[-1])
-    cuts = range(start - start % size, end + size, size)
-    points = []
-    for (since, until), own in zip(pairwise(cuts), figures.rates(mode.project, mode.pk, series, cuts), strict=True):
-        since, until, rate = max(since, start), min(until, end), own.rate
-        text = "No turn was checked"
-        if rate:
-            text = f"{percent(rate.value)} of {counted(own.n, 'turn')}\n{percent(rate.low)} to {percent(rate.high)}"
-        reading = MetricValue(rate.value, own.n, rate.low, rate.high) if rate else None
-        points.append(Point(since, until, reading, text, view.here(since=iso(since), until=iso(until))))
-    assert view.stream
-    deployed = (s for s in view.own_segments() if s.dimension in DEPLOYED)
-    marks = [Mark(s.first_time, s.dimension, s.value) for s in deployed if s.first_time > view.stream.first_time + HOUR]
-    marks += [Mark(mode.fix_shipped, "change", "fix shipped")] if mode.fix_shipped else []
-    return draw(points, percent, marks, [], small=False)

@@ -1,6 +1,6 @@
 """The things that pages chart and compare, each read from a segment's totals with the report's own arithmetic."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -112,13 +112,48 @@ def feedback_score(name: str) -> PageMetric:
     return PageMetric(f"Mean {name}", read, {"outcome": f"score:{name}"}, True, show="{:,.2f}".format)
 
 
-def outcome_rate(title: str, name: str) -> PageMetric:
-    """Return the metric of one of the shares in OUTCOME_SUMS."""
-    figures = traffic.outcomes_of if name in ("resolved", "converted") else traffic.feedback_of
-    counts = {"thumbs_up": "vote", "copied": "turn"}.get(name, "session")
+def feedback_rate(title: str, name: str, counts: str) -> PageMetric:
+    """Return the metric of the share of thumbs that point up, or of answers that were copied."""
     return PageMetric(
-        title, lambda c: _share(figures(c)[name]), {"outcome": name}, True, sums=OUTCOME_SUMS[name], counts=counts
+        title,
+        lambda c: _share(traffic.feedback_of(c)[name]),
+        {"outcome": name},
+        True,
+        sums=OUTCOME_SUMS[name],
+        counts=counts,
     )
+
+
+def session_outcome(name: str, totals: Sequence[Columns]) -> PageMetric:
+    """Return the metric of the share of sessions that were `resolved` or `converted`.
+
+    `totals` are all that the page shows, so that each of its figures is a share of the same thing.
+    """
+    only_reported = traffic.reports_no(name, totals)
+
+    def read(columns: Columns) -> MetricValue | None:
+        record = traffic.outcomes_of(columns)[name]
+        return _share(record["among_reported"] if record and only_reported else record)
+
+    return PageMetric(
+        f"Sessions {name}" if only_reported else f"Sessions reported as {name}",
+        read,
+        {"outcome": name},
+        True,
+        sums=standardisation.outcome_sums(name, totals),
+        counts="reported session" if only_reported else "session",
+    )
+
+
+def outcome_metrics(totals: Sequence[Columns]) -> list[PageMetric]:
+    """Return the metrics of the good signs that an application can report. `totals` are as for `session_outcome`."""
+    return [
+        feedback_rate("Thumbs up", "thumbs_up", "vote"),
+        feedback_rate("Answers copied", "copied", "turn"),
+        session_outcome("resolved", totals),
+        TIME_TO_RESOLVE,
+        session_outcome("converted", totals),
+    ]
 
 
 def latency(rank: str) -> PageMetric:
@@ -136,16 +171,10 @@ COST = PageMetric("Cost", lambda columns: _plain(traffic.cost_of(columns), "usd"
 COST_PER_TURN = PageMetric(
     "Cost per turn", lambda columns: _plain(traffic.cost_of(columns), "usd_per_turn"), show=dollars
 )
-OUTCOMES = (
-    outcome_rate("Thumbs up", "thumbs_up"),
-    outcome_rate("Answers copied", "copied"),
-    outcome_rate("Sessions resolved", "resolved"),
-    PageMetric(
-        "Median time to resolve",
-        lambda columns: _plain(traffic.outcomes_of(columns)["resolution_seconds"], "p50", scale=1000),
-        {"outcome": "resolved"},
-        show=duration,
-        counts="session",
-    ),
-    outcome_rate("Sessions converted", "converted"),
+TIME_TO_RESOLVE = PageMetric(
+    "Median time to resolve",
+    lambda columns: _plain(traffic.outcomes_of(columns)["resolution_seconds"], "p50", scale=1000),
+    {"outcome": "resolved"},
+    show=duration,
+    counts="session",
 )

@@ -94,7 +94,7 @@ def overview_of(db: Connection, view: View, stream: Segment, by: str | None) -> 
         "judges": judges,
         "mix_shifted": change.mix_shifted,
         "signals": [tile(measure) for measure in signals],
-        "outcomes": [tile(measure) for measure in measures.OUTCOMES if measure.read(columns)],
+        "outcomes": [tile(measure) for measure in measures.outcome_metrics([columns]) if measure.read(columns)],
         "volume": tile(measures.VOLUME),
         "latency": tile(measures.latency("p95")),
         "cost": tile(measures.COST),

@@ -1,0 +1,60 @@
+"""A failure mode's share of turns, as its own page and its alerts' pages show it."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from monitor.core.clock import DAY, FOREVER, HOUR, iso
+from monitor.core.dimensions import DEPLOYED
+from monitor.failures.figures import ModeRate, PeriodFigures
+from monitor.store import Connection, failure_counts
+from monitor.store.failure_modes import FailureMode
+from monitor.store.scope import Scope
+from monitor.web.pages.charts import Chart, Mark, Point, draw
+from monitor.web.pages.formats import counted, percent
+from monitor.web.pages.measures import MetricValue
+from monitor.web.pages.view import View
+
+STEPS = (HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
+MOST_STEPS = 36
+
+
+def mode_chart(
+    db: Connection,
+    view: View,
+    figures: PeriodFigures,
+    mode: FailureMode,
+    start: int,
+    end: int,
+    alerts: Sequence[Scope] = (),
+) -> Chart:
+    """Draw the mode's share of turns from `start` to `end`. Each step links to the mode's page for that time."""
+    start, end = max(start, figures.since), max(end, figures.since + 1)
+    size = next((size for size in STEPS if (end - start) / size <= MOST_STEPS), STEPS[-1])
+    cuts = range(start - start % size, end + size, size)
+    rates, points = figures.rates(mode.project, mode.pk, _series_of(db, mode), cuts), []
+    for (since, until), reading in zip(pairwise(cuts), map(_reading, rates), strict=True):
+        since, until, text = max(since, start), min(until, end), "No turn was checked"
+        if reading:
+            likely = f"likely {percent(reading.low)} to {percent(reading.high)}"
+            text = f"{percent(reading.value)} of {counted(reading.n, 'turn')}, {likely}"
+        href = view.link("failures", mode.id, since=iso(since), until=iso(until))
+        points.append(Point(since, until, reading, text, href))
+    assert view.stream
+    deployed = (s for s in view.own_segments() if s.dimension in DEPLOYED)
+    marks = [Mark(s.first_time, s.dimension, s.value) for s in deployed if s.first_time > view.stream.first_time + HOUR]
+    marks += [Mark(mode.fix_shipped, "change", "fix shipped")] if mode.fix_shipped else []
+    return draw(points, percent, marks, alerts, small=False)
+
+
+def mode_share(db: Connection, figures: PeriodFigures, mode: FailureMode) -> MetricValue | None:
+    """Return the mode's share of turns over the whole period of `figures`, or None if no turn was checked."""
+    return _reading(figures.rates(mode.project, mode.pk, _series_of(db, mode), (-FOREVER, FOREVER))[0])
+
+
+def _series_of(db: Connection, mode: FailureMode) -> Collection[int]:
+    span = failure_counts.spans(db, [mode.pk]).get(mode.pk)
+    return span.series if span else ()
+
+
+def _reading(own: ModeRate) -> MetricValue | None:
+    return MetricValue(own.rate.value, own.n, own.rate.low, own.rate.high) if own.rate else None
