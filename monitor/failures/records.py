@@ -19,7 +19,7 @@ TREND_STEPS, EXAMPLES = 14, 5
 Direction = Literal["rising", "falling", "unclear"]
 
 
-class FailureModeRecord(BaseModel):
+class FailureModeRecord(BaseModel, use_attribute_docstrings=True):
     """A failure mode, with its figures for a period."""
 
     id: str
@@ -58,7 +58,7 @@ class FailureModeRecord(BaseModel):
     """The ids of its latest turns."""
 
 
-class Ungrouped(BaseModel):
+class Ungrouped(BaseModel, use_attribute_docstrings=True):
     """A period's failing turns that are in no mode."""
 
     waiting: int

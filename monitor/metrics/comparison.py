@@ -45,7 +45,7 @@ class TagSplit(BaseModel):
     n_after: int
 
 
-class Comparison(BaseModel):
+class Comparison(BaseModel, use_attribute_docstrings=True):
     """One rate in two groups. Exactly one of `judge`, `signal` and `outcome` is set."""
 
     project: str

@@ -18,7 +18,8 @@ from monitor.web import routes
 from monitor.web.access.admission import Admission, SenderIdentification
 from monitor.web.access.guard import Guard
 from monitor.web.access.refusal import is_for_a_page, refusal
-from monitor.web.access.rules import document_rules, needs
+from monitor.web.access.rules import needs
+from monitor.web.openapi import complete_document
 
 # One router for every application in the process, since FastAPI takes half a second to analyse the routes.
 ALL_ROUTES = APIRouter()
@@ -32,7 +33,7 @@ def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
     needs("viewer")(next(iter_route_contexts(app.routes)).endpoint)  # The OpenAPI document is the only route so far.
     app.state.monitor, app.state.demo = monitor, demo
     app.router.routes.extend(ALL_ROUTES.routes)
-    document_rules(app)
+    complete_document(app)
     app.add_middleware(Admission, monitor)
     app.add_middleware(Guard, monitor, app.routes)
     app.add_middleware(SenderIdentification)

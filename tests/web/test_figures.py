@@ -50,7 +50,7 @@ def test_a_recovered_alerts_title_and_table_agree(watch):
     assert (alert["state"], alert["segment"]) == ("resolved", {})
     page = text_of(watch, f"/alerts/{alert['id']}")
     title = re.search(r"fell from (\d+)% to (\d+)%", page).groups()
-    table = re.search(r"Answered pass rate ([\d.]+)% of .*? likely \S+ ([\d.]+)% of", page).groups()
+    table = re.search(r"pass rate ([\d.]+)% of .*? likely \S+ ([\d.]+)% of", page).groups()
     assert list(map(float, table)) == pytest.approx(list(map(float, title)), abs=0.6)
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
-from fastapi import FastAPI
-from fastapi.routing import RouteContext, iter_route_contexts
+from fastapi.routing import RouteContext
 
 from monitor.core.roles import Role
 
@@ -46,22 +45,3 @@ def declared_rule(route: RouteContext) -> AccessRule | None:
     if "ingest" in (getattr(route, "tags", None) or ()):
         return AccessRule("sender")
     return getattr(route.endpoint, "access_rule", None)
-
-
-def document_rules(app: FastAPI) -> None:
-    """Make the app's OpenAPI document state each operation's rule, as `x-role`."""
-    generate = app.openapi
-
-    def generate_with_rules() -> dict[str, Any]:
-        if app.openapi_schema:
-            return app.openapi_schema
-        document = generate()
-        document.setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        for route in iter_route_contexts(app.routes):
-            rule = declared_rule(route) or UNDECLARED
-            for method, operation in document["paths"].get(route.path_format, {}).items():
-                if method.upper() in (route.methods or ()):
-                    operation |= {"x-role": str(rule), "security": [] if rule.role == "anyone" else [{"token": []}]}
-        return document
-
-    app.openapi = generate_with_rules  # type: ignore[method-assign]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, ConfigDict
@@ -14,18 +13,26 @@ from monitor.alerts.records import find_alert, list_alerts
 from monitor.alerts.silences import SilenceRecord, list_silences
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheActor, TheMonitor, TheProjects, TheScope
+from monitor.web.replies.alerts import AlertRecord, ChannelHealth, JudgeReadiness
+from monitor.web.replies.base import Listing
 
 router = APIRouter(prefix="/api/v1/alerts", tags=["alerts"])
 
 
 class Remark(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    """What a person says with an action."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     note: str | None = None
+    """Shown on the alert."""
 
 
 class Silence(Remark):
+    """A silence to start or end."""
+
     hours: float
+    """How long it lasts. 0 ends it."""
 
 
 @contextmanager
@@ -38,21 +45,21 @@ def _known() -> Iterator[None]:
 
 @router.get("", summary="The alerts that overlap the period, oldest first")
 @needs("viewer")
-def read_alerts(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
+def read_alerts(monitor: TheMonitor, scope: TheScope) -> Listing[AlertRecord]:
     with monitor.store.read() as db:
-        return {"items": list_alerts(db, scope, monitor.config.public_url), "next": None}
+        return Listing[AlertRecord].of(list_alerts(db, scope, monitor.config.public_url))
 
 
 @router.get("/channels", summary="Each channel's waiting notices and last error")
 @needs("viewer")
-def read_channels(monitor: TheMonitor, projects: TheProjects) -> dict[str, Any]:
-    return {"items": channel_health(monitor, projects), "next": None}
+def read_channels(monitor: TheMonitor, projects: TheProjects) -> Listing[ChannelHealth]:
+    return Listing[ChannelHealth].of(channel_health(monitor, projects))
 
 
 @router.get("/series", summary="Whether each judge has a baseline, and how soon it would catch a drop")
 @needs("viewer")
-def read_series(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
-    return {"items": readiness(monitor, scope), "next": None}
+def read_series(monitor: TheMonitor, scope: TheScope) -> Listing[JudgeReadiness]:
+    return Listing[JudgeReadiness].of(readiness(monitor, scope))
 
 
 class SilenceList(BaseModel):
@@ -69,32 +76,30 @@ def read_silences(monitor: TheMonitor, scope: TheScope) -> SilenceList:
 
 @router.get("/{alert_id}", summary="One alert")
 @needs("viewer")
-def read_alert(monitor: TheMonitor, projects: TheProjects, alert_id: str) -> dict[str, Any]:
+def read_alert(monitor: TheMonitor, projects: TheProjects, alert_id: str) -> AlertRecord:
     with monitor.store.read() as db:
         record = find_alert(db, alert_id, projects, monitor.config.public_url)
     if record is None:
         raise HTTPException(404, "there is no alert with that id")
-    return record
+    return AlertRecord.model_validate(record)
 
 
 @router.post("/{alert_id}/acknowledge", summary="Stop its reminders")
 @needs("reviewer")
-def acknowledge_alert(
-    monitor: TheMonitor, actor: TheActor, alert_id: str, body: Remark | None = None
-) -> dict[str, Any]:
+def acknowledge_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Remark | None = None) -> AlertRecord:
     with _known():
-        return actions.acknowledge(monitor, actor, alert_id, body.note if body else None)
+        return AlertRecord.model_validate(actions.acknowledge(monitor, actor, alert_id, body.note if body else None))
 
 
 @router.post("/{alert_id}/silence", summary="Send nothing new about its judge for some hours")
 @needs("reviewer")
-def silence_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Silence) -> dict[str, Any]:
+def silence_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Silence) -> AlertRecord:
     with _known():
-        return actions.silence(monitor, actor, alert_id, body.hours, body.note)
+        return AlertRecord.model_validate(actions.silence(monitor, actor, alert_id, body.hours, body.note))
 
 
 @router.post("/{alert_id}/accept", summary="Take the new level as normal")
 @needs("reviewer")
-def accept_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Remark | None = None) -> dict[str, Any]:
+def accept_alert(monitor: TheMonitor, actor: TheActor, alert_id: str, body: Remark | None = None) -> AlertRecord:
     with _known():
-        return actions.accept(monitor, actor, alert_id, body.note if body else None)
+        return AlertRecord.model_validate(actions.accept(monitor, actor, alert_id, body.note if body else None))

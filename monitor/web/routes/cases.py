@@ -12,26 +12,32 @@ from monitor.golden.harvest.selection import Choice, Wanted, choose
 from monitor.store.harvest import State
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheActor, TheMonitor, TheScope
+from monitor.web.openapi import reply_of, schema_of
+from monitor.web.replies.cases import Category, ReviewedCase, ScannedListing
 
 router = APIRouter(prefix="/api/v1", tags=["cases"])
 
 
 class Decision(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    """What a person decides about the case of a turn."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
     turn_id: str
     project: str | None = None
     state: State = "accepted"
     edits: dict[str, Any] | None = None
+    """The fields of the case to replace."""
     version: str | None = None
+    """The `version` that was listed."""
 
 
 @router.get("/categories")
 @needs("viewer")
-def list_categories(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
+def list_categories(monitor: TheMonitor, scope: TheScope) -> ScannedListing[Category]:
     """The kinds of failure, largest first. `partial` says that only the latest failures were read."""
     found = review.look(monitor, scope)
-    return {"items": review.categories(found, scope, monitor.now()), "next": None, "partial": found.is_partial}
+    return ScannedListing[Category].of(review.categories(found, scope, monitor.now()), partial=found.is_partial)
 
 
 @router.get("/cases")
@@ -44,16 +50,17 @@ def list_cases(
     failure_mode: str | None = None,
     cursor: Annotated[int, Query(ge=0, le=100_000)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-) -> dict[str, Any]:
+) -> ScannedListing[ReviewedCase]:
     """List candidates best first, or decided cases latest first. `partial` says that older failures went unread."""
     found, end = review.look(monitor, scope, failure_mode), cursor + limit
     cases = review.listed_cases(monitor, found, state, category, end + 1)
-    return {"items": cases[cursor:end], "next": str(end) if len(cases) > end else None, "partial": found.is_partial}
+    following = str(end) if len(cases) > end else None
+    return ScannedListing[ReviewedCase].of(cases[cursor:end], following, partial=found.is_partial)
 
 
 @router.post("/cases")
 @needs("reviewer")
-def decide_case(monitor: TheMonitor, actor: TheActor, given: Decision) -> dict[str, Any]:
+def decide_case(monitor: TheMonitor, actor: TheActor, given: Decision) -> ReviewedCase:
     """Accept, edit or reject the case of a turn. With the `version` that was listed, a changed case answers 409."""
     try:
         saved = decide(
@@ -61,10 +68,10 @@ def decide_case(monitor: TheMonitor, actor: TheActor, given: Decision) -> dict[s
         )
     except StaleDecisionError as error:
         raise HTTPException(409, str(error)) from None
-    return review.case_record(Case.model_validate(saved.case), saved)
+    return ReviewedCase.model_validate(review.case_record(Case.model_validate(saved.case), saved))
 
 
-@router.get("/cases.jsonl")
+@router.get("/cases.jsonl", response_class=Response, responses=reply_of({"application/x-ndjson": schema_of(Case)}))
 @needs("viewer")
 def download_cases(monitor: TheMonitor, actor: TheActor, scope: TheScope) -> Response:
     """Download the accepted cases, as a golden file."""

@@ -1,6 +1,6 @@
 """Changes that traces do not show, such as a new search index."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import StringConstraints, ValidationError
@@ -14,21 +14,34 @@ from monitor.store import changes
 from monitor.web.access.rules import needs
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor, TheScope
+from monitor.web.openapi import json_body
+from monitor.web.replies.base import Listing, Reply, Timestamp
 
 router = APIRouter(prefix="/api/v1")
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 
 
 class ChangeRecord(Value):
+    """A change to record. Without a time, it happened now."""
+
     name: Name
     time: Time | None = None
     project: Name | None = None
     environment: Name | None = None
 
 
-@router.post("/changes", tags=["ingest"])
-def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
-    """Takes `{name, time?, project?, environment?}`. With no project or environment, it applies to all."""
+class StoredChange(Reply):
+    """A recorded change. With a null project or environment, it applies to all."""
+
+    name: str
+    time: Timestamp
+    project: str | None
+    environment: str | None
+
+
+@router.post("/changes", tags=["ingest"], openapi_extra=json_body(ChangeRecord))
+def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) -> StoredChange:
+    """Record a change that traces do not show. With no project or environment, it applies to all."""
     try:
         given = ChangeRecord.model_validate(parse_json(body))
     except ValidationError as error:
@@ -42,12 +55,13 @@ def receive_change(monitor: TheMonitor, project: CredentialProject, body: Body) 
     )
     with monitor.store.write_intake() as db:
         changes.add(db, [change])
-    return change.record
+    return StoredChange.model_validate(change.record)
 
 
-@router.get("/changes")
+@router.get("/changes", tags=["read"])
 @needs("viewer")
-def list_changes(monitor: TheMonitor, scope: TheScope) -> dict[str, Any]:
+def list_changes(monitor: TheMonitor, scope: TheScope) -> Listing[StoredChange]:
+    """The changes that were recorded in the period, oldest first."""
     with monitor.store.read() as db:
         found = changes.between(db, scope)
-    return {"items": [change.record for change in found], "next": None}
+    return Listing[StoredChange].of(change.record for change in found)

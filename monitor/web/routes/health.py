@@ -1,6 +1,6 @@
 """Liveness, readiness, the status and Prometheus metrics."""
 
-from typing import Any
+from typing import Literal
 
 from fastapi import APIRouter, Response
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
@@ -12,31 +12,40 @@ from monitor.diagnostics.set_aside import retry_set_aside
 from monitor.diagnostics.status import status
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheActor, TheMonitor, TheProjects
+from monitor.web.openapi import reply_of
+from monitor.web.replies.status import Status
 
 router = APIRouter(tags=["health"])
+METRICS_TEXT = {"type": "string", "description": "Prometheus's text format, version 0.0.4."}
+
+
+class Health(BaseModel):
+    """The reply of a probe that passed."""
+
+    status: Literal["ok"]
 
 
 @router.get("/healthz")
 @needs("anyone")
-async def alive() -> dict[str, str]:
+async def alive() -> Health:
     """200 while the process answers, whatever the state of the store."""
-    return {"status": "ok"}
+    return Health(status="ok")
 
 
 @router.get("/readyz")
 @needs("anyone")
-def ready(monitor: TheMonitor) -> dict[str, str]:
+def ready(monitor: TheMonitor) -> Health:
     """200 if the store takes a write and is not known to be damaged, or else 503, within ten seconds."""
     if fault := monitor.store_health.fault():
         raise UnavailableError(fault)
-    return {"status": "ok"}
+    return Health(status="ok")
 
 
 @router.get("/api/v1/status")
 @needs("viewer")
-def read_status(monitor: TheMonitor, projects: TheProjects) -> dict[str, Any]:
+def read_status(monitor: TheMonitor, projects: TheProjects) -> Status:
     """What came in, what is waiting and what went wrong. A reader of only some projects gets their number of turns."""
-    return status(monitor, projects)
+    return Status.model_validate(status(monitor, projects))
 
 
 class RetryRequest(BaseModel):
@@ -60,7 +69,7 @@ def retry_work(monitor: TheMonitor, actor: TheActor, request: RetryRequest | Non
     return RetryReply(retried=retried, message=f"Queued again: {retried:,}.")
 
 
-@router.get("/metrics", response_class=Response)
+@router.get("/metrics", response_class=Response, responses=reply_of({"text/plain": METRICS_TEXT}))
 @needs("viewer")
 def read_metrics(monitor: TheMonitor, projects: TheProjects) -> Response:
     """Rates and Turnwatch's own state, in Prometheus's text format."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
+from pydantic import Field
 
 from monitor.core.errors import InputError, TooLargeError
 from monitor.core.json_values import id_of, parse_json
@@ -16,6 +17,7 @@ from monitor.ingest.size_limits import MAX_ITEMS
 from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
+from monitor.web.replies.base import Reply, left_out_if_null
 
 router = APIRouter(prefix="/api/public", tags=["ingest"], include_in_schema=False)
 NOT_LANGFUSE = (
@@ -24,27 +26,54 @@ NOT_LANGFUSE = (
 )
 
 
+class ProjectList(Reply):
+    """The one project that the credential writes to, in Langfuse's form."""
+
+    data: list[dict[str, str | dict[str, str]]]
+
+
+class EventResult(Reply):
+    """What became of one event, as an HTTP status."""
+
+    id: str
+    status: int
+    message: str | None = left_out_if_null()
+
+
+class IngestionResult(Reply):
+    """The events that were stored, and those that were refused."""
+
+    successes: list[EventResult]
+    errors: list[EventResult]
+
+
+class MediaUpload(Reply):
+    """An upload's id, with no address to send it to."""
+
+    media_id: str = Field(serialization_alias="mediaId")
+    upload_url: None = Field(None, serialization_alias="uploadUrl")
+
+
 @router.get("/projects")
-def name_project(project: CredentialProject) -> dict[str, Any]:
+def name_project(project: CredentialProject) -> ProjectList:
     """Answer the SDKs' `auth_check`."""
     name = project or "default"
-    return {
-        "data": [{"id": name, "name": name, "organization": {"id": "turnwatch", "name": "Turnwatch"}, "metadata": {}}]
-    }
+    organization = {"id": "turnwatch", "name": "Turnwatch"}
+    return ProjectList(data=[{"id": name, "name": name, "organization": organization, "metadata": {}}])
 
 
 @router.post("/ingestion", status_code=207)
-def receive_events(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+def receive_events(monitor: TheMonitor, project: CredentialProject, body: Body) -> IngestionResult:
     """Store a batch of SDK 2's events, and say which were refused."""
     request = _parsed(monitor, body)
     if not isinstance(request, dict) or not isinstance(events := request.get("batch"), list):
         raise _refused(monitor, InputError("batch: must be an array of events"))
     errors = _store(monitor, events, langfuse.read_event, project)
     ids = [(isinstance(event, dict) and id_of(event.get("id"))) or "" for event in events]
-    return {
-        "successes": [{"id": id_, "status": 201} for index, id_ in enumerate(ids) if index not in errors],
-        "errors": [{"id": ids[index], "status": 400, "message": message} for index, message in errors.items()],
-    }
+    return IngestionResult(
+        successes=[EventResult(id=id_, status=201) for index, id_ in enumerate(ids) if index not in errors],
+        errors=[EventResult(id=ids[index], status=400, message=message) for index, message in errors.items()],
+    )
 
 
 @router.post("/scores")
@@ -63,12 +92,12 @@ def receive_scores(monitor: TheMonitor, project: CredentialProject, body: Body) 
 
 
 @router.post("/media", status_code=201)
-def decline_media(monitor: TheMonitor, body: Body) -> dict[str, Any]:
+def decline_media(monitor: TheMonitor, body: Body) -> MediaUpload:
     """Decline an upload. With no address to upload to, an SDK takes the file to be stored already."""
     request = _parsed(monitor, body)
     if not isinstance(request, dict) or not isinstance(digest := request.get("sha256Hash"), str):
         raise _refused(monitor, InputError("sha256Hash: is required"))
-    return {"mediaId": digest[:22].replace("+", "-").replace("/", "_"), "uploadUrl": None}
+    return MediaUpload(media_id=digest[:22].replace("+", "-").replace("/", "_"))
 
 
 @router.patch("/media/{media_id}", status_code=204)

@@ -1,6 +1,7 @@
 """OTLP over HTTP, and the uploads that OpenLLMetry makes beside it."""
 
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
@@ -17,6 +18,7 @@ from monitor.ingest.refusals import note_refusal
 from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body, read_body
 from monitor.web.dependencies import CredentialProject, TheMonitor
+from monitor.web.openapi import body_of, reply_of
 
 router = APIRouter(tags=["ingest"])
 
@@ -34,22 +36,37 @@ IMAGE_UPLOAD = "/upload/image"
 Export = Callable[[Monitor, bytes, str | None, bool], Message]
 
 
-@router.post("/v1/traces")
-@router.post("/api/public/otel/v1/traces")
+def _documented(signal: str) -> dict[str, Any]:
+    """Return the options that describe an OTLP route. OpenTelemetry's specification defines the messages' fields."""
+
+    def encodings(message: str) -> dict[str, Any]:
+        about = {"description": f"OTLP's `{message}`."}
+        return {PROTOBUF: about | {"type": "string", "format": "binary"}, JSON: about | {"type": "object"}}
+
+    refusal = {"description": "The request was refused."} | reply_of(encodings("google.rpc.Status"))[200]
+    return {
+        "response_class": Response,
+        "openapi_extra": body_of(encodings(f"Export{signal}ServiceRequest")),
+        "responses": reply_of(encodings(f"Export{signal}ServiceResponse")) | {"default": refusal},
+    }
+
+
+@router.post("/v1/traces", **_documented("Trace"))
+@router.post("/api/public/otel/v1/traces", **_documented("Trace"))
 async def receive_traces(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
     """Store an OTLP trace request, in protobuf or JSON."""
     return await _receive(request, monitor, project, export.export_traces)
 
 
-@router.post("/v1/logs")
-@router.post("/api/public/otel/v1/logs")
+@router.post("/v1/logs", **_documented("Logs"))
+@router.post("/api/public/otel/v1/logs", **_documented("Logs"))
 async def receive_logs(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
     """Store the GenAI events of an OTLP logs request."""
     return await _receive(request, monitor, project, export.export_logs)
 
 
-@router.post("/v1/metrics")
-@router.post("/api/public/otel/v1/metrics")
+@router.post("/v1/metrics", **_documented("Metrics"))
+@router.post("/api/public/otel/v1/metrics", **_documented("Metrics"))
 async def drop_metrics(request: Request, monitor: TheMonitor, project: CredentialProject) -> Response:
     """Accept an OTLP metrics request, and count it as dropped."""
     return await _receive(request, monitor, project, export.export_metrics)

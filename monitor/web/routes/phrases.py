@@ -6,7 +6,7 @@ from monitor.metrics.phrases import PhraseComparison, compare_phrases
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheScope
 
-router = APIRouter(prefix="/api/v1", tags=["report"])
+router = APIRouter(prefix="/api/v1", tags=["read"])
 
 
 @router.get("/compare/phrases", summary="The phrases that are much commoner in one segment's answers than in another's")

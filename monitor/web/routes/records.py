@@ -6,37 +6,54 @@ from uuid import uuid4
 
 from fastapi import APIRouter
 
+from judges import Turn
 from monitor.core.errors import InputError, TooLargeError
 from monitor.core.json_values import parse_json
 from monitor.core.part import Batch
-from monitor.ingest.decoding.records import read_feedback, read_turn
+from monitor.ingest.decoding.records import FeedbackRecord, read_feedback, read_turn
 from monitor.ingest.intake import accept
 from monitor.ingest.refusals import note_refusal
 from monitor.ingest.size_limits import MAX_ITEMS, TOO_MANY_ITEMS
 from monitor.runtime.context import Monitor
 from monitor.web.bodies import Body
 from monitor.web.dependencies import CredentialProject, TheMonitor
+from monitor.web.openapi import json_body
+from monitor.web.replies.base import Reply
 
 router = APIRouter(prefix="/api/v1", tags=["ingest"])
 
 
-@router.post("/turns")
-def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+class StoredTurns(Reply):
+    """The turns that were stored."""
+
+    ids: list[str]
+    """Their ids, in the order given. A turn without an id gets one."""
+
+
+class StoredFeedback(Reply):
+    """The feedback that was stored."""
+
+    accepted: int
+    """How many pieces."""
+
+
+@router.post("/turns", openapi_extra=json_body(Turn, many=True))
+def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -> StoredTurns:
     """Takes one turn or an array, all or none, and returns their ids."""
     batch = _read_all(monitor, body, lambda record: read_turn(record, monitor.key, lambda: uuid4().hex))
     try:
-        return {"ids": accept(monitor, batch, project, all_or_none=True).turn_ids}
+        return StoredTurns(ids=accept(monitor, batch, project, all_or_none=True).turn_ids)
     except InputError as error:
         note_refusal(monitor, "refused_requests", str(error))
         raise
 
 
-@router.post("/feedback")
-def receive_feedback(monitor: TheMonitor, project: CredentialProject, body: Body) -> dict[str, Any]:
+@router.post("/feedback", openapi_extra=json_body(FeedbackRecord, many=True))
+def receive_feedback(monitor: TheMonitor, project: CredentialProject, body: Body) -> StoredFeedback:
     """Takes one piece of feedback or an array, all or none."""
     batch = _read_all(monitor, body, read_feedback)
     accept(monitor, batch, project)
-    return {"accepted": len(batch.scores)}
+    return StoredFeedback(accepted=len(batch.scores))
 
 
 def _read_all(monitor: Monitor, body: bytes, read: Callable[[Any], Batch]) -> Batch:

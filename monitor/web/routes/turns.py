@@ -1,6 +1,6 @@
 """Turns, read back."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import JSONResponse
@@ -16,6 +16,8 @@ from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheMonitor, TheProjects, TheScope
 from monitor.web.id_paths import TURN_ID
+from monitor.web.replies.base import Listing
+from monitor.web.replies.turns import TurnRecord
 from monitor.web.turn_filters import TheTurnQuery
 
 router = APIRouter(prefix="/api/v1", tags=["read"])
@@ -29,16 +31,16 @@ def list_turns(
     query: TheTurnQuery,
     cursor: Annotated[str | None, Query(pattern=CURSOR)] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> dict[str, Any]:
+) -> Listing[TurnRecord]:
     """The turns that meet every filter, oldest first. Pass `next` as `cursor` until it is null."""
     wanted = filter_of(monitor, scope, query)
     with monitor.store.read() as db:
         heads = turn_lists.page(db, wanted, after=position_of(cursor), limit=limit + 1)
         following = cursor_of(heads[limit - 1]) if len(heads) > limit else None
-        return {"items": turn_records(db, heads[:limit]), "next": following}
+        return Listing[TurnRecord].of(turn_records(db, heads[:limit]), following)
 
 
-class TurnSpans(BaseModel):
+class TurnSpans(BaseModel, use_attribute_docstrings=True):
     """A turn's spans, depth first, as they were stored after scrubbing."""
 
     items: list[TimedSpan]
@@ -76,10 +78,11 @@ def read_spans(
 
 @router.get(f"/turns/{TURN_ID}")
 @needs("viewer")
-def read_turn(monitor: TheMonitor, projects: TheProjects, turn_id: str, project: str | None = None) -> dict[str, Any]:
+def read_turn(monitor: TheMonitor, projects: TheProjects, turn_id: str, project: str | None = None) -> TurnRecord:
     """One turn, with its verdicts, signals and feedback."""
     with monitor.store.read() as db:
-        return turn_records(db, [_only(turns.find(db, [turn_id], projects.narrowed_to(project)))])[0]
+        (record,) = turn_records(db, [_only(turns.find(db, [turn_id], projects.narrowed_to(project)))])
+    return TurnRecord.model_validate(record)
 
 
 def _only(heads: list[TurnSummary]) -> TurnSummary:

@@ -1,0 +1,1 @@
+"""The types of the API's replies, for records that other packages build as dictionaries."""
