@@ -15,10 +15,10 @@ from monitor.failures.user_sketch import count_users
 from monitor.metrics import rollups
 from monitor.metrics.tally import sums_of
 from monitor.metrics.totals import Totals, add_up
-from monitor.store import Connection, expired_failures, failure_counts, segments
+from monitor.store import Connection, expired_failures, failure_counts
 from monitor.store.failure_counts import ModeCount
 from monitor.store.failures import WAITING
-from monitor.store.scope import Scope
+from monitor.store.scope import Scope, segments_in
 from monitor.store.segments import Segment
 
 LONGEST_OPEN_PERIOD = 90 * DAY
@@ -55,8 +55,8 @@ class PeriodFigures:
 
     def __init__(self, db: Connection, hashing_key: bytes, scope: Scope) -> None:
         self._db, self._exposure = db, Exposure(db)
-        self._segments = segments.read(db, scope.projects.narrowed_to(scope.project))
-        self.streams = [s for s in self._segments.values() if not s.dimension and scope.covers(s)]
+        self._segments = {segment.pk: segment for segment in segments_in(db, scope)}
+        self.streams = [s for s in self._segments.values() if not s.dimension]
         self._periods: dict[int, tuple[int, int]] = {}
         self._whole_hours: dict[int, tuple[int, int]] = {}
         self._edges: list[ModeCount] = []

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from monitor.core.clock import DAY, FOREVER
-from monitor.core.projects import Projects
 from monitor.store import Connection, failure_modes, failures, segments, verdicts
 from monitor.store.alerts import Alert
 from monitor.store.failures import SeenFailure
@@ -27,7 +26,7 @@ def modes_that_grew(db: Connection, alert: Alert, stream: Segment) -> list[dict[
     periods = ((alert.since - BEFORE, alert.since), (alert.since, alert.resolved_at or FOREVER))
     before, after = (failures.failed_by(db, alert.series, stream.pk, *period, MOST_READ) for period in periods)
     if alert.segment and after:
-        known = segments.read(db, Projects.named(stream.project)).values()
+        known = segments.of_stream(db, stream.pk).values()
         inside = {segment.pk for segment in known if segment.record == alert.segment}
         after = [seen for seen in after if not inside.isdisjoint(seen.segments)]
         # A new release has no earlier turns, and is held to all the traffic before it.

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from judges.rates import Sums, effective_n, rate_of
 from monitor.config.section import suggest
+from monitor.core.clock import HOUR
 from monitor.core.dimensions import DEPLOYED, MAX_VALUE_LENGTH, display_order, is_metadata
 from monitor.core.errors import InputError
 from monitor.metrics import rollups, standardisation, traffic
@@ -24,13 +25,16 @@ from monitor.metrics.totals import Totals
 from monitor.metrics.traffic import Columns
 from monitor.signals import SIGNALS
 from monitor.store import Connection, comparison_counts, segments, verdicts
-from monitor.store.comparison_counts import ColumnsByProfile
-from monitor.store.scope import Scope
+from monitor.store.comparison_counts import ColumnsByProfile, SegmentSample
+from monitor.store.rollups import last_expired_hour
+from monitor.store.scope import Scope, segments_in
 from monitor.store.segments import Segment
 
 MOST_COUNTED = 30_000
 """Of a group with more turns or verdicts, a random sample of this size gives the like-for-like difference."""
 SUBJECTS = ("tag", "topic")
+LARGEST_SAMPLED_SESSION = 20
+"""Where a turn's session has more turns than this on average, a sample of whole sessions would say too little."""
 MOST_TAGS_SHOWN = 12
 Finding = Literal["better", "worse", "unclear"]
 
@@ -99,7 +103,7 @@ def compare_values(
     """
     if before == after:
         raise InputError(f"give two different values of {by}")
-    known = [s for s in segments.read(db, scope.projects).values() if scope.covers(s)]
+    known = segments_in(db, scope, [by])
     values = {(s.project, s.environment, s.value): s for s in known if s.dimension == by}
     wanted, names = [value[:MAX_VALUE_LENGTH] for value in (before, after)], sorted({key[2] for key in values})
     for value in wanted:
@@ -129,12 +133,19 @@ def compare_segments(
     raw, by = [totals.of(segment.pk) for segment in pair], pair[0].dimension
     judges = [s for s in verdicts.all_series(db).values() if any(f"judge:{s.pk}:n" in columns for columns in raw)]
 
-    def periods(column: str) -> Iterator[tuple[int, int, int, float]]:
-        for segment, columns in zip(pair, raw, strict=True):
-            yield segment.pk, scope.since, scope.until, MOST_COUNTED / max(1, columns.get(column, 0))
+    # Where retention has deleted turns, it has left the labelled ones, which are no fair sample.
+    expired = last_expired_hour(db, stream.pk, scope.since, scope.until)
+    since = scope.since if expired is None else min(scope.until, expired + HOUR)
+    stored = totals if expired is None else rollups.between(db, stream.pk, since, scope.until)
+
+    def samples(column: str) -> Iterator[SegmentSample]:
+        for pk in (segment.pk for segment in pair):
+            by_session = stored.at(pk, "turns:session_ww") <= LARGEST_SAMPLED_SESSION * stored.at(pk, "turns")
+            share = MOST_COUNTED / max(1, stored.at(pk, column))
+            yield SegmentSample(stream.pk, pk, since, scope.until, share, by_session)
 
     checks = [series.pk for series in judges if not series.sampled]
-    sides = [comparison_counts.count_turns(db, *period, checks) for period in periods("turns")]
+    sides = [comparison_counts.count_turns(db, sample, checks) for sample in samples("turns")]
     strata, confounded = _stratify(segments.of_stream(db, stream.pk), sides, by, dimensions)
     is_shifted, common = mix_shifted(*strata.sizes(sides)), [strata.group(side) for side in sides]
     # A release holds its prompt and model, so it may take their blame. They must not take the release's.
@@ -164,7 +175,7 @@ def compare_segments(
         own = common
         if series.sampled:
             counted = (
-                comparison_counts.count_sampled_verdicts(db, *p, series.pk) for p in periods(f"judge:{series.pk}:n")
+                comparison_counts.count_sampled_verdicts(db, s, series.pk) for s in samples(f"judge:{series.pk}:n")
             )
             own = [strata.group(side) for side in counted]
         found.append(compare(standardisation.judge_sums(series.pk), own, judge=series.judge, version=series.version))

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from math import log2
 from typing import Any
 
 import orjson
-from sqlalchemy import BigInteger, Connection, Select, Text, case, func, literal, select, type_coerce
+from sqlalchemy import BigInteger, Connection, Select, Text, case, exists, func, literal, select, type_coerce
 
 from monitor.store.outcomes import outcomes
+from monitor.store.sampled_turns import HIGHEST, LOWEST_INDEXED, in_sample, sampled_turns
 from monitor.store.signals import signals
 from monitor.store.turns import members, turns
 from monitor.store.verdicts import probability_of, verdicts
@@ -19,23 +22,38 @@ _PROFILE = type_coerce(turns.c.segments, Text)
 _PRIME = 1_000_003
 
 
-def _sample(segment: int, since: int, until: int, share: float) -> Select[Any]:
-    """Return a query for the profiles of a share of the segment's turns.
+@dataclass(frozen=True, slots=True)
+class SegmentSample:
+    """A share of a segment's turns in a period."""
 
-    They are picked by a hash, so that a regular pattern in the traffic cannot bias the sample.
-    """
-    query = select(_PROFILE).select_from(members.join(turns, turns.c.pk == members.c.turn))
-    query = query.where(members.c.segment == segment, members.c.time >= since, members.c.time < until)
+    stream: int
+    segment: int
+    since: int
+    until: int
+    share: float
+    by_session: bool
+    """Sessions are small, so a small share may be read from the index of sampled sessions."""
+
+
+def _sample(wanted: SegmentSample) -> Select[Any]:
+    """Return a query for the turns' profiles. They are picked by a hash, so that no rhythm in them matters."""
+    m, share, level = members.c, wanted.share, min(HIGHEST, int(-log2(wanted.share)))
+    if wanted.by_session and level >= LOWEST_INDEXED:
+        s, share = sampled_turns.c, share * 2**level
+        is_member = exists().where(m.segment == wanted.segment, m.time == s.time, m.turn == s.turn)
+        source, pk = sampled_turns, s.turn
+        conditions = [*in_sample(wanted.stream, level, wanted.since, wanted.until - 1), is_member]
+    else:
+        source, pk = members, m.turn
+        conditions = [m.segment == wanted.segment, m.time >= wanted.since, m.time < wanted.until]
     if share < 1:
-        query = query.where(members.c.turn * literal(618_034, BigInteger) % _PRIME < int(share * _PRIME))
-    return query.group_by(_PROFILE)
+        conditions.append(pk * literal(618_034, BigInteger) % _PRIME < int(share * _PRIME))
+    return select(_PROFILE).select_from(source.join(turns, turns.c.pk == pk)).where(*conditions).group_by(_PROFILE)
 
 
-def count_turns(
-    db: Connection, segment: int, since: int, until: int, share: float, checks: Collection[int]
-) -> ColumnsByProfile:
+def count_turns(db: Connection, wanted: SegmentSample, checks: Collection[int]) -> ColumnsByProfile:
     """Count turns, sessions, signals, outcomes and the verdicts of these code checks, in a share of a segment."""
-    sample = _sample(segment, since, until, share)
+    sample = _sample(wanted)
 
     def amounts() -> Iterator[tuple[str, str, float]]:
         for profile, count, in_sessions in db.execute(sample.add_columns(func.count(), func.count(turns.c.session_id))):
@@ -50,12 +68,10 @@ def count_turns(
     return _collect(amounts())
 
 
-def count_sampled_verdicts(
-    db: Connection, segment: int, since: int, until: int, share: float, series: int
-) -> ColumnsByProfile:
+def count_sampled_verdicts(db: Connection, wanted: SegmentSample, series: int) -> ColumnsByProfile:
     """Count a model judge's verdicts in a share of a segment, weighted by their sampling probabilities."""
     weight = 1.0 / func.coalesce(probability_of(series), 1.0)
-    return _collect(_verdict_sums(db, _sample(segment, since, until, share), series, weight))
+    return _collect(_verdict_sums(db, _sample(wanted), series, weight))
 
 
 def _verdict_sums(db: Connection, sample: Select[Any], series: int, weight: Any) -> Iterator[tuple[str, str, float]]:

@@ -13,10 +13,10 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, sel
 
 from monitor.core.clock import FOREVER
 from monitor.core.dimensions import MULTI_VALUED
-from monitor.store import search, segments, turns, verdicts
+from monitor.store import search, turns, verdicts
 from monitor.store.outcomes import outcomes
 from monitor.store.people import lookups
-from monitor.store.scope import Scope
+from monitor.store.scope import Scope, segments_in
 from monitor.store.segments import Segment
 from monitor.store.signals import signals
 from monitor.store.traces import traces
@@ -123,7 +123,7 @@ def last_pk(db: Connection) -> int:
 class _Listing:
     def __init__(self, db: Connection, wanted: TurnFilter, newest_first: bool) -> None:
         self.db, self.newest_first = db, newest_first
-        groups = _segment_groups(list(segments.read(db, wanted.projects).values()), wanted)
+        groups = _segment_groups(segments_in(db, wanted, list(wanted.segment)), wanted)
         self.streams, *self.groups = ([segment.pk for segment in group] for group in groups)
         self.wanted = replace(
             wanted,

@@ -15,14 +15,14 @@ from itertools import count
 from pathlib import Path
 
 from monitor import pipeline
-from monitor.core.clock import HOUR, MINUTE, SECOND, iso
+from monitor.core.clock import HOUR, MINUTE, iso
 from monitor.runtime import runner
 from monitor.store import failures, queues
 from tests.benchmarks.fill import fill
 from tests.support import postgres
 from tests.support.watch import NOW, Watch
 
-QUIET, REPEATS = 2000, 7
+QUIET, REPEATS = 2000, 5
 ONE_MORE, ONE_FAILING, LATE = "one more turn", "one more failing turn", "detection for a turn ten minutes late"
 TARGETS = {ONE_MORE: 100, "/?since=1h": 150, "/metrics": 150, LATE: 300}
 PAGES = ("/?since=1h", "/metrics", "/failures?since=1h", "/alerts", "/compare", "/api/v1/status", "/api/v1/categories")
@@ -64,17 +64,21 @@ def page(watch, path):
     return cpu_ms(lambda: watch.http.get(path).raise_for_status())
 
 
+def prepare(watch, turns):
+    watch.now = NOW + HOUR - 2 * MINUTE
+    fill(watch.monitor, turns, HOUR - 2 * MINUTE)
+    with watch.monitor.store.write() as db:
+        queues.regroup(db, failures.failed_between(db, 0, turns), watch.now)
+    send(watch)
+    watch.run()
+    if watch.monitor.store.is_postgres:
+        with watch.monitor.store.write() as db:
+            db.exec_driver_sql("ANALYZE")
+
+
 def measure(folder, turns, database_url):
     with closing(Watch(folder, database_url=database_url)) as watch:
-        watch.now = NOW + HOUR - MINUTE
-        fill(watch.monitor, turns, HOUR - MINUTE - SECOND)
-        with watch.monitor.store.write() as db:
-            queues.regroup(db, failures.failed_between(db, 0, turns), watch.now)
-        send(watch)
-        watch.run()
-        if database_url:
-            with watch.monitor.store.write() as db:
-                db.exec_driver_sql("ANALYZE")
+        prepare(watch, turns)
         costs = {ONE_MORE: one_more_turn, ONE_FAILING: partial(one_more_turn, error="time-out"), LATE: late_turn}
         costs |= {path: partial(page, path=path) for path in PAGES}
         return {name: statistics.median(cost(watch) for _ in range(REPEATS)) for name, cost in costs.items()}

@@ -5,6 +5,7 @@ import pytest
 
 from judges.rates import Sums
 from monitor.core.clock import DAY, HOUR, SECOND, iso
+from monitor.metrics import comparison
 from monitor.metrics.standardisation import standardised_difference
 from tests.support.watch import NOW
 
@@ -83,3 +84,22 @@ def test_a_shift_in_the_mix_alone_is_seldom_a_finding():
         return {stratum: Sums(n, n, y, n) for stratum, (n, y) in enumerate(zip(sizes, passes, strict=True))}
 
     assert sum(standardised_difference(side((450, 50, 5)), side((100, 400, 20))).is_clear for _ in range(400)) <= 24
+
+
+def test_a_large_group_is_compared_on_a_sample_of_its_sessions(watch_on_each, monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_COUNTED", 50)
+    watch_on_each.ingest(turns([group(450, 0.9, "v1", "billing"), group(450, 0.3, "v2", "billing")]))
+    row = answered(watch_on_each, "release", "v1", "v2")
+    assert (row["before"], row["after"], row["finding"]) == (0.9, 0.3, "worse")
+    assert row["low"] < -0.6 < row["high"]
+    assert 25 < row["by_tag"][0]["n_before"] < 80
+
+
+def test_the_labelled_turns_that_retention_leaves_decide_no_comparison(open_watch):
+    watch, sent = open_watch(retention={"turn_days": 1}), turns([group(40, 0.5, v, "billing") for v in ("v1", "v2")])
+    watch.ingest(sent)
+    watch.post("labels", [{"turn_id": turn["id"], "label": "fail"} for turn in sent[:20] + sent[60:]])
+    watch.now += 2 * DAY
+    watch.run()
+    row = answered(watch, "release", "v1", "v2")
+    assert (row["before"], row["after"], row["finding"]) == (0.5, 0.5, "unclear")
