@@ -130,6 +130,15 @@ def test_handoffs(open_watch):
     assert signals(watch) == {str(i): ["escalation"] for i in range(len(to_person))}
 
 
+def test_a_handoff_is_announced_after_a_refusal_but_not_by_one(watch):
+    announced = ["I can't change that, so I'm passing you to a fraud specialist.", "A nurse is taking over now."]
+    announced += ["Этого я не умею, поэтому передаю чат инженеру.", "Не можу це змінити, тому передаю вас фахівцеві."]
+    others = ["I'm not transferring you to a person yet.", "If it happens again, I will transfer you to a person."]
+    others += ["I'm sending the file to your inbox.", "Я не передаю данные сотрудникам.", "Передаю посилку кур'єру."]
+    watch.ingest([{"input": "Hello", "output": answer} for answer in announced + others])
+    assert {turn["output"] for turn in watch.items("turns") if "escalation" in turn["signals"]} == set(announced)
+
+
 def test_a_request_and_the_handoff_that_answers_it_count_once(watch):
     exchanges = [("Price?", "$5."), ("Get me a human", "Connecting you to an operator.")]
     watch.ingest([*session(*exchanges), *session(exchanges[1], id_="first")])

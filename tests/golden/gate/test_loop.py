@@ -22,8 +22,9 @@ def test_a_bad_release_alerts_is_harvested_and_cannot_come_back(open_watch, gate
     turns = enumerate(shop_turns(600, lambda *_: 0))
     releases = ((turn, bad if number >= 500 else mended) for number, turn in turns)
     watch.ingest([turn | {"output": release(turn), "release": release.__name__} for turn, release in releases])
-    (alert,) = watch.items("alerts")
-    assert alert["suspects"][:2] == [{"tag": "billing"}, {"release": "bad"}]
+    alerts = {alert["kind"]: alert for alert in watch.items("alerts")}
+    assert set(alerts) == {"drop", "new_failure_mode"}
+    assert alerts["drop"]["suspects"][:2] == [{"tag": "billing"}, {"release": "bad"}]
 
     (tmp_path / "turnwatch.yaml").write_text(str(settings))
     assert turnwatch(tmp_path, "harvest").code == 0

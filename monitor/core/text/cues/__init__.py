@@ -83,7 +83,8 @@ def _corrections() -> dict[str, str]:
             if after:
                 slips += [before + after, *(before + other + after for other in alphabet if len(word) > 6)]
             corrections |= dict.fromkeys(slips, word)
-    return {slip: word for slip, word in corrections.items() if slip not in words}
+    real_words = {*words, *_lists("words")["not_mistyped"].split()}
+    return {slip: word for slip, word in corrections.items() if slip not in real_words}
 
 
 @cache
