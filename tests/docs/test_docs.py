@@ -50,7 +50,7 @@ def test_commands_and_flags_in_examples_exist():
     for page in PAGES:
         for line in re.findall(r"(?m)(?:^|[`$] ?|\| |run: )(turnwatch [a-z][^`#|>\n]*)", page.read_text("utf-8")):
             words = shlex.split(line.removesuffix("\\"))
-            is_nested = len(words) > 2 and words[2].isalpha() and f"command {' '.join(words[:3])}" in known
+            is_nested = len(words) > 2 and not words[2].startswith("-") and f"command {' '.join(words[:3])}" in known
             command = " ".join(words[: 3 if is_nested else 2])
             wanted = {command, *(f"{command} {word}" for word in words if word.startswith("--"))}
             assert {name for name in wanted if f"command {name}" not in known} <= {f"{command} --help"}, page.name
