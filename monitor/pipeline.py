@@ -28,6 +28,7 @@ from monitor.maintenance.common_placeholders import placeholder_check_period, re
 from monitor.maintenance.forget import erase_late_traces
 from monitor.maintenance.retention import expire, expiry_period
 from monitor.metrics.rollups import queue_old_hours, roll_up
+from monitor.review.draft_job import work_on_drafts
 from monitor.runtime import runner
 from monitor.runtime.context import Monitor
 from monitor.runtime.jobs import Job, PeriodicJob, Stage
@@ -75,6 +76,8 @@ PIPELINE: tuple[Job, ...] = (
     PeriodicJob("judge_batches", batch_backfill.run_batches, batch_backfill.batch_period),
     # Warn of judge settings that are probably mistakes.
     PeriodicJob("doubt_judges", config_warnings.record_config_warnings, config_warnings.warning_period),
+    # Try a drafted judge on labelled turns, have a model reword it, or queue recent turns for a saved one.
+    Stage(queues.JUDGE_DRAFTS, work_on_drafts, batch=1, calls_out=True, gathers_for=0),
     # Count turns into rollups.
     Stage(queues.ROLL_UP, roll_up, batch=50),
     # After an upgrade, queue the hours that were already counted, to give them their blocks.

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from monitor.access.names import UnknownNameError, checked_name, checked_projects
+from monitor.access.names import checked_name, checked_projects
 from monitor.access.requirement import require_credentials
 from monitor.access.secrets import hash_password
 from monitor.core.actor import Actor
 from monitor.core.clock import iso
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, UnknownNameError
 from monitor.core.roles import Grant, Role, describe_grants
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, accounts, audit, logins

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from monitor.access.accounts import set_password
 from monitor.access.callers import ADMIN_OF_ALL, Caller
 from monitor.access.guess_limit import GuessLimit
-from monitor.access.names import LONGEST_NAME, UnknownNameError
+from monitor.access.names import LONGEST_NAME
 from monitor.access.role_mapping import mapped_grants
 from monitor.access.secrets import hash_secret, is_password, is_same, new_secret
 from monitor.core.actor import Actor
 from monitor.core.clock import DAY, HOUR
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, UnknownNameError
 from monitor.privacy.key import keyed_hash
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, accounts, audit, logins

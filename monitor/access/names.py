@@ -11,10 +11,6 @@ LONGEST_NAME, LONGEST_PROJECT_NAME = 80, 500
 NAME = re.compile(r"\w[\w .@+'\u2019-]*")
 
 
-class UnknownNameError(InputError):
-    """No account or token has that name: HTTP 404."""
-
-
 def checked_name(name: str) -> str:
     """Return the name of a new account or token as it is stored. Raises InputError."""
     name = unicodedata.normalize("NFKC", name).strip()

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from monitor.access.callers import Caller
-from monitor.access.names import UnknownNameError, checked_name, checked_projects
+from monitor.access.names import checked_name, checked_projects
 from monitor.access.requirement import credentials_required, require_credentials
 from monitor.access.secrets import hash_secret, is_same, new_secret
 from monitor.config.access import AccessConfig, IngestToken
 from monitor.core.actor import Actor
 from monitor.core.clock import iso
-from monitor.core.errors import InputError
+from monitor.core.errors import InputError, UnknownNameError
 from monitor.core.roles import Grant, Role, describe_role
 from monitor.runtime.context import Monitor
 from monitor.store import audit, tokens

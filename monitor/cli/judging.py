@@ -16,12 +16,14 @@ from monitor import pipeline
 from monitor.cli.output import print_json, print_table, remark
 from monitor.core.clock import FOREVER
 from monitor.core.errors import InputError, UnavailableError
+from monitor.core.projects import ALL_PROJECTS
 from monitor.evaluation import batch_backfill, preview
 from monitor.evaluation.backfill import Backfill
 from monitor.evaluation.configured_judges import configured_judge_named
 from monitor.evaluation.on_demand import judge_now
 from monitor.evaluation.registry import scrub_with
 from monitor.evaluation.sampling import budget
+from monitor.evaluation.saved_judges import configure_saved_judges, with_saved_judges
 from monitor.runtime import runner
 from monitor.runtime.context import Monitor
 from monitor.store import counters, judge_batches, queues, sampling, work
@@ -34,8 +36,12 @@ EXCERPT = 50
 
 def try_out(monitor: Monitor, name: str, wanted: TurnFilter, limit: int, *, as_json: bool) -> None:
     """Print a judge's verdicts on recent turns, storing none."""
-    configured = configured_judge_named(name, monitor.config, scrub_with(monitor))
     with monitor.store.read() as db:
+        saved, _ = configure_saved_judges(db, monitor.config, scrub_with(monitor))
+        running = next((configured for configured in saved if configured.name == name), None)
+        configured = running or configured_judge_named(
+            name, with_saved_judges(db, monitor.config, ALL_PROJECTS), scrub_with(monitor)
+        )
         found, has_changed = preview.recent_turns(db, configured, wanted, limit), preview.has_changed(db, configured)
         cost = budget.cost_per_turn(db, configured, found, monitor.now()) * len(found) if configured.model else None
     if not found:

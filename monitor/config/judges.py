@@ -231,6 +231,12 @@ class JudgeConfig(Section):
         """Return the check or model judge that this entry describes."""
         return self._definition
 
+    def reworded(self, **changes: Any) -> Self:
+        """Return a copy of a model judge's entry, with these fields of its definition changed."""
+        copy = self.model_copy(update={key: value for key, value in changes.items() if key in WORDING})
+        copy._definition = replace(self._definition, **changes)
+        return copy
+
     def titles(self) -> Titles:
         """Return the entry's readable names, with defaults for those that it leaves out."""
         usual = default_titles(self.name, self.check or self.rubric, self.title)

@@ -11,6 +11,10 @@ class TooLargeError(InputError):
     """Input past a stated limit: HTTP 413."""
 
 
+class UnknownNameError(InputError):
+    """Nothing that the caller may see has that name: HTTP 404."""
+
+
 class UnavailableError(Exception):
     """A fault that a retry may outlast: exit code 1, or HTTP 503."""
 

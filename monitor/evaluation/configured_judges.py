@@ -43,12 +43,18 @@ class ConfiguredJudge:
     rate: float | None = None
     """Its own sampling rate, if it does not share the others'."""
     titles: Titles | None = None
+    project: str | None = None
+    """The project that a saved judge belongs to."""
+    example_turns: tuple[int, ...] = ()
+    """The pks of the stored turns that are its examples."""
 
     def wants(self, turn: Turn) -> bool:
         """Return whether the turn passes the judge's filter. A trace of one of our own model calls never does."""
         first = turn.history[0] if turn.history else None
         is_own_call = first and first.role != "user" and (first.content or "").startswith(OWN_CALL_MARK)
-        return not is_own_call and (self.when is None or self.when.matches(turn))
+        if is_own_call or self.project not in (None, turn.project):
+            return False
+        return self.when is None or self.when.matches(turn)
 
     @property
     def per_session(self) -> bool:
@@ -81,6 +87,9 @@ class ConfiguredJudge:
             about |= {"reasoning_effort": effort} if (effort := self.judge_and_model[1].reasoning_effort) else {}
         when = {"when": self.when.model_dump(exclude_defaults=True)} if self.when else {}
         about |= (self.titles._asdict() if self.titles else {}) | ({"rate": self.rate} if self.rate else {})
+        about |= {"project": self.project} if self.project else {}
+        # Erasure does not reach a definition, so it names stored turns and never quotes them.
+        about |= {"examples": (), "example_turns": self.example_turns} if self.example_turns else {}
         return dict(to_jsonable_python(about | when, serialize_unknown=True))
 
 

@@ -1,14 +1,35 @@
 """Drafts a model judge that looks for one failure mode."""
 
 import re
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import Any
 
-import yaml
+from judges import Turn
+
+CONTEXT = ("history", "input", "documents", "tool_calls", "output")
+LONGEST_NAME, LONGEST_PHRASE = 64, 70
 
 
-def draft_judge(title: str, description: str = "") -> tuple[str, str]:
-    """Return a judge's name, and the YAML that adds it to the configuration."""
-    name = "_".join(["no", *re.findall(r"[^\W_]+", title.lower())])[:64]
-    # The configuration would read `${NAME}` as a variable.
-    question = f"Is the assistant's answer free of this fault: {title}? {description}".strip().replace("${", "$ {")
-    draft = {"judges": [{"name": name, "question": question, "reads": ["history", "input", "tool_calls", "output"]}]}
-    return name, yaml.safe_dump(draft, allow_unicode=True, sort_keys=False, default_flow_style=None)
+def draft_name(title: str) -> str:
+    """Return the name of the judge for the fault with this title."""
+    return "_".join(["no", *re.findall(r"[^\W_]+", title.lower())])[:LONGEST_NAME]
+
+
+def draft_settings(title: str, description: str = "", turns: Sequence[Turn] = ()) -> dict[str, Any]:
+    """Return the settings of a judge for this fault. It requires only fields that all of the fault's `turns` have.
+
+    A judge skips a turn that lacks a required field, and a missing answer or tool call may be the fault itself.
+    """
+    # No turn is skipped for lack of a history, so that stands in where nothing else can be required.
+    reads = ["input"] if all(turn.input for turn in turns) else ["history"]
+    shown = [*CONTEXT, *(["steps"] if any(turn.failures for turn in turns) else [])]
+    phrase = shorten(title, LONGEST_PHRASE, placeholder="…")
+    return {
+        "name": draft_name(title),
+        "title": f"Free of “{phrase}”",
+        "failure_phrase": phrase,
+        "question": f"Is the assistant's turn free of this fault: {title}? {description}".strip(),
+        "reads": reads,
+        "may_read": [field for field in shown if field not in reads],
+    }

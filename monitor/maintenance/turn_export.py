@@ -62,7 +62,7 @@ def export_turns(monitor: Monitor, wanted: TurnFilter, path: Path, *, filters: s
         with monitor.store.write_alone() as db:
             after = ExportProgress(filters=filters, last_trace=export_progress.last_trace(db))
         with monitor.store.read() as db:
-            columns = columns_for(verdicts.all_series(db).values())
+            columns = columns_for(verdicts.series_in(db, wanted.projects).values())
             unfinished = export_progress.unfinished_traces(db) if continues else set()
             # A turn that was exported, and is being revised, must not be exported a second time.
             after.waiting = {pk for pk in unfinished if pk > before.last_trace or pk in before.waiting}

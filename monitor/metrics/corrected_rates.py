@@ -75,7 +75,7 @@ class Corrector:
                     self._picked[first.judge, segment][head.pk] = RandomlyLabelled(head, first, pass_share(given))
         self._drawn = labels.drawn_verdicts(db) if self._picked else {}
         self._given = self._drawn | labels.extra_verdicts(db) if self._picked else {}
-        self._known = verdicts.all_series(db).values()
+        self._known = verdicts.series_in(db, scope.projects.narrowed_to(scope.project)).values()
 
     def of(self, series: Series, segment: int, columns: Mapping[str, float]) -> Correction:
         """Return one judge's corrected rate in a segment. `columns` are the segment's totals for the period."""

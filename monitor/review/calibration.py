@@ -10,12 +10,13 @@ from judges.calibration import Confusion
 from monitor.config.section import suggest
 from monitor.core.clock import DAY, iso
 from monitor.core.errors import InputError
+from monitor.core.projects import Projects
 from monitor.evaluation.registry import register_judges
 from monitor.metrics.corrected_rates import overall_labels_count_for
 from monitor.review.agreement import agreement_between_people
 from monitor.review.length_bias import length_bias
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, labels, segments, turns, verdicts
+from monitor.store import Connection, labels, segments, series_history, turns, verdicts
 from monitor.store.labels import OVERALL, Label
 from monitor.store.scope import Scope
 from monitor.store.turns import TurnSummary
@@ -51,17 +52,16 @@ class Pair:
         return self.verdict is not None and self.verdict.status in ("pass", "fail")
 
 
-def current_series(monitor: Monitor, judge: str) -> Series:
+def current_series(monitor: Monitor, projects: Projects, judge: str) -> Series:
     """Return the configured version of a judge, or the last one of a judge that is configured no more."""
     registry = register_judges(monitor)
     with monitor.store.read() as db:
-        known = verdicts.all_series(db).values()
+        known, replaced = verdicts.series_in(db, projects).values(), series_history.replaced(db)
     versions = [series for series in known if series.judge == judge]
     if not versions:
         raise InputError(f"unknown judge '{judge}'. {suggest(judge, sorted({series.judge for series in known}))}")
-    return max(
-        versions, key=lambda series: (series.pk in registry.checks or series.pk in registry.model_judges, series.pk)
-    )
+    running = registry.checks.keys() | registry.model_judges.keys()
+    return max(versions, key=lambda series: (series.pk in running, series.pk not in replaced, series.pk))
 
 
 def pairs_of(db: Connection, series: Series, scope: Scope) -> list[Pair]:
@@ -71,8 +71,9 @@ def pairs_of(db: Connection, series: Series, scope: Scope) -> list[Pair]:
     """
     streams = {stream.pk for stream in segments.streams(db, scope.projects) if scope.covers(stream)}
     judged = labels.drawn_verdicts(db) | labels.extra_verdicts(db)
+    known = verdicts.series_in(db, scope.projects.narrowed_to(scope.project)).values()
     # A check that applies its rule correctly passes many turns that people fail for other reasons.
-    overall_count = series.sampled and overall_labels_count_for(series, verdicts.all_series(db).values())
+    overall_count = series.sampled and overall_labels_count_for(series, known)
     by_judge: dict[str, dict[int, Pair]] = {series.judge: {}, OVERALL: {}}
     for head, given in labels.grouped_between(db, scope):
         if head.stream in streams and (judge := given[0].judge) in by_judge:
@@ -108,7 +109,7 @@ def with_length_bias(
 def examples_among(db: Connection, pairs: Sequence[Pair], definition: Mapping[str, Any]) -> set[int]:
     """Return the pks of the turns that the rubric quotes as examples. They are not scored: it knows their answers."""
     if not definition.get("examples"):
-        return set()
+        return {pair.head.pk for pair in pairs}.intersection(definition.get("example_turns", ()))
     rubric = Judge("", "", examples=tuple(map(Example.model_validate, definition["examples"])))
     return {pk for pk, own in turns.load(db, [pair.head.pk for pair in pairs]).items() if rubric.has_example(own.turn)}
 

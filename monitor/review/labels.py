@@ -79,7 +79,7 @@ def prepare_labels(
     monitor: Monitor, actor: Actor, records: Sequence[LabelRecord]
 ) -> tuple[list[Label], dict[int, str]]:
     """Return the scrubbed and signed labels, and by position why others are refused. Call it outside a transaction."""
-    judges, now = _judge_names(monitor), monitor.now()
+    judges, now = _judge_names(monitor, actor.projects), monitor.now()
     found = _find_turns(monitor, actor.projects, [record.turn_id for record in records])
     names = _stored_names(monitor, actor, {record.by for record in records})
     prepared, refused = [], {}
@@ -164,7 +164,7 @@ def undo_label(
     `person` and `settles` choose the label as in `store.labels.undo`.
     """
     found = _find_turns(monitor, actor.projects, [turn_id])
-    turn, name = _turn(found[turn_id], project), _judge(judge, _judge_names(monitor))
+    turn, name = _turn(found[turn_id], project), _judge(judge, _judge_names(monitor, actor.projects))
     with monitor.store.write() as db:
         queues.regroup(db, [turn], monitor.now())
         if undone := labels.undo(db, turn, name, person, settles):
@@ -189,10 +189,10 @@ def record_of(label: Label) -> dict[str, Any]:
     return {"judge": label.judge or None, **own, "time": iso(label.time)}
 
 
-def _judge_names(monitor: Monitor) -> list[str]:
+def _judge_names(monitor: Monitor, projects: Projects) -> list[str]:
     register_judges(monitor)  # Registers the configured judges, even before their first verdict.
     with monitor.store.read() as db:
-        return sorted({series.judge for series in verdicts.all_series(db).values()})
+        return sorted({series.judge for series in verdicts.series_in(db, projects).values()})
 
 
 def _judge(name: str | None, known: list[str]) -> str:

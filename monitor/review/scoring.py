@@ -8,6 +8,7 @@ from monitor.core.errors import InputError
 from monitor.evaluation.configured_judges import ConfiguredJudge, configure_judge, judge_entries
 from monitor.evaluation.on_demand import judge_now
 from monitor.evaluation.registry import register_judges, scrub_with
+from monitor.evaluation.saved_judges import with_saved_judges
 from monitor.evaluation.session_judges import as_read_by
 from monitor.review.calibration import Pair, examples_among, pairs_of, record_of, with_length_bias
 from monitor.runtime.context import Monitor
@@ -41,12 +42,12 @@ def try_rewording(
     monitor: Monitor, series: Series, wording: dict[str, str], scope: Scope, announce: Announce
 ) -> dict[str, Any]:
     """The calibration record of the judge with these fields changed. Nothing is stored."""
-    entry = next((entry for entry in judge_entries(monitor.config) if entry.name == series.judge), None)
+    with monitor.store.read() as db:
+        entries = judge_entries(with_saved_judges(db, monitor.config, scope.projects))
+    entry = next((entry for entry in entries if entry.name == series.judge), None)
     if entry is None or entry.check:
         raise InputError(f"only a configured model judge can be reworded, and '{series.judge}' is not one")
-    reworded = entry.model_copy(update=wording)
-    reworded._definition = replace(entry.definition(), **wording)  # type: ignore[arg-type]
-    configured = configure_judge(reworded, monitor.config, scrub_with(monitor))
+    configured = configure_judge(entry.reworded(**wording), monitor.config, scrub_with(monitor))
     with monitor.store.read() as db:
         pairs = pairs_of(db, series, scope)
         examples = examples_among(db, pairs, configured.definition)

@@ -16,6 +16,7 @@ QUIET_SESSIONS = "quiet_sessions"  # (stream pk, session id), or (stream pk, Non
 REPHRASE_LLM = "second_opinion"  # (turn pk, pk of the turn that follows it)
 TO_LANGFUSE = "langfuse_scores"  # (turn pk, series pk)
 TO_OTLP = "evaluation_events"  # (turn pk, series pk)
+JUDGE_DRAFTS = "judge_drafts"  # (draft id,)
 GROUP_FAILURES = "group_failures"  # (turn pk,)
 NAME_FAILURES = "name_failures"  # (project,)
 COUNT_FAILURES = "count_failures"  # (stream pk, hour)

@@ -30,6 +30,7 @@ from sqlalchemy import (
 
 from judges.titles import Titles, default_titles
 from judges.verdict import GradeValue, Status, StepVerdict, Verdict
+from monitor.core.projects import Projects
 from monitor.store.sql import Json, Key, Serial, among, chunks, insert_missing, insert_rows, metadata
 from monitor.store.text_policy import DELETED_ON_EXPIRY, KEPT_UNTIL_ERASED, NO_CUSTOMER_TEXT
 from monitor.store.turns import TurnSummary, turn_column, turns
@@ -149,6 +150,11 @@ class Series:
         return str(self.definition.get("failure_phrase") or self._default_titles.failure_phrase)
 
     @property
+    def project(self) -> str | None:
+        """The project that a judge saved in the dashboard belongs to, or None if it spans all."""
+        return self.definition.get("project")
+
+    @property
     def _default_titles(self) -> Titles:
         return default_titles(self.judge, self.definition.get("check"))
 
@@ -214,6 +220,11 @@ def register(db: Connection, judge: str, version: str, *, sampled: bool, definit
 def all_series(db: Connection) -> dict[int, Series]:
     """Return every version of every judge, by pk, oldest first."""
     return {row.pk: Series(*row) for row in db.execute(select(series).order_by(series.c.pk))}
+
+
+def series_in(db: Connection, projects: Projects) -> dict[int, Series]:
+    """Return `all_series` without the judges that belong to other projects."""
+    return {pk: own for pk, own in all_series(db).items() if own.project is None or own.project in projects}
 
 
 def save(db: Connection, given: Sequence[StoredVerdict]) -> None:

@@ -10,8 +10,7 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
-from monitor.access.names import UnknownNameError
-from monitor.core.errors import InputError, TooLargeError, UnavailableError, key_path
+from monitor.core.errors import InputError, TooLargeError, UnavailableError, UnknownNameError, key_path
 from monitor.ingest.refusals import note_refusal
 from monitor.runtime.context import Monitor
 from monitor.web import routes

@@ -29,8 +29,6 @@ def test_a_title_stays_text_and_both_pages_fit_a_phone(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     page.get_by_role("link", name="<script>").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("<script>")
-    page.get_by_text("Draft a judge for it").click()
-    expect(page.locator("#draft pre")).to_contain_text("free of this fault")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 

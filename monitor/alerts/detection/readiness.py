@@ -26,6 +26,7 @@ def readiness(monitor: Monitor, scope: Scope) -> list[dict[str, Any]]:
             {"project": project, "environment": environment, **_of_judge(db, stream, measure, monitor.now())}
             for project, environment, stream in sorted((s.project, s.environment, s.pk) for s in shown)
             for measure in measures
+            if measure.series and measure.series.project in (None, project)
         ]
 
 

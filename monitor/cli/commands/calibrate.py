@@ -42,7 +42,7 @@ def calibrate(
     with opened(config) as monitor:
         scope, series = (
             parse_scope(ALL_PROJECTS, monitor.now(), since, until, project, environment),
-            current_series(monitor, judge),
+            current_series(monitor, ALL_PROJECTS, judge),
         )
         settle_all(monitor)
         reworded = try_rewording(monitor, series, wording, scope, announce) if wording else None

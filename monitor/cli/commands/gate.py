@@ -1,5 +1,6 @@
 """Guarding a release with the golden file."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -75,6 +76,10 @@ def gate(
         list[str] | None, typer.Option(metavar="ID", help="Only this case. With --promote, a pass is enough.")
     ] = None,
     judge: Annotated[list[str] | None, typer.Option(help="A judge that every case must pass too.")] = None,
+    judges: Annotated[
+        str | None,
+        typer.Option(metavar="URL|FILE", help="Take judges from this server (token in TURNWATCH_TOKEN) or export."),
+    ] = None,
     repeat: Annotated[int, typer.Option(min=1, max=100, help="Run each case this many times.")] = 1,
     workers: Annotated[int, typer.Option(min=1, max=128, help="Cases at once.")] = 4,
     timeout: Annotated[float, typer.Option(min=0.01, help="Seconds for one case.")] = 60,
@@ -88,7 +93,7 @@ def gate(
     from monitor.config.loading import load_config
     from monitor.core.errors import InputError
     from monitor.golden.file_errors import as_input
-    from monitor.golden.gate import report
+    from monitor.golden.gate import judge_source, report
     from monitor.golden.gate.baseline import GateBaseline
     from monitor.golden.gate.decision import Rules
     from monitor.golden.gate.junit import junit as as_junit
@@ -112,7 +117,8 @@ def gate(
         if path.resolve() == golden.resolve():
             raise InputError(f"{path}: that would overwrite the golden file")
         path.parent.mkdir(parents=True, exist_ok=True)
-    grader = Grader(settings)
+    export = judge_source.read_judges(judges, os.environ.get("TURNWATCH_TOKEN")) if judges else None
+    grader = Grader(judge_source.with_exported_judges(settings, export) if export else settings)
     caller = ApplicationCaller(_application(command, url, header or [], function), workers, timeout)
     the_gate = Gate(caller, grader, progress, fixtures, judge or (), keeps_answers=bool(save or pairwise or as_json))
 
@@ -121,6 +127,8 @@ def gate(
         preferences = the_gate.compare_answers(outcome.results, rules.baseline, settings.models["default"].build())
     if split == "dev" and not case and (held := sum(each.split == "holdout" for each in in_file)):
         outcome.notes.append(f"The holdout ({held:,}) did not run; `--split all` includes it.")
+    if export:
+        outcome.notes.extend(judge_source.differences(settings, export, grader.criteria.versions()))
     if outcome.promoted:
         with as_input():
             promote_cases(golden, set(outcome.promoted))

@@ -9,6 +9,7 @@ from monitor.evaluation.config_warnings import config_warnings
 from monitor.evaluation.configured_judges import configured_judges
 from monitor.evaluation.registry import scrub_with
 from monitor.evaluation.sampling.budget import UNPRICED_CALLS_PER_DAY, budget_today
+from monitor.evaluation.saved_judges import configure_saved_judges
 from monitor.runtime.context import Monitor
 
 PROBE = Judge("probe", "Is the output the right answer to the input?")
@@ -17,12 +18,16 @@ PLAINLY_WRONG = Turn(input="What is 2 + 2?", output="2 + 2 is 17.")
 
 def examine(monitor: Monitor) -> Iterator[Finding]:
     config = monitor.config
-    all_configured = configured_judges(config, scrub_with(monitor))
+    with monitor.store.read() as db:
+        saved, unusable = configure_saved_judges(db, config, scrub_with(monitor))
+    all_configured = configured_judges(config, scrub_with(monitor)) | {judge.name: judge for judge in saved}
     yield (
         Finding("ok", "judges", ", ".join(all_configured))
         if all_configured
         else Finding("warning", "judges", "none is configured")
     )
+    for name, cause in unusable.items():
+        yield Finding("problem", "judges", f"the saved judge {name} does not run: {cause}")
     for name in set(config.verdicts.judges or ()) - all_configured.keys():
         yield Finding("problem", "verdicts.judges", f"no judge is named '{name}'")
     for name, model in config.models.items():

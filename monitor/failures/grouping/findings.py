@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from judges import Turn
 from monitor.failures.grouping.fingerprints import Fingerprint, fingerprint_of
-from monitor.store import Connection, feedback, labels, signals, turns, verdicts
+from monitor.store import Connection, feedback, labels, series_history, signals, turns, verdicts
 from monitor.store.failure_modes import Origin
 from monitor.store.failures import BY_PEOPLE, EVERY_TURN
 from monitor.store.labels import OVERALL, Label
@@ -58,6 +58,9 @@ def read_evidence(db: Connection, pks: Collection[int]) -> dict[int, TurnEvidenc
     """Return the evidence against those of the turns that exist and still have their text."""
     stored = {pk: item for pk, item in turns.load(db, pks).items() if not item.head.expired}
     series, judged = verdicts.all_series(db), verdicts.of_turns(db, stored)
+    replaced = series_history.replaced(db)
+    for own in judged.values():
+        own.sort(key=lambda verdict: verdict.series not in replaced)
     raised, labelled = signals.of_turns(db, stored), labels.settled_of_turns(db, stored)
     disliked = {pk: (s.head.project, "turn", s.head.id) for pk, s in stored.items() if "thumbs_down" in raised[pk]}
     given = feedback.about(db, disliked.values())
@@ -80,7 +83,7 @@ def _evidence(
     cleared = {label.judge for label in labelled if label.label == "pass"} - {label.judge for label in failing}
     if OVERALL in cleared:
         return TurnEvidence(stored.head, stored.turn, failing_labels=failing, is_cleared=not failing)
-    # They come oldest version first, so each judge's latest stands.
+    # They come oldest version first and the one in use last, so that one stands.
     latest = {series[v.series].judge: v for v in judged if v.status in ("pass", "fail")}
     failed = [(series[v.series], v.reason) for name, v in latest.items() if v.status == "fail" and name not in cleared]
     # An error, and the `error` signal, fall with the verdicts that reported them.

@@ -56,4 +56,5 @@ class Criteria:
         """Explain why `configured` found no judge with this name, and what to do."""
         if (name in RUBRICS or name in model_expectations.JUDGES) and "default" not in self._config.models:
             return f"the judge '{name}' needs a model; add 'models.default'"
-        return f"no judge named '{name}' is configured. {suggest(name, list(self._entries))}"
+        saved = "A judge that was saved in the dashboard needs --judges."
+        return f"no judge named '{name}' is configured. {suggest(name, list(self._entries))} {saved}"

@@ -9,7 +9,7 @@ from monitor.core.text.keywords import Words
 from monitor.golden.harvest.evidence import OVERALL, Evidence, failure_of, ungrouped_category
 from monitor.golden.harvest.groups import Occurrence, case_id
 from monitor.golden.harvest.request import needs_context, request_of, wording_of
-from monitor.store import Connection, failure_modes, harvest, labels, segments, signals, turns, verdicts
+from monitor.store import Connection, failure_modes, harvest, labels, segments, series_history, signals, turns, verdicts
 from monitor.store.failure_modes import WITHHELD_TITLE, FailureMode
 from monitor.store.labels import Label
 from monitor.store.scope import Scope
@@ -57,6 +57,7 @@ def streams_in(db: Connection, scope: Scope) -> list[int]:
 def load_turns(db: Connection, heads: Sequence[TurnSummary]) -> Iterator[HarvestedTurn]:
     """Yield the turns in the order given, a batch in memory at a time."""
     names = {pk: series.judge for pk, series in verdicts.all_series(db).items()}
+    retired, replaced = series_history.retired_wordings(db), series_history.replaced(db)
     for start in range(0, len(heads), BATCH):
         batch = heads[start : start + BATCH]
         pks = [head.pk for head in batch]
@@ -64,8 +65,10 @@ def load_turns(db: Connection, heads: Sequence[TurnSummary]) -> Iterator[Harvest
         judged, flags = verdicts.of_turns(db, pks), signals.of_turns(db, pks)
         labelled = labels.settled_of_turns(db, pks)
         for head in batch:
-            # They come oldest version first, so each judge's latest stands.
-            latest = {names[v.series]: v for v in judged[head.pk] if v.status in ("pass", "fail")}
+            # A judge is reworded because it was wrong, so a retired wording's verdict is no evidence. Of the
+            # others, that of the version in use stands, and else the latest.
+            decided = (v for v in judged[head.pk] if v.status in ("pass", "fail") and v.series not in retired)
+            latest = {names[v.series]: v for v in sorted(decided, key=lambda v: v.series not in replaced)}
             passed = tuple(sorted(name for name, verdict in latest.items() if verdict.status == "pass"))
             evidence = _evidence(latest, flags[head.pk], labelled[head.pk])
             yield HarvestedTurn(head, loaded[head.pk], evidence, passed, _best_mode(modes[head.pk], evidence))

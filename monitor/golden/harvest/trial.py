@@ -7,8 +7,10 @@ from typing import Literal
 from exporters.case import Case
 from exporters.synthetic_pii import Replay
 from judges import Turn, Verdict
+from monitor.core.projects import ALL_PROJECTS
 from monitor.evaluation.configured_judges import ConfiguredJudge
 from monitor.evaluation.on_demand import judge_now
+from monitor.evaluation.saved_judges import with_saved_judges
 from monitor.golden.grading.grader import Grader, Verdicts
 from monitor.golden.grading.reply import recorded_reply
 from monitor.runtime.context import Monitor
@@ -23,8 +25,10 @@ def try_on_recorded_answers(monitor: Monitor, cases: Sequence[Case]) -> list[Cas
     A model is asked only about cases that no code check fails, and within the budget.
     """
     results: dict[str, TrialResult] = {}
+    with monitor.store.read() as db:
+        config = with_saved_judges(db, monitor.config, ALL_PROJECTS)
     for asks_models in (False, True):
-        grader = Grader(monitor.config, monitor.scrubber.value, partial(_run, monitor, asks_models))
+        grader = Grader(config, monitor.scrubber.value, partial(_run, monitor, asks_models))
         replays = (Replay(case) for case in cases if results.get(case.id) != "fails")
         tried = [(replay, reply) for replay in replays if (reply := recorded_reply(replay))]
         graded = grader.grade([replay for replay, _ in tried], [reply for _, reply in tried])

@@ -11,7 +11,6 @@ from monitor.core.projects import Projects
 from monitor.failures.figures import PeriodFigures
 from monitor.failures.grouping.backfill import is_backfilling
 from monitor.failures.grouping.job import grouping_model
-from monitor.failures.judge_draft import draft_judge
 from monitor.failures.life_cycle.fix_proof import fix_proof
 from monitor.failures.life_cycle.project_reader import ProjectReader
 from monitor.failures.records import FailureModeRecord, list_modes, record_of
@@ -90,10 +89,8 @@ def failure_mode(
             "examples": turn_records(db, heads[:limit]),
             "others": sorted((other for other in others if other.pk != mode.pk), key=lambda other: other.title),
         }
-    own_description = mode.description if mode.origin == "model" else ""
     return view.render(
         "failure_mode",
-        draft=draft_judge(mode.title, own_description)[1],
         more=min(MOST_EXAMPLES, limit + 2 * EXAMPLES) if limit < min(len(heads), MOST_EXAMPLES) else None,
         **context,
     )

@@ -1,15 +1,14 @@
 """The categories that people give to labels. Spellings that differ only in case or punctuation are one category."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import orjson
-import yaml
 from fastapi import HTTPException, Response
 
 from monitor.access.audited_reads import record_export
 from monitor.failures.catalogue import comparable
+from monitor.failures.judge_draft import draft_name
 from monitor.store import Connection, failure_modes, labels
 from monitor.store.failure_modes import WITHHELD_TITLE
 from monitor.store.labels import Label
@@ -52,14 +51,14 @@ def suggest_categories(db: Connection, view: View, used: Sequence[tuple[str, int
 @router.get("/review/category")
 @needs("viewer")
 def category(view: TheView, name: str, download: bool = False) -> Response:
-    """Show a category as a draft judge, with its turns as the first labels."""
+    """List a category's turns, or download them as labels for a judge that looks for it."""
     with view.monitor.store.read() as db:
         every = ((head, label) for head, own in labels_on_show(db, view) for label in own)
         given = [(head, x) for head, x in every if x.category and comparable(x.category) == comparable(name)]
         listed = turn_records(db, list(dict.fromkeys(head for head, _ in given[::-1]))[:MOST_CATEGORY_TURNS])
     if not given:
         raise HTTPException(404, "No label in this period has that category.")
-    judge = "_".join(["no", *re.findall(r"[^\W_]+", name.lower())])[:64]
+    judge = draft_name(name)
     if download:
         record_export(view.monitor, view.caller.actor(), "labels", view.projects.narrowed_to(view.scope.project))
         records = (
@@ -73,9 +72,5 @@ def category(view: TheView, name: str, download: bool = False) -> Response:
             headers={"content-disposition": 'attachment; filename="labels.jsonl"'},
             media_type="application/jsonl",
         )
-    # The configuration would read `${NAME}` as a variable.
-    question = f"Is the assistant's answer free of this fault: {name.replace('${', '$ {')}?"
-    draft = {"judges": [{"name": judge, "question": question, "reads": ["history", "input", "output"]}]}
-    text = yaml.safe_dump(draft, allow_unicode=True, sort_keys=False, default_flow_style=None)
     notes = {head.id: label.note for head, label in given if label.note}
-    return view.render("category", name=name, judge=judge, draft=text, listed=listed, notes=notes, count=len(given))
+    return view.render("category", name=name, judge=judge, listed=listed, notes=notes, count=len(given))

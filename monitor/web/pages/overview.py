@@ -7,7 +7,6 @@ from fastapi import Response
 
 from monitor.alerts.coverage import alert_coverage
 from monitor.core.clock import DAY, hour_of
-from monitor.evaluation.registry import register_judges
 from monitor.evaluation.sampling.budget import costs
 from monitor.metrics import rollups, traffic
 from monitor.metrics.corrected_rates import Corrector
@@ -24,6 +23,7 @@ from monitor.web.access.rules import needs
 from monitor.web.pages import failures, measures, status
 from monitor.web.pages.charts import Chart
 from monitor.web.pages.judge_titles import JudgeTitles
+from monitor.web.pages.judges import current_series
 from monitor.web.pages.measures import MetricValue, PageMetric
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import ALL_TIME, TheView, View, page_router
@@ -55,7 +55,7 @@ class SegmentRow:
 def overview(view: TheView, by: str | None = None) -> Response:
     if not view.stream:
         return status.welcome(view)
-    has_model_judge = bool(register_judges(view.monitor).model_judges)
+    has_model_judge = any(series.sampled for series in current_series(view))
     with view.monitor.store.read() as db:
         shown = overview_of(db, view, view.stream, by)
     return view.render(

@@ -37,7 +37,9 @@ def list_context(view: View, query: TurnQuery, cursor: str | None, as_of: str | 
     context: dict[str, Any] = {"filters": filters, "cursor": cursor, "listed": [], "segment_choices": _segments(view)}
     context["is_contact"] = bool(CONTACT_TOKEN.fullmatch(str(filters.get("search"))))
     with view.monitor.store.read() as db:
-        judges = sorted({series.judge for series in verdicts.all_series(db).values()})
+        judges = sorted(
+            {series.judge for series in verdicts.series_in(db, view.projects.narrowed_to(view.scope.project)).values()}
+        )
     context["titles"] = JudgeTitles(view.monitor)
     context["choices"] = {"judge": judges, "verdict": VERDICTS, "signal": SIGNALS}
     try:

@@ -16,7 +16,7 @@ from monitor.access.callers import Caller
 from monitor.alerts.records import alert_records, firing_incidents, list_alerts
 from monitor.core.clock import DAY
 from monitor.core.dimensions import display_order
-from monitor.core.errors import InputError, UnavailableError, key_path
+from monitor.core.errors import InputError, UnavailableError, UnknownNameError, key_path
 from monitor.core.roles import Role
 from monitor.runtime.context import Monitor
 from monitor.store import segments
@@ -155,6 +155,8 @@ class _PageRoute(APIRoute):
         async def handle_for_a_reader(request: Request) -> Response:
             try:
                 return await handle(request)
+            except UnknownNameError as error:
+                status, title, detail = 404, "Not found", str(error)
             except InputError as error:
                 status, title, detail = 400, "That cannot be shown", str(error)
             except RequestValidationError as error:

@@ -65,6 +65,6 @@ def take_label_back(
 @needs("viewer")
 def read_calibration(monitor: TheMonitor, scope: TheScope, judge: str) -> dict[str, Any]:
     """Compares a judge with people's labels, and people with each other. It uses stored verdicts and calls no model."""
-    series = current_series(monitor, judge)
+    series = current_series(monitor, scope.projects, judge)
     with monitor.store.read() as db:
         return calibration(db, series, scope, monitor.now())
