@@ -1,4 +1,4 @@
-"""What `turnwatch judge` shows and asks."""
+"""Runs the two modes of `turnwatch judge`: a trial on recent turns, and a backfill."""
 
 import sys
 import time
@@ -124,7 +124,10 @@ def run_backfill(
 
 
 def _work_through_calls(monitor: Monitor) -> None:
-    """A running server takes its share of the calls, so progress is read from the queue."""
+    """Make the queued model calls, with a progress bar.
+
+    A running server takes its share of the calls, so progress is read from the queue.
+    """
     sessions, calls = (next(s for s in pipeline.STAGES if s.name == name) for name in (QUIET_SESSIONS, queues.JUDGE))
     while runner.step(monitor, sessions):
         pass

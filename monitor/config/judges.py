@@ -28,7 +28,7 @@ from judges.judge import STEP_FIELDS, JudgeScope
 from judges.rubrics import RUBRICS
 from judges.titles import Titles, default_titles
 from judges.turn import Names
-from monitor.config.checks import find_check
+from monitor.config.check_lookup import find_check
 from monitor.config.section import Section, suggest
 from monitor.core.errors import explain
 
@@ -53,9 +53,11 @@ class ModelConfig(Section):
     base_url: Url | None = None
     """The server, if not the provider's own. For Ollama, `http://127.0.0.1:11434/v1`."""
     api_key: SecretStr | None = None
-    """Without it and without `base_url`, the provider's usual variable is read, such as `OPENAI_API_KEY`."""
+    """The API key. If neither this nor `base_url` is set, the provider's usual variable is read, such as
+    `OPENAI_API_KEY`.
+    """
     headers: dict[str, SecretStr] = Field(default_factory=dict)
-    """Sent with every request, as a gateway may need."""
+    """Extra HTTP headers for every request, such as those that a gateway needs."""
     api_version: str | None = None
     """For Azure's classic API, such as `2024-10-21`. Without it, Azure's v1 API is used."""
     region: str | None = None
@@ -63,25 +65,31 @@ class ModelConfig(Section):
     project: str | None = None
     """Vertex's Google Cloud project."""
     reasoning_effort: str | None = None
-    """`none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`. Setting it starts a new series for its judges."""
+    """`none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`. Changing it makes a new version of each judge that
+    uses the model.
+    """
     settings: dict[str, JsonValue] = Field(default_factory=dict)
-    """Further model settings by pydantic-ai's names, such as `seed` or `extra_body`. They start a new series too."""
+    """Further model settings, by pydantic-ai's names, such as `seed` or `extra_body`. Changing them also makes a new
+    version of each judge.
+    """
     timeout_seconds: PositiveFloat = Model.timeout_seconds
     """The longest that one call may take."""
     concurrency: Annotated[int, Field(ge=1, le=32)] = Model.concurrency
-    """Calls at once, for each process."""
+    """How many calls each process may make at the same time."""
     max_input_characters: Annotated[int, Field(ge=2000)] = Model.max_input_characters
-    """A longer turn is shortened, and its verdict says so."""
+    """The most characters of a turn to send. A longer turn is shortened, and its verdict says so."""
     max_output_tokens: PositiveInt = Model.max_output_tokens
-    """Includes a reasoning model's thinking."""
+    """The most tokens in a reply, including a reasoning model's thinking."""
     structured_output: bool = Model.structured_output
     """Ask for a reply under a JSON schema. A server that rejects this is asked without it anyway."""
     usd_per_million_input_tokens: NonNegativeFloat | None = None
-    """The price, in place of the built-in list's."""
+    """The price of input tokens, in place of the one in the built-in price list."""
     usd_per_million_output_tokens: NonNegativeFloat | None = None
-    """Give both prices or neither."""
+    """The price of output tokens. Give both prices or neither."""
     price_as: str | None = None
-    """The listed model whose price applies, such as `openai:gpt-4.1-mini`, behind a deployment's name or a proxy."""
+    """The model in the price list whose price applies, such as `openai:gpt-4.1-mini`. Use it if a deployment's name or
+    a proxy hides the real model.
+    """
 
     @field_validator("api_version", mode="before")
     @classmethod
@@ -103,7 +111,9 @@ class ModelConfig(Section):
 
 
 class When(Section):
-    """Chooses turns. Every key that is given must match one of its values. Letter case does not matter."""
+    """Selects the turns to judge. For every key that you give, the turn must match one of its values. Letter case does
+    not matter.
+    """
 
     project: Names = ()
     """The turn's project."""
@@ -156,11 +166,11 @@ class JudgeConfig(Section):
     model_config = ConfigDict(extra="allow")
 
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")]
-    """As reports and alerts show it. The default is the check's or the rubric's."""
+    """The judge's name in reports and alerts. By default, the name of the check or rubric."""
     title: Title | None = None
-    """A readable name for pages. Changing it starts no new series."""
+    """A readable name for pages. Changing it does not make a new version of the judge."""
     failure_phrase: Title | None = None
-    """What pages say of a turn that it failed, such as "Promised a refund". Changing it starts no new series."""
+    """What pages say of a turn that fails, such as "Promised a refund". Changing it does not make a new version."""
     check: str | None = None
     """A built-in code check, or your own function as `file.py:function` or `package.module:function`."""
     rubric: str | None = None
@@ -168,9 +178,9 @@ class JudgeConfig(Section):
     question: str | None = None
     """Your own criterion, worded so that yes is a pass."""
     passes_when: str | None = None
-    """What earns a pass."""
+    """A description, for the model, of what should pass."""
     fails_when: str | None = None
-    """What earns a fail."""
+    """A description, for the model, of what should fail."""
     scale: tuple[FiniteFloat, FiniteFloat] | None = None
     """The lowest and highest score, such as `[1, 5]`, to get a score in place of pass or fail."""
     pass_at: FiniteFloat | None = None
@@ -187,17 +197,21 @@ class JudgeConfig(Section):
     examples: tuple[Example, ...] | None = None
     """Graded turns to show the model, each `{input, output, verdict, reason}`. A score or choice is its `value`."""
     policy_file: Path | None = None
-    """A UTF-8 text for the model to judge by. The path starts at the configuration file's folder."""
+    """A UTF-8 text file with the policy that the model judges by. The path is relative to the configuration file's
+    folder.
+    """
     scope: JudgeScope | None = None
     """A `session` judge reads the whole conversation once it is quiet. `tool_call` and `document` judge each step."""
     max_steps: Annotated[int, Field(ge=1, le=200)] | None = None
     """The most tool calls or documents judged in a turn, 20 by default. Each is a model call."""
     rate: Probability | None = None
-    """The share of turns that this model judge sees, in place of `sampling.rate`. Changing it starts no new series."""
+    """The share of turns that this model judge sees, in place of `sampling.rate`. Changing it does not make a new
+    version.
+    """
     when: When | None = None
     """Only judge these turns."""
     model: str = "default"
-    """A name under `models`."""
+    """The name of one of `models`."""
 
     _definition: Check | Judge
 
@@ -303,15 +317,17 @@ class SamplingConfig(Section):
     rate: Probability | None = None
     """The share of turns that model judges see. The default is the highest that the budget allows."""
     flagged_rate: Probability = 1.0
-    """The same, for turns with a signal or a failed code check."""
+    """The share of flagged turns that they see. A turn is flagged if it has a signal or failed a code check."""
     min_per_segment_per_hour: NonNegativeFloat | None = None
-    """Thin segments are sampled more, to give this many turns on average. The default is 5, or 0 if `rate` is set."""
+    """Small segments are sampled at a higher rate, so that each gets this many judged turns an hour on average. The
+    default is 5, or 0 if `rate` is set.
+    """
     max_usd_per_day: PositiveFloat = 5
-    """For all model calls of all workers, by the UTC day."""
+    """The most dollars to spend on model calls in one UTC day, by all workers together."""
     max_calls_per_day: PositiveInt | None = None
-    """A cap on all calls. By default only models with no known price have one, of 10,000."""
+    """The most model calls in one day. By default there is no limit, except 10,000 for models with no known price."""
     session_quiet_minutes: PositiveFloat = 30
-    """How long after its last turn a session is put to session judges."""
+    """How long a session must be quiet before the judges with `scope: session` read it."""
 
 
 class OtlpOutConfig(Section):

@@ -16,7 +16,7 @@ class UnknownNameError(InputError):
 
 
 class UnavailableError(Exception):
-    """A fault that a retry may outlast: exit code 1, or HTTP 503."""
+    """A temporary fault, so that trying again may succeed: exit code 1, or HTTP 503."""
 
 
 def key_path(location: tuple[int | str, ...]) -> str:

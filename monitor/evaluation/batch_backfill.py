@@ -103,7 +103,7 @@ class BatchRun:
         for pk, calls in needed.items():
             if calls:
                 new = {digest: call.prompt for digest, call in calls.items() if digest not in unique}
-                guesses[pk] = sum((budget.guess(self._model, prompt) for prompt in new.values()), Spend())
+                guesses[pk] = sum((budget.estimate_spend(self._model, prompt) for prompt in new.values()), Spend())
                 unique |= new
         with self._monitor.store.write() as db:
             now, settings = self._monitor.now(), self._monitor.config.sampling
@@ -191,7 +191,7 @@ class BatchRun:
                     outcomes[result.custom_id] = scrub_verdict(verdict, scrub_with(self._monitor))
                     if reply.input_tokens:
                         cost = budget.at_batch_price(
-                            budget.one_call(self._model, reply.input_tokens, reply.output_tokens)
+                            budget.spend_of_call(self._model, reply.input_tokens, reply.output_tokens)
                         )
             spent += cost
         return outcomes, spent

@@ -1,4 +1,4 @@
-"""Model calls under the budget. What one worker learns of a model's health, the others obey."""
+"""Makes model calls within the budget. Workers share what they learn of a model's failures, and all back off."""
 
 import asyncio
 from collections.abc import Iterable
@@ -33,10 +33,10 @@ class Health:
     answered: int = 0
     """How many calls the model has ever answered."""
     unwelcome_until: int = 0
-    """By the server's `Retry-After`."""
+    """The time until which the server's `Retry-After` asked for no calls."""
     backing_off_until: int = 0
     pauses: int = 0
-    """In a row. Each back-off is twice as long as the last, up to a minute."""
+    """How many back-offs there have been in a row. Each is twice as long as the last, up to a minute."""
 
     @property
     def paused_until(self) -> int:
@@ -126,7 +126,7 @@ class ModelCaller:
             return reply
 
     def _reserve(self, now: int, model: Model, purpose: str, prompt: Prompt, live: bool) -> Spend:
-        guessed = budget.guess(model, prompt)
+        guessed = budget.estimate_spend(model, prompt)
         with self._monitor.store.write_side_by_side(Lock.SPENDING) as db:
             if health_of(db, model).paused_until > now:
                 raise ModelError("the model is being given a pause after failing", "unavailable")
@@ -134,7 +134,9 @@ class ModelCaller:
 
     def _note_reply(self, reserved_at: int, model: Model, purpose: str, charged: Spend, reply: Reply) -> None:
         # Where the server counts no tokens, the guess stands.
-        actual = budget.one_call(model, reply.input_tokens, reply.output_tokens) if reply.input_tokens > 0 else charged
+        actual = (
+            budget.spend_of_call(model, reply.input_tokens, reply.output_tokens) if reply.input_tokens > 0 else charged
+        )
         with self._monitor.store.write_side_by_side(Lock.SPENDING) as db:
             budget.correct(db, reserved_at, purpose, model, charged, actual)
             health = health_of(db, model)

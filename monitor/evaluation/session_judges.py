@@ -1,4 +1,4 @@
-"""Session judges. A session's verdict sits on its last turn, and is drawn and weighted as that turn is."""
+"""Runs the judges that read whole sessions. A session's verdict is stored, sampled and weighted on its last turn."""
 
 from collections.abc import Sequence
 
@@ -85,7 +85,7 @@ def _close(db: Connection, registry: JudgeRegistry, last: TurnSummary, now: int)
 
 
 def _withdraw_earlier(db: Connection, last: TurnSummary, series: Sequence[int], now: int) -> None:
-    """A session that went on after it was judged still counts once."""
+    """Delete the verdicts on a session's earlier turns, so that one that went on after it was judged counts once."""
     if not last.session_id:
         return
     earlier = turns.summaries(db, sampling.judged_in_session(db, last.stream, last.session_id, series) - {last.pk})

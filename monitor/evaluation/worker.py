@@ -1,4 +1,4 @@
-"""Puts drawn turns to the model judges."""
+"""Has the model judges decide the turns that were drawn for the sample."""
 
 import asyncio
 from collections import defaultdict
@@ -16,7 +16,7 @@ from monitor.evaluation.configured_judges import ConfiguredJudge, scrub_verdict
 from monitor.evaluation.model_calls import ModelCaller, health_of
 from monitor.evaluation.registry import JudgeRegistry, register_judges
 from monitor.evaluation.sampling.budget import BudgetSpentError
-from monitor.evaluation.sampling.enqueue import rank, tomorrow
+from monitor.evaluation.sampling.enqueue import due_tomorrow, rank
 from monitor.evaluation.sampling.planner import is_live
 from monitor.evaluation.score_export import enqueue_scores
 from monitor.evaluation.session_judges import as_read_by
@@ -181,7 +181,9 @@ class JudgeRound:
             return outcome
         if isinstance(outcome, BudgetSpentError):
             if work.finish(db, [lease]):
-                work.postpone(db, queues.JUDGE, {lease.key: tomorrow(task.head, before.probability_on(task.head), now)})
+                work.postpone(
+                    db, queues.JUDGE, {lease.key: due_tomorrow(task.head, before.probability_on(task.head), now)}
+                )
                 counters.add_problem(db, "over_budget", BUDGET_SPENT, now)
             return None
         turn, series = lease.key

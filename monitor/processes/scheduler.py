@@ -61,7 +61,7 @@ class Scheduler:
         self._clock.shutdown()
 
     def _follow_clock(self) -> None:
-        """Bring ticks forward that the wall clock, by which APScheduler plans them, has stepped back from."""
+        """Run overdue ticks now if the wall clock was set back, since APScheduler plans them by that clock."""
         while not self._stopping.wait(1):
             now = datetime.now(UTC)
             for tick in self._clock.get_jobs():

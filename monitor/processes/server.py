@@ -18,8 +18,8 @@ from monitor.core.errors import InputError, UnavailableError
 from monitor.ingest.receiving.multiprocess import second_core
 from monitor.ingest.receiving.pressure import receiver_load
 from monitor.pipeline import PIPELINE
+from monitor.processes.grpc_and_kafka import consuming_kafka, receiving_grpc
 from monitor.processes.http_protocol import HttpProtocolWithDeadlines
-from monitor.processes.receivers import consuming_kafka, receiving_grpc
 from monitor.processes.scheduler import Scheduler
 from monitor.processes.watchdog import watchdog
 from monitor.processes.worker import STOP_SIGNALS, prepare_process, save_counts, work

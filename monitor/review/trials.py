@@ -106,7 +106,9 @@ def _cost(configured: ConfiguredJudge, turn: Turn) -> Spend:
         return Spend()
     judge, model = configured.judge_and_model
     calls = judge.calls(turn) if judge.skip(turn) is None else []
-    return sum((budget.guess(model, judge.prompt(turn, model.max_input_characters, step)) for step in calls), Spend())
+    return sum(
+        (budget.estimate_spend(model, judge.prompt(turn, model.max_input_characters, step)) for step in calls), Spend()
+    )
 
 
 def start_trial(monitor: Monitor, actor: Actor, id_: str) -> None:

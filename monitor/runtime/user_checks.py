@@ -18,7 +18,7 @@ from functools import cache
 from typing import Any
 
 from judges import Check, Turn, Verdict
-from monitor.config.checks import CheckOrigin, origin_of
+from monitor.config.check_lookup import CheckOrigin, origin_of
 
 LOAD_SECONDS = 120
 """A check's module may load a model when it is imported. That is not part of its time limit."""

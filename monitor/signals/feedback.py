@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from monitor.config.signals import FeedbackConfig, Meaning
-from monitor.store.feedback import StoredFeedback
+from monitor.store.feedback import FeedbackEntry
 
 NOT_A_LETTER = re.compile(r"[\W_]+")
 # Whose feedback it is, and that it is feedback, do not change what it means.
@@ -58,7 +58,7 @@ class FeedbackSignal:
     """A thumb's direction, or whether something happened."""
 
     is_positive: bool
-    given: StoredFeedback
+    given: FeedbackEntry
 
     @property
     def evidence(self) -> str:
@@ -71,7 +71,7 @@ class FeedbackInterpreter:
     def __init__(self, configured: Mapping[str, FeedbackConfig]) -> None:
         self._rules = BUILT_IN_RULES | {_plain(name): _rule_of(entry) for name, entry in configured.items()}
 
-    def read(self, feedback: Iterable[StoredFeedback]) -> dict[Meaning, FeedbackSignal]:
+    def read(self, feedback: Iterable[FeedbackEntry]) -> dict[Meaning, FeedbackSignal]:
         """Return the latest feedback for each meaning, such as `thumbs` or `resolved`."""
         found = {}
         for given in latest(feedback):
@@ -86,7 +86,7 @@ class FeedbackInterpreter:
         return found
 
 
-def latest(feedback: Iterable[StoredFeedback]) -> list[StoredFeedback]:
+def latest(feedback: Iterable[FeedbackEntry]) -> list[FeedbackEntry]:
     """Return the last value of each name, oldest first. Two with different ids are both stored."""
     by_name = {given.name: given for given in sorted(feedback, key=lambda given: given.time)}
     return sorted(by_name.values(), key=lambda given: given.time)

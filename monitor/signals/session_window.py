@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from monitor.core.clock import FOREVER
 from monitor.core.projects import ALL_PROJECTS
 from monitor.store import Connection, feedback, signals, turns, work
-from monitor.store.feedback import StoredFeedback
+from monitor.store.feedback import FeedbackEntry
 from monitor.store.turns import TurnSummary
 
 # A longer session is read in pages, so that one id shared by all traffic costs no more than many.
@@ -26,7 +26,7 @@ class SessionWindow:
     opens: bool = True
     ends: bool = True
     """Its last turn is the session's last so far."""
-    feedback: dict[int, list[StoredFeedback]] = field(default_factory=dict)
+    feedback: dict[int, list[FeedbackEntry]] = field(default_factory=dict)
     """By turn. A session's own feedback sits on the last turn before it."""
 
     @property

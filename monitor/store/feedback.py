@@ -41,7 +41,7 @@ Subject = tuple[str, str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class StoredFeedback:
+class FeedbackEntry:
     """One stored piece of feedback."""
 
     name: str
@@ -96,12 +96,12 @@ def about(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[F
     return found
 
 
-def with_times(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[StoredFeedback]]:
+def with_times(db: Connection, subjects: Collection[Subject]) -> dict[Subject, list[FeedbackEntry]]:
     """Return each subject's feedback with its times, oldest first. A subject without feedback is absent."""
-    found: dict[Subject, list[StoredFeedback]] = {}
+    found: dict[Subject, list[FeedbackEntry]] = {}
     for chunk in chunks({about_id for _, _, about_id in subjects}):
         query = select(feedback).where(feedback.c.about.in_(("turn", "session")), feedback.c.about_id.in_(chunk))
         for row in db.execute(query.order_by(feedback.c.time, feedback.c.key)):
-            given = StoredFeedback(row.name, row.value, row.comment, row.time, row.dated)
+            given = FeedbackEntry(row.name, row.value, row.comment, row.time, row.dated)
             found.setdefault((row.project, row.about, row.about_id), []).append(given)
     return found

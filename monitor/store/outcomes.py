@@ -30,7 +30,7 @@ outcomes = Table(
 
 
 def of_turns(db: Connection, pks: Collection[int]) -> dict[int, dict[str, float]]:
-    """A turn without outcomes maps to an empty dict."""
+    """Return each turn's outcomes by name. A turn without outcomes maps to an empty dict."""
     found: dict[int, dict[str, float]] = defaultdict(dict)
     for chunk in chunks(pks):
         for turn, name, value in db.execute(select(outcomes).where(outcomes.c.turn.in_(chunk))):

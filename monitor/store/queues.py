@@ -79,5 +79,5 @@ def review_modes(db: Connection, projects: Collection[str], now: int) -> None:
 
 
 def redetect(db: Connection, changed: Iterable[tuple[TurnSummary, int]], now: int) -> None:
-    """These turns' verdicts from these series have changed."""
+    """Queue the detectors to run again, because these turns' verdicts from these series have changed."""
     work.add(db, DETECT, earliest(((head.stream, series), head.time) for head, series in changed), now + GATHER_FOR)

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from judges import Turn
 from monitor.store import owners, queues, search, text_policy, texts, turns
-from monitor.store.feedback import StoredFeedback, feedback
+from monitor.store.feedback import FeedbackEntry, feedback
 from monitor.store.sql import among, is_postgres
 from monitor.store.traces import load, parts, traces
 from monitor.store.work import work
@@ -129,7 +129,7 @@ def has_due_feedback(db: Connection, arrived_before: int) -> bool:
 
 
 def expire_feedback(
-    db: Connection, arrived_before: int, limit: int, is_counted: Callable[[StoredFeedback], bool]
+    db: Connection, arrived_before: int, limit: int, is_counted: Callable[[FeedbackEntry], bool]
 ) -> int:
     """Delete the comments and text values of old feedback, and return how many rows were changed.
 
@@ -138,7 +138,7 @@ def expire_feedback(
     changes: list[dict[str, Any]] = []
     for row in db.execute(_due_feedback(arrived_before).limit(limit).with_for_update(skip_locked=True)).all():
         stays = not isinstance(row.value, str) or is_counted(
-            StoredFeedback(row.name, row.value, None, row.time, row.dated)
+            FeedbackEntry(row.name, row.value, None, row.time, row.dated)
         )
         key = {f"its_{column.name}": row._mapping[column] for column in feedback.primary_key}
         changes.append(key | {"value": row.value if stays else "", "comment": None, "text_arrived": None})

@@ -134,7 +134,7 @@ class SegmentResolver:
         return pks[value]
 
     def _has_room(self, pks: Mapping[str, int], limit: int, time: int) -> bool:
-        """Past the weekly limit, a new value still takes the place of one that has been idle for a day.
+        """Return whether a new value may be added. Past the weekly limit, it can still replace one idle for a day.
 
         That happens at most once an hour, so that an id sent as a tag cannot fill the table.
         """

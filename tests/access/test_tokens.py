@@ -1,7 +1,7 @@
 import grpc
 import pytest
 
-from monitor.processes.receivers import receiving_grpc
+from monitor.processes.grpc_and_kafka import receiving_grpc
 from tests.support.access import bearer, is_let_in, open_as_root, visitor, with_token
 from tests.support.processes import free_port
 from tests.support.traffic import otlp, root_span

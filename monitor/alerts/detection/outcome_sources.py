@@ -10,7 +10,7 @@ from monitor.core.clock import DAY, HOUR, MINUTE
 from monitor.signals.feedback import FeedbackInterpreter
 from monitor.signals.outcomes import LONGEST_SCORE_NAME
 from monitor.store import Connection, detector_input, feedback, outcomes, state
-from monitor.store.feedback import StoredFeedback
+from monitor.store.feedback import FeedbackEntry
 
 SAMPLE_TURNS = 1000
 SAMPLE_AGES = (0, HOUR, 6 * HOUR, DAY, 7 * DAY)
@@ -122,7 +122,7 @@ def _reports(db: Connection, rows: Sequence[Any], reader: FeedbackInterpreter) -
                 yield found[0], _Report(given.name, found[1], max(0, given.time - start))
 
 
-def _outcome_in(given: StoredFeedback, reader: FeedbackInterpreter) -> tuple[str, float] | None:
+def _outcome_in(given: FeedbackEntry, reader: FeedbackInterpreter) -> tuple[str, float] | None:
     for meaning, said in reader.read([given]).items():
         if meaning in (outcomes.RESOLVED, outcomes.CONVERTED):
             return meaning, float(said.is_positive)

@@ -1,4 +1,4 @@
-"""Whether each judge has a baseline yet, and how soon it would notice a drop."""
+"""Reports whether each judge has a baseline yet, and how soon it would notice a drop."""
 
 from functools import partial
 from typing import Any

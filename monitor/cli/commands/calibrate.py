@@ -19,8 +19,12 @@ MOST_LISTED = 25
 def calibrate(
     judge: str,
     question: Annotated[str | None, typer.Option(help="Score this wording instead, and store nothing.")] = None,
-    passes_when: Annotated[str | None, typer.Option(help="The same, for what earns a pass.")] = None,
-    fails_when: Annotated[str | None, typer.Option(help="The same, for what earns a fail.")] = None,
+    passes_when: Annotated[
+        str | None, typer.Option(help="Score this description of a pass instead, and store nothing.")
+    ] = None,
+    fails_when: Annotated[
+        str | None, typer.Option(help="Score this description of a fail instead, and store nothing.")
+    ] = None,
     since: Since = None,
     until: Until = None,
     project: Project = None,

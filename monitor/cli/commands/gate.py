@@ -1,4 +1,4 @@
-"""Guarding a release with the golden file."""
+"""The `gate` command, which tests a release against the golden file."""
 
 import os
 from pathlib import Path
@@ -20,7 +20,7 @@ LONGEST_CELL = 200
 
 
 def _fraction(given: str) -> float:
-    """0.9, 90 and 90% are the same."""
+    """Parse a rate into a fraction. 0.9, 90 and 90% all mean the same."""
     try:
         number = float(given.removesuffix("%"))
     except ValueError:
@@ -31,7 +31,7 @@ def _fraction(given: str) -> float:
 
 
 def _percent(given: str) -> float:
-    """20 and 20% are the same."""
+    """Parse a percentage, with or without its sign."""
     try:
         number = float(given.removesuffix("%"))
     except ValueError:
@@ -45,35 +45,55 @@ def _percent(given: str) -> float:
 def gate(
     golden: Annotated[Path, typer.Argument(dir_okay=False, help="The golden file.")],
     command: Annotated[
-        str | None, typer.Option(help="Runs once a case: reads it as JSON, and prints the answer or a turn record.")
+        str | None,
+        typer.Option(
+            help="A command to run for each case. It reads the case as JSON, and prints the answer or a turn record."
+        ),
     ] = None,
-    url: Annotated[str | None, typer.Option(help="POST each case here instead.")] = None,
-    header: Annotated[list[str] | None, typer.Option(help="'Name: value', sent to --url.")] = None,
-    function: Annotated[str | None, typer.Option(help="Call this instead: file.py:name or module:name.")] = None,
+    url: Annotated[str | None, typer.Option(help="POST each case as JSON to this URL.")] = None,
+    header: Annotated[list[str] | None, typer.Option(help="A header to send to --url, as 'Name: value'.")] = None,
+    function: Annotated[
+        str | None, typer.Option(help="Call this Python function for each case: file.py:name or module:name.")
+    ] = None,
     baseline: Annotated[Path | None, typer.Option(dir_okay=False, help="Compare with this saved run.")] = None,
     save: Annotated[Path | None, typer.Option(dir_okay=False, help="Save this run as a baseline.")] = None,
-    max_drop: Annotated[float, typer.Option(min=0, max=100, help="The points that a rate may fall by.")] = 3,
+    max_drop: Annotated[
+        float,
+        typer.Option(min=0, max=100, help="The percentage points by which a pass rate may fall below the baseline's."),
+    ] = 3,
     min_pass_rate: Annotated[
         float | None, typer.Option(parser=_fraction, metavar="RATE", help="The share of cases that must pass.")
     ] = None,
     max_cost_rise: Annotated[
-        float | None, typer.Option(parser=_percent, metavar="PERCENT", help="How much the mean cost may rise.")
+        float | None,
+        typer.Option(
+            parser=_percent, metavar="PERCENT", help="The percentage by which mean cost may exceed the baseline's."
+        ),
     ] = None,
     max_latency_rise: Annotated[
-        float | None, typer.Option(parser=_percent, metavar="PERCENT", help="How much the median latency may rise.")
+        float | None,
+        typer.Option(
+            parser=_percent, metavar="PERCENT", help="The percentage by which median latency may exceed the baseline's."
+        ),
     ] = None,
     values: Annotated[
-        Path | None, typer.Option(dir_okay=False, help="YAML from a type or a placeholder to the value to replay.")
+        Path | None, typer.Option(dir_okay=False, help="A YAML file of your own test values to use for placeholders.")
     ] = None,
-    pairwise: Annotated[bool, typer.Option("--pairwise", help="Let a model compare with the baseline.")] = False,
-    promote: Annotated[
-        bool, typer.Option("--promote", help="Make guards of the known failures that are shown to be fixed.")
+    pairwise: Annotated[
+        bool, typer.Option("--pairwise", help="Have a model compare each answer with the baseline's.")
     ] = False,
-    split: Annotated[Literal["dev", "holdout", "all"], typer.Option(help="The cases to run.")] = "dev",
-    quick: Annotated[int | None, typer.Option(min=1, help="Only a stable subset of this size.")] = None,
+    promote: Annotated[
+        bool,
+        typer.Option(
+            "--promote", help="Mark known failures that are proved fixed, so that they can fail the gate from now on."
+        ),
+    ] = False,
+    split: Annotated[Literal["dev", "holdout", "all"], typer.Option(help="Which split of the cases to run.")] = "dev",
+    quick: Annotated[int | None, typer.Option(min=1, help="Run only this many cases, the same ones each time.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="Only cases with this tag.")] = None,
     case: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Only this case. With --promote, a pass is enough.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Run only this case. With --promote, it needs no proof beyond passing."),
     ] = None,
     judge: Annotated[list[str] | None, typer.Option(help="A judge that every case must pass too.")] = None,
     judges: Annotated[
@@ -81,10 +101,10 @@ def gate(
         typer.Option(metavar="URL|FILE", help="Take judges from this server (token in TURNWATCH_TOKEN) or export."),
     ] = None,
     repeat: Annotated[int, typer.Option(min=1, max=100, help="Run each case this many times.")] = 1,
-    workers: Annotated[int, typer.Option(min=1, max=128, help="Cases at once.")] = 4,
-    timeout: Annotated[float, typer.Option(min=0.01, help="Seconds for one case.")] = 60,
+    workers: Annotated[int, typer.Option(min=1, max=128, help="How many cases to run at the same time.")] = 4,
+    timeout: Annotated[float, typer.Option(min=0.01, help="How many seconds one case may take.")] = 60,
     markdown: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the report here as Markdown.")] = None,
-    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write it here as JUnit XML.")] = None,
+    junit: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the report here as JUnit XML.")] = None,
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:

@@ -38,7 +38,7 @@ def harvest(
     from monitor.core.actor import command_actor
     from monitor.core.errors import InputError
     from monitor.golden.harvest.review import audit_export
-    from monitor.golden.harvest.selection import Wanted, choose, harvest_into
+    from monitor.golden.harvest.selection import HarvestRequest, choose, harvest_into
     from monitor.golden.harvest.summary import summary
     from monitor.store.scope import parse_scope
 
@@ -46,7 +46,9 @@ def harvest(
         raise InputError("--sample adds turns that nobody has reviewed; leave out it or --reviewed-only")
     if sample and failure_mode:
         raise InputError("--sample adds turns that went well; leave out it or --failure-mode")
-    wanted = Wanted(limit=sample or limit, typical=bool(sample), reviewed_only=reviewed_only, failure_mode=failure_mode)
+    wanted = HarvestRequest(
+        limit=sample or limit, typical=bool(sample), reviewed_only=reviewed_only, failure_mode=failure_mode
+    )
     if server:
         from monitor.golden.harvest.remote import choose_on_server
 

@@ -1,4 +1,4 @@
-"""The report."""
+"""The `report` command, which prints pass rates and figures about traffic."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -120,7 +120,7 @@ def _print_traffic(rows: Sequence[Row]) -> None:
 
 
 def _print(title: str, rows: Sequence[Row], columns: Mapping[str, Callable[[Row], object]]) -> None:
-    """A table without its empty columns, or nothing if all are empty."""
+    """Print a table without its empty columns, or nothing if all are empty."""
     filled = {header: cells for header, cell in columns.items() if any(cells := [cell(row) or None for row in rows])}
     if filled:
         places = [f"{row['project']}/{row['environment']}" for row in rows]

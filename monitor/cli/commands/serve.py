@@ -23,7 +23,7 @@ def serve(host: str = "127.0.0.1", port: Port = 4318, config: ConfigFile = None)
 @app.command()
 def worker(config: ConfigFile = None) -> None:
     """Run the jobs and consume Kafka, without the dashboard."""
-    from monitor.processes.receivers import consuming_kafka
+    from monitor.processes.grpc_and_kafka import consuming_kafka
     from monitor.processes.watchdog import watchdog
     from monitor.processes.worker import work
 

@@ -1,4 +1,4 @@
-"""Whether the judges can work: their models answer, their filters match, and the budget lasts."""
+"""Checks that the judges can work: their models answer, their filters match, and the budget lasts."""
 
 import time
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def examine(monitor: Monitor) -> Iterator[Finding]:
 
 
 def _probe(subject: str, model: Model) -> Finding:
-    """One short call, outside the budget."""
+    """Test a model by having it judge one plainly wrong answer. The call is not charged to the budget."""
     model.connect()  # Imports the client, which is no part of the model's time.
     started = time.monotonic()
     verdict = PROBE(PLAINLY_WRONG, model)

@@ -39,15 +39,15 @@ def spent_today(db: Connection, now: int) -> Spend:
     return sum(spending.between(db, now - now % DAY).values(), Spend())
 
 
-def one_call(model: Model, input_tokens: int, output_tokens: int) -> Spend:
+def spend_of_call(model: Model, input_tokens: int, output_tokens: int) -> Spend:
     """Return the spend of one call with these token counts."""
     cost = model.cost(input_tokens, output_tokens)
     return Spend(1, int(cost is None), input_tokens, output_tokens, cost or 0)
 
 
-def guess(model: Model, prompt: Prompt) -> Spend:
+def estimate_spend(model: Model, prompt: Prompt) -> Spend:
     """Estimate the spend of a call from the size of its prompt."""
-    return one_call(model, prompt.size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
+    return spend_of_call(model, prompt.size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
 
 
 def mean_call_spend(db: Connection, purpose: str, model: Model, now: int) -> Spend | None:
@@ -64,7 +64,7 @@ def cost_per_turn(db: Connection, configured: ConfiguredJudge, turns: Sequence[T
         return Spend()
     if (call := mean_call_spend(db, configured.name, model, now)) is None:
         size = sum(judge.prompt(turn, model.max_input_characters).size for turn in asked) // len(asked)
-        call = one_call(model, size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
+        call = spend_of_call(model, size // CHARACTERS_PER_TOKEN, USUAL_REPLY_TOKENS)
     return call * (sum(len(judge.calls(turn)) for turn in asked) / len(turns))
 
 

@@ -23,7 +23,7 @@ def rank(head: TurnSummary, probability: float, now: int) -> int:
     return max(0, head.time // SECOND) if is_live(head.time, now) else LATE_RANK + shuffled_rank(head, probability)
 
 
-def tomorrow(head: TurnSummary, probability: float, now: int) -> int:
+def due_tomorrow(head: TurnSummary, probability: float, now: int) -> int:
     """Return when a drawn turn that waits for the next day's budget is due."""
     return now - now % DAY + DAY + shuffled_rank(head, probability)
 

@@ -18,7 +18,7 @@ class Stratum(NamedTuple):
     """The facts about a turn that decide its sampling probability."""
 
     flagged: bool
-    thinnest: int = LARGE_SEGMENT
+    smallest_segment: int = LARGE_SEGMENT
     """The turns an hour in the smallest of its segments."""
 
 
@@ -30,17 +30,17 @@ class SamplingPlan:
     flagged_rate: float
     floor: float
 
-    def unflagged(self, thinnest: int) -> float:
-        """Return the probability of an unflagged turn whose smallest segment has `thinnest` turns an hour."""
-        return min(1.0, max(self.rate, self.floor / thinnest if thinnest < LARGE_SEGMENT else 0))
+    def unflagged(self, smallest_segment: int) -> float:
+        """Return the probability of an unflagged turn, given the turns an hour in its smallest segment."""
+        return min(1.0, max(self.rate, self.floor / smallest_segment if smallest_segment < LARGE_SEGMENT else 0))
 
     def probability(self, kind: Stratum) -> float:
         """Return the probability of a turn of this kind."""
-        return max(self.unflagged(kind.thinnest), self.flagged_rate if kind.flagged else 0)
+        return max(self.unflagged(kind.smallest_segment), self.flagged_rate if kind.flagged else 0)
 
     def probabilities(self, kind: Stratum) -> Probabilities:
         """Return the probability of a turn of this kind, and what it would be without flags."""
-        return Probabilities(self.probability(kind), self.unflagged(kind.thinnest))
+        return Probabilities(self.probability(kind), self.unflagged(kind.smallest_segment))
 
     def drawn(self, traffic: Mapping[Stratum, float]) -> float:
         """Return how many of these turns it draws, on average."""

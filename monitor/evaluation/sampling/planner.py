@@ -65,7 +65,7 @@ class Planner:
         """Count arrivals. A late flag is one more flagged turn and one less unflagged."""
         counts = self._since(hour_of(now))
         for kind, count in kinds.items():
-            counts[Stratum(kind.flagged, _rounded(kind.thinnest))] += count
+            counts[Stratum(kind.flagged, _rounded(kind.smallest_segment))] += count
         self.seen = {hour: seen for hour, seen in self.seen.items() if now - DAY < hour < hour_of(now)}
         self.seen[hour_of(now)] = [(*kind, count) for kind, count in counts.items()]
         self.good_for -= sum(count for count in kinds.values() if count > 0)
@@ -128,7 +128,7 @@ class Planner:
         counts: Counter[Stratum] = Counter()
         for hour, seen in self.seen.items():
             if hour >= time:
-                counts.update({Stratum(flagged, thinnest): count for flagged, thinnest, count in seen})
+                counts.update({Stratum(flagged, smallest_segment): count for flagged, smallest_segment, count in seen})
         return counts
 
 

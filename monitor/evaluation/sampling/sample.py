@@ -33,7 +33,7 @@ def sample(monitor: Monitor, leases: list[work.Lease]) -> None:
         found = turns.summaries(db, [pk for (pk,) in work.finish(db, leases)])
         heads = {pk: head for pk, head in found.items() if registry.model_judges and not head.expired}
         before, flagged = sampling.inclusion_probabilities(db, heads), flagged_among(db, registry, heads)
-        sizes = _thinnest(monitor, db, heads.values())
+        sizes = _smallest_segment_sizes(monitor, db, heads.values())
         chances: dict[int, InclusionProbability] = {}
         for live in (True, False):
             kinds = {pk: Stratum(pk in flagged, sizes[pk]) for pk, h in heads.items() if is_live(h.time, now) == live}
@@ -81,7 +81,7 @@ def _plan(
     arrivals = Counter(kind for pk, kind in kinds.items() if pk not in before)
     for pk, kind in kinds.items():
         if kind.flagged and pk in before and before[pk].probability == before[pk].unflagged:
-            arrivals.update({kind: 1, Stratum(False, kind.thinnest): -1})
+            arrivals.update({kind: 1, Stratum(False, kind.smallest_segment): -1})
     planner.see(arrivals, now)
     version = version_of(settings, sorted((series, judge.rate) for series, judge in registry.model_judges.items()))
     if planner.is_stale(now) or planner.made_for != version:
@@ -114,12 +114,15 @@ def _learn_cost(
 
 
 def _large_segments(_: Monitor) -> set[tuple[int, int]]:
-    """Segments and hours that need no more counting."""
+    """Return the set of (segment, hour) pairs that are known to be large, and so need no more counting."""
     return set()
 
 
-def _thinnest(monitor: Monitor, db: Connection, heads: Collection[TurnSummary]) -> dict[int, int]:
-    """For each turn, the turns an hour in its smallest segment. An hour still under way goes by the one before."""
+def _smallest_segment_sizes(monitor: Monitor, db: Connection, heads: Collection[TurnSummary]) -> dict[int, int]:
+    """Return, for each turn, the turns an hour in its smallest segment.
+
+    An hour that is still under way is estimated from the one before.
+    """
     if not floor_of(monitor.config.sampling):
         return {head.pk: LARGE_SEGMENT for head in heads}
     thick = monitor.once(_large_segments)

@@ -44,7 +44,7 @@ class Criteria:
         return ConfiguredJudge(name, judge.version(model.identity), judge, model)
 
     def _built_in(self, name: str) -> JudgeConfig | None:
-        """A built-in judge that needs no settings serves even where the configuration does not list it."""
+        """Return an entry for a built-in judge that needs no settings, so that cases can use it unconfigured."""
         with suppress(ValidationError):
             if name in checks.__all__:
                 return JudgeConfig(name=name, check=name)

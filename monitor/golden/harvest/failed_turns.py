@@ -120,7 +120,10 @@ def _evidence(judged: Mapping[str, StoredVerdict], flags: Mapping[str, str], lab
 
 
 def _with_conversations(db: Connection, heads: Sequence[TurnSummary]) -> dict[int, Turn]:
-    """Where a turn recorded no history and makes no sense alone, its session's earlier turns supply one."""
+    """Load turns by pk.
+
+    One that has no history and makes no sense alone gets its session's earlier turns as history.
+    """
     loaded = {pk: stored.turn for pk, stored in turns.load(db, [head.pk for head in heads]).items()}
     bare = [
         head

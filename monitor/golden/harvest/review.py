@@ -22,7 +22,7 @@ TREND_BUCKETS = 14
 DECIDED: tuple[State, ...] = ("accepted", "rejected")
 
 
-def look(monitor: Monitor, scope: Scope, failure_mode: str | None = None) -> FailureScan:
+def scan_for_review(monitor: Monitor, scope: Scope, failure_mode: str | None = None) -> FailureScan:
     """Read the scope's latest failures, or one failure mode's. It is the slow part, so pass its result on."""
     with monitor.store.read() as db:
         return scan_failures(db, scope, failure_mode=failure_mode, for_page=True)

@@ -6,7 +6,7 @@ from functools import partial
 from monitor.core.clock import DAY
 from monitor.core.errors import InputError
 from monitor.core.projects import ALL_PROJECTS
-from monitor.golden.harvest.selection import Wanted, choose, harvest_into
+from monitor.golden.harvest.selection import HarvestRequest, choose, harvest_into
 from monitor.runtime.context import Monitor
 from monitor.store import counters
 from monitor.store.scope import Scope
@@ -18,7 +18,7 @@ def run_scheduled_harvest(monitor: Monitor) -> None:
     """Harvest into the scheduled file. A file that cannot be written is counted as a problem, for the Status page."""
     if not (schedule := monitor.config.harvest.schedule):
         return
-    wanted = Wanted(limit=schedule.limit, reviewed_only=schedule.reviewed_only)
+    wanted = HarvestRequest(limit=schedule.limit, reviewed_only=schedule.reviewed_only)
     try:
         choice = harvest_into(schedule.out, wanted, partial(choose, monitor, Scope(ALL_PROJECTS)))
     except InputError as error:

@@ -27,7 +27,7 @@ MOST_CASES = 10_000
 TRIES_PER_CASE = 3
 
 
-class Wanted(Value):
+class HarvestRequest(Value):
     """What a harvest is asked for, and what its golden file already holds."""
 
     limit: Annotated[int, Field(ge=1, le=MOST_CASES)] = 20
@@ -48,7 +48,7 @@ class Recurrence(Value):
     last_seen: str
 
 
-class Choice(Value):
+class HarvestSelection(Value):
     """The cases to add, and the figures for the summary."""
 
     cases: tuple[Case, ...]
@@ -69,7 +69,7 @@ class Choice(Value):
         return [case.record() for case in cases]
 
 
-def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
+def choose(monitor: Monitor, scope: Scope, wanted: HarvestRequest) -> HarvestSelection:
     """Choose the cases to add: accepted ones first, then the best of the problems that nobody has decided on."""
     record, in_file = SeenCases(wanted.seen), {case.id for case in wanted.known}
     with monitor.store.read() as db:
@@ -89,7 +89,7 @@ def choose(monitor: Monitor, scope: Scope, wanted: Wanted) -> Choice:
     advice = enrich(monitor, picked, model) if model else Enriched(picked)
     taken = in_file | record.ids
     cases = {case.id: case for case in [*reviewed, *advice.cases] if case.id not in taken}
-    return Choice(
+    return HarvestSelection(
         cases=tuple(cases.values()),
         accepted=min(len(accepted), wanted.limit),
         turns=sum(len(problem.occurrences) for problem in found.problems),
@@ -135,7 +135,9 @@ def _accepted(found: FailureScan, in_file: set[str], record: SeenCases) -> list[
     return cases
 
 
-def harvest_into(path: Path, wanted: Wanted, choose: Callable[[Wanted], Choice], *, dry_run: bool = False) -> Choice:
+def harvest_into(
+    path: Path, wanted: HarvestRequest, choose: Callable[[HarvestRequest], HarvestSelection], *, dry_run: bool = False
+) -> HarvestSelection:
     """Append to the golden file at `path` what `choose` picks for it, and record those cases as seen."""
     # The lock covers the choosing too: two harvests at once would otherwise add copies of one problem.
     with as_input(), nullcontext() if dry_run else locked(path):

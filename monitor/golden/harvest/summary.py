@@ -7,14 +7,14 @@ from exporters.case import Case
 from exporters.markdown import literal, table
 from monitor.core.text.plurals import counted
 from monitor.golden.harvest.request import is_request
-from monitor.golden.harvest.selection import Choice
+from monitor.golden.harvest.selection import HarvestSelection
 from monitor.golden.harvest.trial import trial_result
 
 MOST_RECURRENCES = 20
 RESULTS = {"fails": "fails", "passes": "**passes**", "unchecked": "**unchecked**", "not judged": "**not judged**"}
 
 
-def summary(choice: Choice, file_name: str, *, typical: bool = False, dry_run: bool = False) -> str:
+def summary(choice: HarvestSelection, file_name: str, *, typical: bool = False, dry_run: bool = False) -> str:
     """Return the summary of a harvest into the file called `file_name`."""
     turns, problems = ("typical turn", "request") if typical else ("failure", "problem")
     opening = f"{'Would add' if dry_run else 'Added'} {counted(len(choice.cases), 'case')} to {literal(file_name)}"

@@ -42,7 +42,7 @@ def try_on_recorded_answers(monitor: Monitor, cases: Sequence[Case]) -> list[Cas
 
 
 def trial_result(case: Case) -> TrialResult | None:
-    """Return what the case made of its recorded answer, or None if it was not tried."""
+    """Return the result of grading the case's recorded answer, or None if it was not tried."""
     return case.metadata.get("recorded_answer")
 
 

@@ -55,7 +55,7 @@ class JobPause:
     def __init__(
         self, busy_until: Callable[[], float], sleep: Callable[[float], bool], now: Callable[[], float] = time.monotonic
     ) -> None:
-        """`sleep` returns True if the process is stopping."""
+        """Set up the pause. `sleep` must return True if the process is stopping."""
         self._busy_until, self._sleep, self._now = busy_until, sleep, now
         self._paused_for = 0.0
 

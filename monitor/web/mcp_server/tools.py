@@ -164,7 +164,7 @@ class MonitorTools:
         A case holds an input and what must hold for the answer. `turnwatch harvest` adds cases to golden.jsonl, and
         `turnwatch gate` runs them against a changed application.
         """
-        found = review.look(self._monitor, self._scope(since, None, project), failure_mode)
+        found = review.scan_for_review(self._monitor, self._scope(since, None, project), failure_mode)
         cases = review.listed_cases(self._monitor, found, state, None, limit)
         return reply([only(case, ("turn_id", "project", "state", "failed_again", "case")) for case in cases])
 

@@ -42,7 +42,7 @@ def case_list(
     """Show the cases in one state, of all failures or of one failure mode or category."""
     if not view.stream:
         return status.welcome(view)
-    found = review.look(view.monitor, view.scope, failure_mode)
+    found = review.scan_for_review(view.monitor, view.scope, failure_mode)
     cases = review.listed_cases(view.monitor, found, state, category or None, limit + 1)
     return view.render(
         "cases",

@@ -60,7 +60,7 @@ def compare(view: TheView, by: str | None = None, a: str | None = None, b: str |
 
 
 def _predecessor(oldest_first: list[str], value: str) -> str:
-    """The value that came just before this one, or else the newest other."""
+    """Return the value that came just before this one, or else the newest other."""
     earlier = oldest_first[: oldest_first.index(value)] if value in oldest_first else []
     return (earlier or [other for other in oldest_first if other != value])[-1]
 

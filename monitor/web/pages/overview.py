@@ -1,4 +1,4 @@
-"""Is quality all right, and if not, where and since when."""
+"""The Overview page, which says whether quality is all right and, if not, where and since when."""
 
 from dataclasses import dataclass
 from typing import Any

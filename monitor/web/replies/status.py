@@ -10,7 +10,7 @@ class ProblemCause(Reply):
 
     detail: str
     sender: str | None
-    """The token that sent the request, if there was one."""
+    """The client and address that sent the request, such as `OTel-OTLP-Exporter-Python/1.46.0 at 10.0.3.7`."""
     count: int
     last_time: Timestamp
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from exporters.case import Case
 from monitor.golden.harvest import review
 from monitor.golden.harvest.decisions import StaleDecisionError, decide
-from monitor.golden.harvest.selection import Choice, Wanted, choose
+from monitor.golden.harvest.selection import HarvestRequest, HarvestSelection, choose
 from monitor.store.harvest import State
 from monitor.web.access.rules import needs
 from monitor.web.dependencies import TheActor, TheMonitor, TheScope
@@ -36,7 +36,7 @@ class Decision(BaseModel):
 @needs("viewer")
 def list_categories(monitor: TheMonitor, scope: TheScope) -> ScannedListing[Category]:
     """The kinds of failure, largest first. `partial` says that only the latest failures were read."""
-    found = review.look(monitor, scope)
+    found = review.scan_for_review(monitor, scope)
     return ScannedListing[Category].of(review.categories(found, scope, monitor.now()), partial=found.is_partial)
 
 
@@ -52,7 +52,7 @@ def list_cases(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
 ) -> ScannedListing[ReviewedCase]:
     """List candidates best first, or decided cases latest first. `partial` says that older failures went unread."""
-    found, end = review.look(monitor, scope, failure_mode), cursor + limit
+    found, end = review.scan_for_review(monitor, scope, failure_mode), cursor + limit
     cases = review.listed_cases(monitor, found, state, category, end + 1)
     following = str(end) if len(cases) > end else None
     return ScannedListing[ReviewedCase].of(cases[cursor:end], following, partial=found.is_partial)
@@ -82,7 +82,7 @@ def download_cases(monitor: TheMonitor, actor: TheActor, scope: TheScope) -> Res
 
 @router.post("/harvest")
 @needs("viewer")
-def choose_cases(monitor: TheMonitor, actor: TheActor, scope: TheScope, wanted: Wanted) -> Choice:
+def choose_cases(monitor: TheMonitor, actor: TheActor, scope: TheScope, wanted: HarvestRequest) -> HarvestSelection:
     """Choose cases for `harvest --server`. It changes no case, and is a POST only for the size of its question."""
     review.audit_export(monitor, actor, scope)
     return choose(monitor, scope, wanted)

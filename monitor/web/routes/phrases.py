@@ -14,7 +14,10 @@ router = APIRouter(prefix="/api/v1", tags=["read"])
 def read_phrases(
     monitor: TheMonitor, scope: TheScope, before: str, after: str, by: str = "release"
 ) -> PhraseComparison:
-    """It reads the latest 1,000 answers of each, and lists only phrases that at least four people got."""
+    """List the phrases that are commoner in one group's answers than in the other's.
+
+    It reads the latest 1,000 answers of each, and lists only phrases that at least four people were told.
+    """
     monitor.config.segments.check_dimension("by", by)
     with monitor.store.read() as db:
         return compare_phrases(db, scope, by, before, after)

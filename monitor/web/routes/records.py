@@ -39,7 +39,7 @@ class StoredFeedback(Reply):
 
 @router.post("/turns", openapi_extra=json_body(Turn, many=True))
 def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -> StoredTurns:
-    """Takes one turn or an array, all or none, and returns their ids."""
+    """Store one turn or an array of them, and return their ids. If any is invalid, none is stored."""
     batch = _read_all(monitor, body, lambda record: read_turn(record, monitor.key, lambda: uuid4().hex))
     try:
         return StoredTurns(ids=accept(monitor, batch, project, all_or_none=True).turn_ids)
@@ -50,7 +50,7 @@ def receive_turns(monitor: TheMonitor, project: CredentialProject, body: Body) -
 
 @router.post("/feedback", openapi_extra=json_body(FeedbackRecord, many=True))
 def receive_feedback(monitor: TheMonitor, project: CredentialProject, body: Body) -> StoredFeedback:
-    """Takes one piece of feedback or an array, all or none."""
+    """Store one piece of feedback or an array of them. If any is invalid, none is stored."""
     batch = _read_all(monitor, body, read_feedback)
     accept(monitor, batch, project)
     return StoredFeedback(accepted=len(batch.scores))

@@ -1,4 +1,4 @@
-"""The report."""
+"""The routes that report pass rates and figures about traffic."""
 
 from fastapi import APIRouter
 

@@ -1,4 +1,4 @@
-"""Turns, read back."""
+"""The routes that list turns, and that return one turn or its spans."""
 
 from typing import Annotated
 

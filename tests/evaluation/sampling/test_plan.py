@@ -8,7 +8,7 @@ from monitor.evaluation.sampling.plan import LOWEST_RATE, Stratum, draw_of, fit
 from tests.support.sampled_day import DAYS, simulate
 
 SETTINGS = SamplingConfig(rate=0.1, min_per_segment_per_hour=5)
-TRAFFIC = {Stratum(False): 800, Stratum(True): 100, Stratum(False, thinnest=10): 100}
+TRAFFIC = {Stratum(False): 800, Stratum(True): 100, Stratum(False, smallest_segment=10): 100}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from monitor.core.projects import ALL_PROJECTS
-from monitor.golden.harvest.selection import Wanted, choose, harvest_into
+from monitor.golden.harvest.selection import HarvestRequest, choose, harvest_into
 from monitor.store.scope import Scope
 
 
@@ -18,7 +18,7 @@ def harvest(golden):
 
     def run(watch, dry_run=False, **options):
         return harvest_into(
-            golden, Wanted(**options), partial(choose, watch.monitor, Scope(ALL_PROJECTS)), dry_run=dry_run
+            golden, HarvestRequest(**options), partial(choose, watch.monitor, Scope(ALL_PROJECTS)), dry_run=dry_run
         )
 
     return run
