@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import HTTPException, Response
 
+from monitor.metrics.corrected_rates import FEWEST_LABELS
 from monitor.review.agreement import agreement_between_people
 from monitor.review.calibration import pairs_of
 from monitor.review.labels import reviewer_key
@@ -63,6 +64,7 @@ def review(view: TheView, judge: str = OVERALL, pick: str | None = None, last: s
                 "own": sum(any(label.person == person for label in given) for _, given in labelled),
                 "goal": GOAL,
             },
+            fewest_labels=FEWEST_LABELS,
             people=agreement_between_people(given for _, given in labelled),
             disputed=sum(labels.is_disputed(given) for _, given in labelled),
             categories=categories,

@@ -42,6 +42,11 @@ document.addEventListener("keydown", (event) => {
   if (pause && event.key.length === 1 && !event.target.matches("input, textarea")) setPaused(true);
 }, { capture: true });
 
+// "Mark as the first bad turn" turns into its own undo, which the second click of a double click would press.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("#review button[data-post]")) event.preventDefault();
+});
+
 // What was typed now would miss the label that is on its way.
 document.addEventListener("beforeinput", (event) => isBusy() && event.preventDefault());
 
