@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
 from judges.turn import Value
 from monitor.config.section import suggest
@@ -28,6 +28,8 @@ Name = Annotated[str, Field(min_length=1, max_length=500)]
 class LabelRecord(Value):
     """A label as a file or request gives it."""
 
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
     turn_id: Name
     label: Annotated[Literal["pass", "fail"], BeforeValidator(lambda x: SPELLINGS.get(str(x).strip().lower(), x))]
     judge: Name | None = None
@@ -39,7 +41,9 @@ class LabelRecord(Value):
     """Who gave it. Each person has one label for a turn and judge; all who give no name count as one person."""
     note: Annotated[str, Field(max_length=10_000)] | None = None
     random: bool = False
+    """Every turn had the same chance of being picked. Only this or a `probability` lets it correct a rate."""
     probability: Annotated[float, Field(ge=1e-9, le=1)] | None = None
+    """The chance that the turn had of being picked, where that differs between turns."""
     settles: bool = False
     """It decides a disagreement, and so overrules the turn's other labels for this judge."""
 

@@ -16,7 +16,6 @@ from monitor.turns.records import turn_records
 from tests.support.page_text import text_of
 from tests.support.pages import FULL_TURN, ids_in
 
-NOT_YET_TYPED = ("/api/v1/labels", "/api/v1/calibration")
 WITHOUT_BODY = ("/api/v1/failure-modes/{mode_id}/{decision}",)
 
 
@@ -26,8 +25,7 @@ def document(filled):
 
 
 def operations(document):
-    paths = ((path, own) for path, own in document["paths"].items() if not path.startswith(NOT_YET_TYPED))
-    return [(method, path, operation) for path, methods in paths for method, operation in methods.items()]
+    return [(method, path, operation) for path, own in document["paths"].items() for method, operation in own.items()]
 
 
 def is_typed(schema, document):

@@ -1,23 +1,26 @@
 """Routes for people's labels, and for how well judges agree with them."""
 
-from typing import Any
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query
 
 from monitor.core.errors import InputError
 from monitor.core.json_values import parse_json
 from monitor.review.calibration import calibration, current_series
-from monitor.review.labels import list_labels, person_to_undo, read_label, save_labels, undo_label
+from monitor.review.labels import LabelRecord, list_labels, person_to_undo, read_label, save_labels, undo_label
 from monitor.web.access.rules import needs
 from monitor.web.bodies import Body
 from monitor.web.dependencies import TheActor, TheMonitor, TheScope
+from monitor.web.openapi import json_body
+from monitor.web.replies.base import Listing
+from monitor.web.replies.labels import Calibration, LabelsReceived, StoredLabel
 
 router = APIRouter(prefix="/api/v1", tags=["labels"])
 
 
-@router.post("/labels")
+@router.post("/labels", openapi_extra=json_body(LabelRecord, many=True))
 @needs("reviewer")
-def receive_labels(monitor: TheMonitor, actor: TheActor, body: Body) -> dict[str, Any]:
+def receive_labels(monitor: TheMonitor, actor: TheActor, body: Body) -> LabelsReceived:
     """Takes one label or an array, all or none. It replaces the same person's earlier one for its turn and judge."""
     given, records = parse_json(body), []
 
@@ -32,15 +35,19 @@ def receive_labels(monitor: TheMonitor, actor: TheActor, body: Body) -> dict[str
     saved = save_labels(monitor, actor, records, all_or_none=True)
     if saved.refused:
         raise refusal(*min(saved.refused.items()))
-    return {"accepted": len(records), "changed": saved.changed}
+    return LabelsReceived(accepted=len(records), changed=saved.changed)
 
 
 @router.get("/labels")
 @needs("viewer")
-def read_labels(monitor: TheMonitor, scope: TheScope, judge: str | None = None) -> dict[str, Any]:
+def read_labels(
+    monitor: TheMonitor,
+    scope: TheScope,
+    judge: Annotated[str | None, Query(description="Only the labels for this judge.")] = None,
+) -> Listing[StoredLabel]:
     """Lists every person's labels, oldest turn first."""
     with monitor.store.read() as db:
-        return {"items": list_labels(db, scope, judge), "next": None}
+        return Listing[StoredLabel].of(list_labels(db, scope, judge))
 
 
 @router.delete("/labels", status_code=204)
@@ -49,9 +56,9 @@ def take_label_back(
     monitor: TheMonitor,
     actor: TheActor,
     turn_id: str,
-    judge: str | None = None,
+    judge: Annotated[str | None, Query(description="The label's judge, unless it is an overall one.")] = None,
     project: str | None = None,
-    by: str | None = None,
+    by: Annotated[str | None, Query(description="Whose label to take back.")] = None,
 ) -> None:
     """Takes a label back, and restores the one that it replaced.
 
@@ -63,8 +70,8 @@ def take_label_back(
 
 @router.get("/calibration/{judge}")
 @needs("viewer")
-def read_calibration(monitor: TheMonitor, scope: TheScope, judge: str) -> dict[str, Any]:
+def read_calibration(monitor: TheMonitor, scope: TheScope, judge: str) -> Calibration:
     """Compares a judge with people's labels, and people with each other. It uses stored verdicts and calls no model."""
     series = current_series(monitor, scope.projects, judge)
     with monitor.store.read() as db:
-        return calibration(db, series, scope, monitor.now())
+        return Calibration.model_validate(calibration(db, series, scope, monitor.now()))
