@@ -1,12 +1,14 @@
-"""How much the scrubber finds and how fast: `python -m tests.benchmarks.privacy [accuracy|sources|speed]`.
+"""How much the scrubber finds and how fast: `python -m tests.benchmarks.privacy [accuracy|sources|addresses|speed]`.
 
 It prints totals only, so that whoever tunes the scrubber need not read what measures it. `sources` trains a classifier
-without each labelled set in turn, and needs the `train` extra.
+without each labelled set in turn. It and `addresses` need the `train` extra.
 """
 
+import re
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 from unittest.mock import patch
 
 from monitor.config.privacy import PrivacyConfig
@@ -17,6 +19,14 @@ from tests.support.adversarial import ADVERSARIAL
 from tests.support.needs import SHARED
 
 IDENTIFIERS = ("ADDRESS", "CREDIT_CARD", "EMAIL", "IBAN", "IP_ADDRESS", "PHONE", "US_SSN")
+LOCALES = """cs_CZ da_DK de_AT de_DE en_AU en_CA en_IE en_IN en_NZ es_ES es_MX fi_FI fr_FR hu_HU it_IT nl_NL no_NO pl_PL
+    pt_BR pt_PT ro_RO sv_SE"""
+AROUND_AN_ADDRESS = [
+    ("My address is ", ""),
+    ("Please send it to ", ". Thanks"),
+    ("New details:\n", "\n\nCan you update them?"),
+    ("Is ", " in your delivery area?"),
+]
 
 
 def new_scrubber():
@@ -33,12 +43,26 @@ def is_removed(row, span, findings):
     return letters(row["text"], span["start"], span["end"]) <= removed
 
 
-def chat(scrubber):
+def written_messages():
+    """Yield the rows of `privacy_messages.txt`, in the schema of the labelled sets."""
+    for line in Path(__file__).with_name("privacy_messages.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("="):
+            _, kind, language = line.split()
+        elif not line.startswith("#"):
+            text, spans = "", []
+            for number, piece in enumerate(re.split(r"\[\[|]]", line)):
+                if number % 2:
+                    spans.append({"start": len(text), "end": len(text + piece), "type": "PERSON"})
+                text += piece
+            yield {"text": text, "lang": language, "spans": spans, "kind": kind}
+
+
+def chat(scrubber, rows):
     total, right = Counter(), Counter()
-    for row in read(SHARED / "data/chat/pii.jsonl"):
+    for row in rows:
         _, findings = scrubber.findings(row["text"])
         outcomes = [(span["type"], is_removed(row, span, findings)) for span in row["spans"]]
-        for kind, is_right in outcomes or [("benign, unaltered", not findings)]:
+        for kind, is_right in outcomes or [(f"{row.get('kind', 'benign')}, unaltered", not findings)]:
             total[kind, row["lang"]] += 1
             right[kind, row["lang"]] += is_right
     for kind in sorted({kind for kind, _ in total}):
@@ -93,6 +117,22 @@ def identifiers(scrubber):
     print("presidio_synth_en:", ", ".join(f"{kind} {right[kind]}/{total[kind]}" for kind in sorted(total)))
 
 
+def addresses():
+    """Made-up addresses of 22 locales, 20 of each, on one line and on several. It needs Faker."""
+    from faker import Faker
+
+    scrubber, removed = new_scrubber(), Counter()
+    for locale in LOCALES.split():
+        (fake := Faker(locale)).seed_instance(2026)
+        for number in range(20):
+            address = fake.address().replace("\n", ", " if number < 10 else "\n")
+            before, after = AROUND_AN_ADDRESS[number % 4]
+            _, findings = scrubber.findings(text := before + address + after)
+            span = {"start": len(before), "end": len(before + address)}
+            removed[locale] += is_removed({"text": text}, span, findings)
+    print(f"addresses: {removed.total()} of {20 * len(removed)};", dict(removed))
+
+
 def left_alone(scrubber, name):
     """These sets have no labels, so a text that holds a real name counts as altered too."""
     texts = {row.get("text") or row["a"] for row in unread_rows(name)}
@@ -101,7 +141,9 @@ def left_alone(scrubber, name):
 
 def accuracy():
     scrubber = new_scrubber()
-    chat(scrubber)
+    chat(scrubber, written_messages())
+    print()
+    chat(scrubber, read(SHARED / "data/chat/pii.jsonl"))
     identifiers(scrubber)
     for name in MEASURED_ONLY:
         held_out(scrubber, name)
@@ -148,4 +190,4 @@ def speed():
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or ["accuracy", "speed"]:
-        {"accuracy": accuracy, "sources": sources, "speed": speed}[part]()
+        {"accuracy": accuracy, "sources": sources, "addresses": addresses, "speed": speed}[part]()

@@ -68,6 +68,26 @@ def test_one_value_in_two_spellings_gets_one_placeholder(scrubber, one, other):
     assert PLACEHOLDER.findall(scrubber.text(other)) == [placeholder]
 
 
+@pytest.mark.parametrize(
+    ("text", "placeholder"),
+    [
+        ("My name is José Muñoz", "<PERSON_8bdc>"),
+        ("Мене звати Олена Коваль", "<PERSON_37f6>"),
+        ("Ann@Example.com", "<EMAIL_6d45>"),
+        ("call +38 (067) 123-45-67", "<PHONE_6f38>"),
+        ("4111 1111 1111 1111", "<CREDIT_CARD_b7c4>"),
+        ("GB82 WEST 1234 5698 7654 32", "<IBAN_b804>"),
+        ("I live at 221 Baker Street", "<ADDRESS_9d38>"),
+        ("born on 12 March 1985", "<DATE_OF_BIRTH_afa6>"),
+        ("from 84.12.201.7", "<IP_ADDRESS_f142>"),
+        ("my password is hunter2!x", "<SECRET_67e8>"),
+        ("my ssn is 536-22-8741", "<NATIONAL_ID_6c72>"),
+    ],
+)
+def test_a_value_keeps_the_placeholder_that_the_first_release_gave_it(scrubber, text, placeholder):
+    assert PLACEHOLDER.findall(scrubber.text(text)) == [placeholder]
+
+
 def test_placeholders_depend_on_the_key(scrubber):
     assert Scrubber(PrivacyConfig(), b"other" * 8).text("ann@example.com") != scrubber.text("ann@example.com")
 

@@ -33,7 +33,9 @@ def test_a_username_that_only_its_field_gives_away_goes_from_the_whole_request(w
     assert [turn["id"] for turn in watch.items("turns", user="darkwolf_99")] == ["b"]
 
 
-@pytest.mark.parametrize("id_", ["u7", "user-1042", "cus_9f8e7d6ada5c", "3f2b8c1e-9ada-4f6b-8a7c-2e5d1b0c9a88"])
+@pytest.mark.parametrize(
+    "id_", ["u7", "user-1042", "user-star-1096-run1", "cus_9f8e7d6ada5c", "3f2b8c1e-9ada-4f6b-8a7c-2e5d1b0c9a88"]
+)
 def test_an_id_without_a_name_stays(scrubber, id_):
     value = {"user_id": id_, "host.name": id_}
     assert scrubber.value(value) == value
@@ -49,6 +51,11 @@ def test_an_id_without_a_name_stays(scrubber, id_):
         ("PERSON", "я говорила з {} вчора", "Лесею"),
         ("PERSON", "передайте {}, що я запізнюсь", "Петрові"),
         ("PERSON", "Це замовляла {}.", "Надія Мороз"),
+        ("PERSON", "Заяву підписала {}.", "Любов Горіх"),
+        ("PERSON", "от {} пришёл перевод", "бориса"),
+        ("PERSON", "regards, {}", "d. kowalczyk"),
+        ("PERSON", "my name is {}", "Omega"),
+        ("PERSON", "Это написал {}.", "Франц Кафка"),
         ("PERSON", "мене звати {}", "Олексiй"),  # With a Latin i.
         ("CREDIT_CARD", "my card is {}, please retry", "4532/0151/1283/0366"),
         ("CREDIT_CARD", "use\n{}\nthanks", "4532\n0151\n1283\n0366"),

@@ -37,6 +37,13 @@ def test_they_still_lose_a_sure_identifier(watch, sure):
     assert sure not in stored_text(watch)
 
 
+def test_a_reviewers_own_name_is_shown_as_it_is(watch):
+    watch.ingest({"id": "t", "input": "Hi", "output": "Hello"})
+    watch.post("labels", {"turn_id": "t", "label": "fail", "by": "Olena Koval", "note": "Ask Priya Raman"})
+    (label,) = watch.items("labels")
+    assert (label["by"].startswith("Olena Koval"), "Raman" in label["note"]) == (True, False)
+
+
 def test_tags_metadata_and_prose_under_such_a_name_are_scrubbed_whole(watch):
     metadata = {"model": "Olena Koval", "version": "84.12.201.7", "arm": "Charlie"}
     prompt = "You are helping our customer Bartholomew Fitzgerald today"
@@ -66,6 +73,10 @@ def test_a_dimensions_value_can_be_allowed_by_itself_or_by_its_key(open_watch):
         "The parcel left Charlotte and is now in Madison.",
         "Посылка уже во Владимире",
         "Your stay is 12 June to 2–5 March, booked on Expedia",
+        "see you June 5",
+        "yes omega",
+        "чем горутина отличается от треда",
+        "Чому Селері губить таски після рестарту?",
         "i canot find my recipt",
         "max_price_100 and text-embedding-ada-002 and june_sale_2024",
         "use @property and npm i @types/node",

@@ -8,20 +8,26 @@ from monitor.privacy.cache import WordMemo
 from monitor.privacy.names import features, handles
 from monitor.privacy.names.classifier import Question, load_classifier
 from monitor.privacy.names.lemma import PARTICLES, lemma
-from monitor.privacy.names.lexicon import ANY_NAME, BRAND, GIVEN
+from monitor.privacy.names.lexicon import ANY_NAME, BRAND, COMMON, GIVEN, PLACE
+from monitor.privacy.names.look_alikes import PENALTY, is_look_alike
 from monitor.privacy.tokens import PLACEHOLDER, Span, Tokens
 
 # Log-odds. A name is at least one word above SURE, with the words beside it that are above BESIDE.
 SURE, BESIDE = -0.3, -3.0
 BESIDE_AND_FITTING = -5.0
 """For a listed given name before a name, and for a proper noun with a capital next to a capitalised name."""
+WELL_KNOWN = -2.5
+"""For a Russian or Ukrainian name that is never anything else."""
 RECURRING = -4.0
 """An ordinary word, such as «mark», needs this much to count as a name that was found elsewhere."""
 
 # More marks, for identifiers: one that is a handle by its shape, and one that could be somebody's username.
 HANDLE, IDENTIFIER = "hc"
 HANDLE_OR_IDENTIFIER = re.compile("[hc]")
-INITIALS_BEFORE = re.compile(r"(?<![\w.])(?:[A-ZА-ЯІЇЄ]\. ?){1,2}$|(?<![\w.])(?!т\.)[а-яіїє]\. ?[а-яіїє]\. ?$")
+# In lower case, «т. е.» and the «г.» or «р.» after a year are not initials.
+INITIALS_BEFORE = re.compile(
+    r"(?<![\w.])(?:(?:[A-ZА-ЯІЇЄ]\. ?){1,2}|(?<!\d )(?<!т\. )(?!т\.|i\.e|e\.g|p\.s)(?:[a-zа-яіїє]\. ?){1,2})$"
+)
 INITIALS_AFTER = re.compile(r" (?:[A-ZА-ЯІЇЄ]\. ?[A-ZА-ЯІЇЄ]\b\.?|(?!т\.)[а-яіїє]\. ?[а-яіїє]\b\.?|[A-ZА-ЯІЇЄ]\.)")
 WITHIN_NAME = re.compile(rf"(?: ?\.)? *(?:(?:{'|'.join(sorted(PARTICLES))}|[^\W\d_]\.) )*", re.IGNORECASE)
 
@@ -99,10 +105,10 @@ def _names(search: NameSearch, marks: str, scores: dict[int, float]) -> Names:
     (tokens, known, evidence), words = search, search.tokens.words
     chosen, doubtful = [], set()
     for place, score in scores.items():
-        if score + evidence > SURE:
+        if (total := score + evidence) > SURE + PENALTY or (total > SURE and not _is_mistaken(words, place)):
             chosen.append(place)
         elif len(word := words[place]) > 1 and (score > RECURRING or not features.listing_of(word).entry.is_ordinary):
-            if (stem := lemma(word)) in known:
+            if (stem := lemma(word)) in known or (WELL_KNOWN < total <= SURE and _is_well_known(word)):
                 chosen.append(place)
             else:
                 doubtful.add(stem)
@@ -117,10 +123,24 @@ def _names(search: NameSearch, marks: str, scores: dict[int, float]) -> Names:
     return Names(_joined(tokens.text, spans) if spans else [], doubtful)
 
 
+def _is_mistaken(words: list[str], place: int) -> bool:
+    """Return whether a word only looks like a name, and nothing just before it, such as «name is», says otherwise."""
+    return is_look_alike(words, place) and features.INTRODUCTION not in map(_marks, words[max(0, place - 2) : place])
+
+
+def _is_well_known(word: str) -> bool:
+    """Return whether both the lists and the embeddings say that a Russian or Ukrainian word is only a name."""
+    _, entry, _, stem_entry = features.listing_of(word)
+    is_only_name = (entry.lists or stem_entry.lists) & ANY_NAME and not entry.lists & (COMMON | PLACE | BRAND)
+    return bool(is_only_name) and (entry.person or stem_entry.person) >= 6
+
+
 def _with_neighbours(chosen: list[int], words: list[str], scores: dict[int, float]) -> set[int]:
     """Add the words next to a name that are likely to be the rest of it."""
     places = set(chosen)
     for place in chosen:
+        if _is_surname_after(words, place):
+            places.add(place + 1)
         for step in (-1, 1):
             for near in (place + step, place + 2 * step):
                 if near not in scores:
@@ -132,6 +152,18 @@ def _with_neighbours(chosen: list[int], words: list[str], scores: dict[int, floa
                     break
                 places.add(near)
     return places
+
+
+def _is_surname_after(words: list[str], place: int) -> bool:
+    """Return whether a Russian or Ukrainian given name is followed by a capitalised word, as in «Любов Горіх».
+
+    These languages capitalise little besides names, and many of their surnames are ordinary words.
+    """
+    if words[place].isascii() or place + 1 == len(words) or not (words[place].istitle() and words[place + 1].istitle()):
+        return False
+    given, after = features.listing_of(words[place]), features.listing_of(words[place + 1])
+    is_rare = len(after.stem) > 2 and after.entry.frequency < 9 and not after.entry.lists & (BRAND | PLACE)
+    return bool(given.entry.lists & GIVEN) and is_rare
 
 
 def _known_in(identifier: str, known: Set[str]) -> tuple[list[Span], Set[str]]:

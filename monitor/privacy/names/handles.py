@@ -86,11 +86,16 @@ def has_name(identifier: str) -> bool:
     """Return whether any word of an identifier is a name. That is enough where a field says that it is a person's."""
     words = pieces(identifier)
     return any(
-        (len(word) > 3 and entry.lists & (GIVEN | SURNAME) and not (entry.is_ordinary or entry.lists & BRAND))
+        (len(word) > 3 and entry.lists & (GIVEN | SURNAME) and not (_is_often_a_word(entry) or entry.lists & BRAND))
         or _is_run_together(word)
         for _, _, word, entry in words
         if word not in MONTHS
     ) or any(first.entry.lists & GIVEN and second.entry.lists & SURNAME for first, second in pairwise(words))
+
+
+def _is_often_a_word(entry: Entry) -> bool:
+    """Return whether a word is ordinary, or is frequent and capitalised only half of the time, as «star» is."""
+    return entry.is_ordinary or (entry.capitals == 5 and entry.frequency >= 10)
 
 
 def username_key(token: str) -> str | None:
