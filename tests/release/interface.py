@@ -19,7 +19,8 @@ PUBLIC_MODULES = ("judges", "exporters")
 def commands(command, path):
     yield f"command {path}"
     for parameter in command.params:
-        yield from (f"command {path} {flag}" for flag in parameter.opts if flag.startswith("-"))
+        flags = (*parameter.opts, *parameter.secondary_opts)
+        yield from (f"command {path} {flag}" for flag in flags if flag.startswith("-"))
     for name, child in getattr(command, "commands", {}).items():
         yield from commands(child, f"{path} {name}")
 
