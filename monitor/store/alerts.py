@@ -75,6 +75,7 @@ checkpoints = Table(
     Column("position", BigInteger, nullable=False),
     Column("settings", Key, nullable=False),
     Column("state", LargeBinary, nullable=False),
+    Column("digest", BigInteger, nullable=False, server_default="0"),
     info=NO_CUSTOMER_TEXT,
 )
 
@@ -125,6 +126,8 @@ class Checkpoint:
     position: int
     settings: str
     state: bytes
+    digest: int
+    """Of those observations, so that a detector can tell that late data left them as they were."""
 
 
 def alert_id(stream: int, measure: str, *identity: object) -> str:
@@ -207,7 +210,7 @@ def _of(stream: int, measure: str) -> list[Any]:
 def last_checkpoint(db: Connection, stream: int, measure: str, by: int, settings: str) -> Checkpoint | None:
     """Return the latest checkpoint up to the time `by` that was made under these settings."""
     c = checkpoints.c
-    query = select(c.time, c.position, c.settings, c.state).where(*_of(stream, measure), c.time <= by)
+    query = select(c.time, c.position, c.settings, c.state, c.digest).where(*_of(stream, measure), c.time <= by)
     row = db.execute(query.where(c.settings == settings).order_by(c.time.desc()).limit(1)).first()
     return Checkpoint(*row) if row else None
 
@@ -220,6 +223,13 @@ def progress(db: Connection, stream: int, measure: str, settings: str) -> tuple[
     return time, position
 
 
+def digests(db: Connection, stream: int, measure: str, settings: str, after: int, by: int) -> dict[int, int]:
+    """Return the digests of the checkpoints between two times, by time, oldest first."""
+    c = checkpoints.c
+    query = select(c.time, c.digest).where(*_of(stream, measure), c.settings == settings, c.time > after, c.time <= by)
+    return dict(db.execute(query.order_by(c.time)).all())
+
+
 def has_checkpoint(db: Connection, stream: int, measure: str, time: int) -> bool:
     """Return whether a measure has a checkpoint at exactly this time."""
     return db.scalar(select(checkpoints.c.time).where(*_of(stream, measure), checkpoints.c.time == time)) is not None
@@ -228,7 +238,7 @@ def has_checkpoint(db: Connection, stream: int, measure: str, time: int) -> bool
 def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, new: Sequence[Checkpoint]) -> None:
     """Replace the checkpoints later than `after` with new ones, and thin out the older ones.
 
-    One is kept for each doubling of the distance from the newest, so a rewind costs about what it reaches back.
+    Two are kept for each doubling of the distance from the newest, so a rewind costs about what it reaches back.
     """
     c, own = checkpoints.c, _of(stream, measure)
     db.execute(delete(checkpoints).where(*own, c.time > after))
@@ -237,7 +247,7 @@ def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, n
     upsert(db, checkpoints, [{"stream": stream, "measure": measure, **asdict(checkpoint)} for checkpoint in new])
     oldest: dict[int, int] = {}
     for time, position in db.execute(select(c.time, c.position).where(*own).order_by(c.time)):
-        oldest.setdefault((new[-1].position - position).bit_length(), time)
+        oldest.setdefault(((new[-1].position - position) ** 2).bit_length(), time)
     db.execute(delete(checkpoints).where(*own, c.time.not_in([*oldest.values(), new[-1].time])))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from monitor.alerts.detection import observation_reader, rewind, session_sample
+from monitor.alerts.detection.detector import ChangeDetector
 from monitor.alerts.detection.measures import prepare_detection_plan
 from monitor.core.clock import FOREVER, HOUR, MINUTE, SECOND, iso
 from monitor.core.projects import Projects
@@ -104,3 +105,15 @@ def test_a_second_long_rewind_waits_a_minute_while_new_turns_are_read(live):
     assert read_by_detector(live)[1] == 182
     live.tick(61)
     assert (read_by_detector(live)[1], too_late(live)) == (183, 0)
+
+
+def test_a_late_signal_is_folded_only_by_its_own_measure(open_watch, monkeypatch):
+    watch, folded = open_watch(alerts={"topics": False}), Counter()
+    watch.ingest([turn(n, NOW - HOUR + n * SECOND, session_id=None, latency_ms=900) for n in range(120)])
+    observe = ChangeDetector.observe
+    monkeypatch.setattr(
+        ChangeDetector, "observe", lambda d, seen: folded.update(v for _, v in seen) or observe(d, seen)
+    )
+    watch.post("feedback", {"turn_id": "t5", "name": "thumbs", "value": 0})
+    watch.run()
+    assert folded == {False: 119, True: 1}

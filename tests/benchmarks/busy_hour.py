@@ -18,13 +18,17 @@ from monitor import pipeline
 from monitor.core.clock import HOUR, MINUTE, iso
 from monitor.runtime import runner
 from monitor.store import failures, queues
+from monitor.store.sampled_turns import level_of
 from tests.benchmarks.fill import fill
 from tests.support import postgres
 from tests.support.watch import NOW, Watch
 
 QUIET, REPEATS = 2000, 5
-ONE_MORE, ONE_FAILING, LATE = "one more turn", "one more failing turn", "detection for a turn ten minutes late"
-TARGETS = {ONE_MORE: 100, "/?since=1h": 150, "/metrics": 150, LATE: 300}
+ONE_MORE, ONE_FAILING = "one more turn", "one more failing turn"
+SIGNAL, LATE, LATE_IN_SAMPLE = (
+    f"detection, 10 minutes late: {what}" for what in ("a signal", "a turn", "a sampled turn")
+)
+TARGETS = {ONE_MORE: 100, "/?since=1h": 150, "/metrics": 150, SIGNAL: 300, LATE: 300, LATE_IN_SAMPLE: 300}
 PAGES = ("/?since=1h", "/metrics", "/failures?since=1h", "/alerts", "/compare", "/api/v1/status", "/api/v1/categories")
 STAGES = {stage.name: stage for stage in pipeline.STAGES}
 SESSIONS = count()
@@ -52,9 +56,24 @@ def one_more_turn(watch, **fields):
     return cpu_ms(lambda: (send(watch, **fields), run_stages(watch, STAGES)))
 
 
-def late_turn(watch):
-    """Every measure reads it: the checks at once, and signals, latency and cost after the periodic alert work."""
-    send(watch, age=10 * MINUTE)
+def late_turn(watch, *, in_sample):
+    names = (f"new{number}" for number in SESSIONS)
+    session = next(name for name in names if (level_of(name, "") >= 5 if in_sample else level_of(name, "") == 0))
+    send(watch, age=10 * MINUTE, session_id=session)
+    return detection(watch)
+
+
+def late_signal(watch):
+    turns = watch.http.get("/api/v1/turns", params={"until": iso(watch.now - 10 * MINUTE), "limit": 200}).json()[
+        "items"
+    ]
+    turn = max(turns, key=lambda turn: (not turn["signals"], level_of(turn["session_id"], turn["id"])))
+    watch.post("feedback", {"turn_id": turn["id"], "name": "thumbs", "value": 0})
+    return detection(watch)
+
+
+def detection(watch):
+    """Of every measure: the checks, and signals, latency and cost, which the periodic alert work queues."""
     run_stages(watch, [name for name in STAGES if name != queues.DETECT])
     runner.step(watch.monitor, next(job for job in pipeline.PIPELINE if job.name == "patrol"), hurry=True)
     return cpu_ms(partial(run_stages, watch, [queues.DETECT]))
@@ -79,7 +98,8 @@ def prepare(watch, turns):
 def measure(folder, turns, database_url):
     with closing(Watch(folder, database_url=database_url)) as watch:
         prepare(watch, turns)
-        costs = {ONE_MORE: one_more_turn, ONE_FAILING: partial(one_more_turn, error="time-out"), LATE: late_turn}
+        costs = {ONE_MORE: one_more_turn, ONE_FAILING: partial(one_more_turn, error="time-out"), SIGNAL: late_signal}
+        costs |= {LATE: partial(late_turn, in_sample=False), LATE_IN_SAMPLE: partial(late_turn, in_sample=True)}
         costs |= {path: partial(page, path=path) for path in PAGES}
         return {name: statistics.median(cost(watch) for _ in range(REPEATS)) for name, cost in costs.items()}
 
@@ -94,10 +114,10 @@ def main():
         server = stack.enter_context(postgres.running()) if arguments.postgres else None
         quiet, busy = (measure(folder / str(n), n, server and server.new_database()) for n in (QUIET, arguments.turns))
     targets = TARGETS | {ONE_MORE: min(TARGETS[ONE_MORE], 2 * quiet[ONE_MORE])}
-    print(f"{'turns in the hour':40}{QUIET:10,}{arguments.turns:10,}")
+    print(f"{'turns in the hour':44}{QUIET:10,}{arguments.turns:10,}")
     for name, took in busy.items():
         target = f"  target {targets[name]:.0f}" if name in targets else ""
-        print(f"{name:40}{quiet[name]:7.0f} ms{took:7.0f} ms{target}")
+        print(f"{name:44}{quiet[name]:7.0f} ms{took:7.0f} ms{target}")
     return int(any(busy[name] > target for name, target in targets.items()))
 
 

@@ -50,9 +50,21 @@ class StratifiedCounts:
         self.n += factor * other.n
         self.failures += factor * other.failures
         self.predicted += factor * other.predicted
-        for own, given in ((self.strata, other.strata), (self.segments, other.segments)):
-            for key, amounts in given.items():
-                _add_to(own, key, amounts if factor == 1 else [factor * amount for amount in amounts])
+        # Written out, since the detector spends more time here than anywhere else.
+        strata, segments = self.strata, self.segments
+        for key, (n, failures) in other.strata.items():
+            if sums := strata.get(key):
+                sums[0] += factor * n
+                sums[1] += factor * failures
+            else:
+                strata[key] = [factor * n, factor * failures]
+        for key, (n, failures, predicted) in other.segments.items():
+            if sums := segments.get(key):
+                sums[0] += factor * n
+                sums[1] += factor * failures
+                sums[2] += factor * predicted
+            else:
+                segments[key] = [factor * n, factor * failures, factor * predicted]
 
     def prune(self) -> None:
         """Drop the entries that have faded away, and the smallest ones beyond MAX_ENTRIES."""
@@ -77,13 +89,19 @@ def count_profiles(by_profile: Mapping[str, Sequence[float]], rates: StratifiedC
     for profile, (n, failures) in by_profile.items():
         counts.n += n
         counts.failures += failures
-        _add_to(counts.strata, stratum_of(profile), (n, failures))
-    predictor = rates if rates.n else counts
+        _add_to(counts.strata, stratum_of(profile), n, failures)
+    predictor, segments = rates if rates.n else counts, counts.segments
+    rate_in = {stratum: predictor.rate_in(stratum)[0] for stratum in counts.strata}
     for profile, (n, failures) in by_profile.items():
-        predicted = n * predictor.rate_in(stratum_of(profile))[0]
+        predicted = n * rate_in[stratum_of(profile)]
         counts.predicted += predicted
         for segment in segments_of(profile)[1:]:
-            _add_to(counts.segments, segment, (n, failures, predicted))
+            if sums := segments.get(segment):
+                sums[0] += n
+                sums[1] += failures
+                sums[2] += predicted
+            else:
+                segments[segment] = [n, failures, predicted]
     return counts
 
 
@@ -91,13 +109,13 @@ def count_observations(observations: Iterable[WeightedObservation], rates: Strat
     """Count observations. `rates` predicts the failures, as in `count_profiles`."""
     by_profile: SumsByKey = {}
     for turn, weight, failure, _ in observations:
-        _add_to(by_profile, turn.profile, (weight, weight * failure))
+        _add_to(by_profile, turn.profile, weight, weight * failure)
     return count_profiles(by_profile, rates)
 
 
-def _add_to(table: SumsByKey, key: str, amounts: Sequence[float]) -> None:
+def _add_to(table: SumsByKey, key: str, n: float, failures: float) -> None:
     if sums := table.get(key):
-        for position, amount in enumerate(amounts):
-            sums[position] += amount
+        sums[0] += n
+        sums[1] += failures
     else:
-        table[key] = list(amounts)
+        table[key] = [n, failures]

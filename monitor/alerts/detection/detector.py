@@ -106,7 +106,7 @@ class ChangeDetector:
             if not (weight := weigh(turn)):
                 continue
             failure = self._is_high(turn, value) if of_amounts else value
-            if self._is_watching:
+            if self._is_watching and (failure or state.cusums or state.incidents):
                 if state.incidents and self._follow_incidents(WeightedObservation(turn, weight, failure, value)):
                     continue
                 expected = self._expected.get(turn.profile) or self._expect(turn.profile)

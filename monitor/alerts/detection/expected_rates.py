@@ -1,6 +1,7 @@
 """Works out the failure rate that a turn is tested against: the usual rate for similar turns, plus a margin."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -63,18 +64,18 @@ def expected_rate(profile: str, history: StratifiedCounts, policy: DetectionPoli
     usual = min(CERTAIN, scale_hazard(usual, _metadata_effect(profile, history)))
     margin = max(margin, LEAST_RELATIVE_MARGIN * min(usual, 1 - usual), 2 * _error(usual, history.n), _error(usual, n))
     tested, watched, by_segment = min(CERTAIN, usual + margin), [], {}
-    for segment in segments_of(profile):
+    # Over all traffic the strata's errors mostly cancel. A segment may be a single stratum.
+    in_segment = (usual, min(CERTAIN, usual + max(margin, 2.25 * _error(usual, n))))
+    for segment, is_tool, is_deployed in _kinds_of_segments(profile):
         calls, failures, predicted = history.segments.get(segment, (0, 0, 0))
-        is_tool = dimension_of(segment) == "tool"
         if is_tool and calls < KNOWN_TOOL:
             continue
         watched.append(segment)
-        was_worse = dimension_of(segment) in DEPLOYED and failures - predicted > sqrt(predicted) + 1
+        was_worse = is_deployed and failures - predicted > sqrt(predicted) + 1
         if (is_tool or was_worse) and (rate := failures / calls) > usual:
             by_segment[segment] = (rate, min(CERTAIN, rate + max(margin, 1.5 * _error(rate, calls))))
         elif segment:
-            # Over all traffic the strata's errors mostly cancel. A segment may be a single stratum.
-            by_segment[segment] = (usual, min(CERTAIN, usual + max(margin, 2.25 * _error(usual, n))))
+            by_segment[segment] = in_segment
     recovered = usual + max(policy.min_change / 3, _error(usual, history.n))
     return ExpectedRate(usual, tested, hazard_of(tested), recovered, tuple(watched), by_segment)
 
@@ -86,19 +87,30 @@ def overall_tested(history: StratifiedCounts, policy: DetectionPolicy, margin: f
     return min(CERTAIN, history.rate + max(margin, 2 * _error(history.rate, history.n)))
 
 
+@lru_cache(maxsize=8192)
+def _kinds_of_segments(profile: str) -> tuple[tuple[str, bool, bool], ...]:
+    """Return each of a profile's segments, with whether it is a tool and whether it is deployed."""
+    return tuple((s, dimension_of(s) == "tool", dimension_of(s) in DEPLOYED) for s in segments_of(profile))
+
+
+@lru_cache(maxsize=8192)
+def _metadata_of(profile: str) -> tuple[str, ...]:
+    return tuple(filter(is_metadata, segments_of(profile)))
+
+
 def _metadata_effect(profile: str, history: StratifiedCounts) -> float:
     """Return the hazard ratio of the profile's most unusual metadata value.
 
     Metadata keys overlap, so their effects are not multiplied together.
     """
     effects = [1.0]
-    for segment in segments_of(profile):
-        if is_metadata(segment) and segment in history.segments:
+    for segment in _metadata_of(profile):
+        if segment in history.segments:
             n, failures, predicted = history.segments[segment]
             predicted *= history.failures / history.predicted
             if predicted > 0 and abs(failures - predicted) > CONFOUNDER_Z * sqrt(predicted * (1 - history.rate)) + 1:
                 effects.append(hazard_of((failures + 0.5) / (n + 1)) / hazard_of(predicted / n))
-    return max(effects, key=lambda effect: abs(log(effect)))
+    return max(effects, key=lambda effect: abs(log(effect))) if len(effects) > 1 else 1.0
 
 
 def _error(rate: float, n: float) -> float:

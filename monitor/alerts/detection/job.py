@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from pydantic import TypeAdapter
@@ -13,7 +13,7 @@ from monitor.alerts.detection.detector import ChangeDetector, DetectorState
 from monitor.alerts.detection.incident import Incident
 from monitor.alerts.detection.measures import Measure, prepare_detection_plan
 from monitor.alerts.detection.observation_reader import ObservationPage, ObservationReader
-from monitor.alerts.detection.observations import Observation, profile_of
+from monitor.alerts.detection.observations import Observation, extend_digest, profile_of
 from monitor.alerts.detection.reconcile import reconcile
 from monitor.alerts.detection.rewind import Rewind, plan_rewind, save_rewind
 from monitor.alerts.notification.dispatch import queue_notices
@@ -24,8 +24,9 @@ from monitor.store.alerts import Checkpoint
 from monitor.store.compression import compress, decompress
 from monitor.store.locks import Lock
 
-CHECKPOINTS_BEFORE_THE_END = (8000, 4000, 2000, 1000, 300, 30, 0)
+CHECKPOINTS_BEFORE_THE_END = (8000, 5600, 4000, 2800, 2000, 1400, 1000, 300, 30, 0)
 """Most late data is only a little late."""
+FEWEST_WORTH_SKIPPING = 50
 _STATE = TypeAdapter(DetectorState)
 
 
@@ -60,7 +61,7 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
         changed = set()
         for key in sorted(work.finish(db, leases) & folds.keys(), key=str):
             stream, (measure, fold) = key[0], folds[key]
-            if fold.rewind.checkpoint and not alerts.has_checkpoint(db, stream, measure.name, fold.start):
+            if fold.start > -FOREVER and not alerts.has_checkpoint(db, stream, measure.name, fold.start):
                 continue  # An erasure deleted it meanwhile, and queued the measure again.
             alerts.replace_checkpoints(db, stream, measure.name, fold.start, fold.checkpoints)
             save_rewind(db, stream, measure, fold.rewind, now, has_more=not fold.page.is_last)
@@ -79,39 +80,66 @@ def _fold(
 ) -> FoldResult:
     valid_until = min(changed_since, reader.known_until(measure) + 1) if measure.outcome else changed_since
     rewind = plan_rewind(db, stream, measure, valid_until, now)
-    checkpoint = rewind.checkpoint
-    start, position = (checkpoint.time, checkpoint.position) if checkpoint else (-FOREVER, 0)
-    page = reader.page(measure, start)
+    checkpoint, events = rewind.checkpoint, _events(db, stream, measure)
+    page = reader.page(measure, checkpoint.time if checkpoint else -FOREVER)
+    checkpoint, page = _skip_unchanged(db, stream, measure, checkpoint, page, events)
+    start, position, digest = (
+        (checkpoint.time, checkpoint.position, checkpoint.digest) if checkpoint else (-FOREVER, 0, 0)
+    )
     share = cache(partial(budget_share, db, stream))
     detector = ChangeDetector(measure.policy, partial(reader.replay, measure), state_of(checkpoint), share)
     observations, done, checkpoints = page.observations, 0, []
 
-    saves, events = _checkpoint_times(page), _events(db, stream, measure, detector)
+    saves = _checkpoint_times(page)
     in_page = {time for time in events if time >= start and (page.is_last or time <= page.until)}
     for time in sorted(saves | in_page):
         end = _count_before(observations, time)
         detector.observe(observations[done:end])
-        done = end
+        digest, done = extend_digest(digest, observations[done:end]), end
         if time in saves:
             state = compress(_STATE.dump_json(detector.state))
-            checkpoints.append(Checkpoint(time, position + done, measure.settings, state))
+            checkpoints.append(Checkpoint(time, position + done, measure.settings, state, digest))
         for apply in events[time] if time in in_page else ():
-            apply(time)
+            apply(detector, time=time)
     return FoldResult(rewind, start, page, detector.incidents, checkpoints)
 
 
-def _events(
-    db: Connection, stream: int, measure: Measure, detector: ChangeDetector
-) -> dict[int, list[Callable[[int], None]]]:
-    """What happens to the detector besides observations, by time."""
-    events: dict[int, list[Callable[[int], None]]] = defaultdict(list)
+def _skip_unchanged(
+    db: Connection,
+    stream: int,
+    measure: Measure,
+    first: Checkpoint | None,
+    page: ObservationPage,
+    events: Iterable[int],
+) -> tuple[Checkpoint | None, ObservationPage]:
+    """Return the latest checkpoint up to which the page holds what was read before, and the rest of the page.
+
+    A late signal changes one measure, and a late turn outside the sample changes none.
+    """
+    if len(page.observations) < FEWEST_WORTH_SKIPPING:
+        return first, page
+    latest, digest, done = (first.time, first.digest, 0) if first else (-FOREVER, 0, 0)
+    until = min([page.until + 1, *(time for time in events if time >= latest)])
+    for time, stored in alerts.digests(db, stream, measure.name, measure.settings, latest, until).items():
+        end = _count_before(page.observations, time)
+        if (digest := extend_digest(digest, page.observations[done:end])) != stored:
+            break
+        latest, done = time, end
+    checkpoint = alerts.last_checkpoint(db, stream, measure.name, latest, measure.settings)
+    return checkpoint, replace(page, observations=page.observations[done:])
+
+
+def _events(db: Connection, stream: int, measure: Measure) -> dict[int, list[Callable[..., None]]]:
+    """Return what happens to the detector besides observations, by time. Each takes the detector and the time."""
+    events: dict[int, list[Callable[..., None]]] = defaultdict(list)
     for alert in alerts.read(db, stream, measure.name):
         if alert.pinned and alert.resolution != "withdrawn":
-            events[alert.fired_at + 1].append(partial(detector.uphold, profile_of(alert.segment.items()), alert.since))
+            segment = profile_of(alert.segment.items())
+            events[alert.fired_at + 1].append(partial(ChangeDetector.uphold, segment=segment, since=alert.since))
         if alert.accepted_at:
-            events[alert.accepted_at].append(detector.accept)
+            events[alert.accepted_at].append(ChangeDetector.accept)
     for time in baseline_restarts.read(db).get(measure.name, ()):
-        events[time].append(detector.restart)
+        events[time].append(ChangeDetector.restart)
     return events
 
 

@@ -140,9 +140,8 @@ class ObservationReader:
         for time, id_, pk, session_id, user_id, pks, unflagged, latency, cost in rows:
             session = crc32(session_id.encode()) if session_id else None
             person = crc32(user_id.encode()) if user_id else session
-            found.append(
-                _TurnRow(ObservedTurn(time, id_, session, person, self._profile(pks)), pk, unflagged, latency, cost)
-            )
+            fields = (time, id_, session, person, self._profile(pks))
+            found.append(_TurnRow(ObservedTurn(*fields, crc32(orjson.dumps(fields))), pk, unflagged, latency, cost))
         found.sort(key=lambda row: (row.turn.time, len(row.turn.turn_id), row.turn.turn_id))
         return found
 

@@ -19,6 +19,8 @@ class ObservedTurn(NamedTuple):
     """A hash of the user's id, or else the session's."""
     profile: str
     """All its segments, as `profile_of` spells them."""
+    digest: int = 0
+    """A hash of all the above."""
 
 
 Observation = tuple[ObservedTurn, float]
@@ -37,6 +39,11 @@ class WeightedObservation(NamedTuple):
     """From 0 for a pass to 1 for a failure."""
     value: float
     """As it was observed. It differs from `failure` for a latency or cost."""
+
+
+def extend_digest(digest: int, observations: Iterable[Observation]) -> int:
+    """Return the digest of some observations and these later ones. Python hashes numbers alike in every process."""
+    return (digest + sum(hash((turn.digest, value)) for turn, value in observations)) % 2**62
 
 
 def profile_of(segments: Iterable[tuple[str, str]]) -> str:

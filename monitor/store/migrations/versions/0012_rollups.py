@@ -55,6 +55,7 @@ def upgrade() -> None:
         sa.Column("segments", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("stream", "hour", "mode", "series", name="expired_failures_key"),
     )
+    op.add_column("checkpoints", sa.Column("digest", sa.BigInteger, nullable=False, server_default="0"))
     op.create_index("alerts_by_resolved_at", "alerts", ["resolved_at"])
     op.create_index(
         "traces_expired_by_arrived",
