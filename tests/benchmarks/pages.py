@@ -56,7 +56,7 @@ def main(folder):
         targets = {f"/?since={period}": 300 for period in ("1h", "24h", "7d", "30d", "all")}
         for cursor in ("", f"&cursor={watch.now - 20 * DAY}_0"):
             targets |= {f"/turns?since=all&{filters}{cursor}": 500 for filters in FILTERS}
-        targets |= dict.fromkeys(("/compare", "/judges", "/review", "/failures", "/status"))
+        targets |= dict.fromkeys(("/compare", "/judges", "/review", "/review?since=all", "/failures", "/status"))
         print(f"{watch.status()['turns']:,} turns")
         missed = False
         for path, target in targets.items():

@@ -94,7 +94,7 @@ def simulate():
 
 def queue_trial(watch, is_good, trial):
     monitor, chance, scope = watch.monitor, random.Random(trial), Scope(ALL_PROJECTS)
-    series = current_series(monitor, "right")
+    series = current_series(monitor, ALL_PROJECTS, "right")
     with monitor.store.write() as db:
         db.execute(delete(labels.labels))
         db.execute(delete(review_queue.review_assignments))
