@@ -10,18 +10,18 @@ from monitor.alerts.detection.scheduling import apply_settings, queue_changed_st
 from monitor.alerts.notification.digest import queue_digests
 from monitor.alerts.notification.dispatch import queue_notices
 from monitor.config.alerts import HEALTH_KINDS, RAISED_KINDS
-from monitor.core.clock import DAY, MINUTE
+from monitor.core.clock import DAY, MINUTE, SECOND
 from monitor.core.projects import ALL_PROJECTS
 from monitor.runtime.context import Monitor
 from monitor.runtime.generation import is_current
-from monitor.store import alerts, queues, segments, state, work
+from monitor.store import Connection, alerts, queues, segments, state, work
 from monitor.store.alerts import Alert
 from monitor.store.segments import Segment
 
 PERIOD = MINUTE
 IDLE_AFTER = 2 * DAY
-BUSY = 500
-"""With more than this many items waiting at an earlier stage, the stored data is too incomplete to check."""
+BUSY, BEHIND_BY = 500, 20 * SECOND
+"""With this many items waiting at an earlier stage, some for this long, the stored data is too incomplete to check."""
 
 
 def run_periodic_checks(monitor: Monitor) -> None:
@@ -31,7 +31,7 @@ def run_periodic_checks(monitor: Monitor) -> None:
         streams, with_firing = segments.streams(db, ALL_PROJECTS), alerts.streams_with_firing(db)
         if is_current(monitor, db):
             apply_settings(db, plan, streams, now)
-        is_caught_up = all(work.count_due(db, stage, now) < BUSY for stage in (queues.SETTLE, queues.SIGNALS))
+        is_caught_up = not any(_is_behind(db, stage, now) for stage in (queues.SETTLE, queues.SIGNALS))
         if is_caught_up:
             update_budget_shares(db, now)
         queue_digests(monitor, db)
@@ -42,6 +42,11 @@ def run_periodic_checks(monitor: Monitor) -> None:
     plan = replace(plan, health_budget=plan.health_budget / max(1, len(active)))
     for stream in active:
         _check_health(monitor, plan, stream, is_caught_up)
+
+
+def _is_behind(db: Connection, stage: str, now: int) -> bool:
+    # Heavy traffic always has hundreds of turns in hand, so their number alone says nothing.
+    return work.count_due(db, stage, now - BEHIND_BY) > 0 and work.count_due(db, stage, now) >= BUSY
 
 
 def _check_health(monitor: Monitor, plan: DetectionPlan, stream: Segment, is_caught_up: bool) -> None:
