@@ -1,6 +1,6 @@
 """Kills a loaded server at random moments, and compares what it holds with an undisturbed run and a rebuild.
 
-python -m tests.benchmarks.crashes [--kills 20] [--postgres]
+python -m tests.benchmarks.crashes [--kills 20] [--turns 3000] [--postgres]
 """
 
 import argparse
@@ -20,10 +20,11 @@ from tests.support.side_by_side import assert_rollups_equal_a_rebuild
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--turns", type=int, default=3000)
     parser.add_argument("--postgres", action="store_true")
     options, seed = parser.parse_args(), random.randrange(10**6)
     traffic.SPANS_PER_REQUEST = 64
-    bodies, turns, spans = traffic.build(3000, seed=seed)
+    bodies, turns, spans = traffic.build(options.turns, seed=seed)
     with ExitStack() as stack:
         url = stack.enter_context(postgres.running()).new_database() if options.postgres else None
         folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(2)]

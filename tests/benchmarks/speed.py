@@ -27,8 +27,6 @@ from tests.support import postgres
 from tests.support.needs import ROOT, SHARED
 from tests.support.processes import Cli, eventually, free_port
 
-TURNS = 3000
-
 
 def cyrillic_conversations(folder, languages):
     """The same conversations, with each message replaced by as many characters of Russian or Ukrainian text."""
@@ -103,12 +101,13 @@ def main():
     parser.add_argument("--data-dir", type=Path, help="a store that is already filled")
     parser.add_argument("--text", nargs="+", default=["en", "ru", "en+ru+uk"])
     parser.add_argument("--first-release", type=Path, help="a folder with the source of release 0.1.0, to compare with")
+    parser.add_argument("--turns", type=int, default=3000)
     parser.add_argument("--runs", type=int, default=1)
     options, ratios = parser.parse_args(), defaultdict(list)
     for text in options.text * options.runs:
         with tempfile.TemporaryDirectory() as folder:
             source = traffic.CONVERSATIONS if text == "en" else cyrillic_conversations(Path(folder), text.split("+"))
-            bodies, _, spans = traffic.build(TURNS, source, seed=time.time_ns() % 1000)
+            bodies, _, spans = traffic.build(options.turns, source, seed=time.time_ns() % 1000)
         show(f"turnwatch {text}", own := measure_turnwatch(bodies, spans, options))
         peers = {}
         if options.mlflow and text == "en":
