@@ -16,6 +16,7 @@ from monitor.runtime.context import Monitor
 from monitor.runtime.generation import is_current
 from monitor.store import Connection, alerts, queues, segments, state, work
 from monitor.store.alerts import Alert
+from monitor.store.locks import Lock
 from monitor.store.segments import Segment
 
 PERIOD = MINUTE
@@ -64,7 +65,7 @@ def _check_health(monitor: Monitor, plan: DetectionPlan, stream: Segment, is_cau
     changed = [alert for alert in found if alert.kind not in disabled]
     retired = [replace(a, resolved_at=now, resolution="retired") for a in firing if _is_retired(a, plan, watched)]
     if changed or stored or arrivals != known:
-        with monitor.store.write() as db:
+        with monitor.store.write_side_by_side(Lock.ALERTS) as db:
             state.put(db, key, arrivals)
             if retired and is_current(monitor, db):
                 changed += retired

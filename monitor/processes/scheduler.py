@@ -12,6 +12,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from monitor.core.errors import UnavailableError
 from monitor.ingest.receiving.pressure import JobPause
+from monitor.processes.work_poll import WorkPoll
 from monitor.runtime.context import Monitor
 from monitor.runtime.jobs import Job, Stage
 from monitor.runtime.runner import step
@@ -39,6 +40,7 @@ class Scheduler:
         self._monitor, self._stopping = monitor, monitor.stopping
         busy_until = c_double() if receivers_busy_until is None else receivers_busy_until
         self._pause = JobPause(lambda: busy_until.value, monitor.stopping.wait)
+        self._poll = WorkPoll(monitor, [job.name for job in jobs])
         self._logged_outage_at = -float(LOG_OUTAGE_EVERY_SECONDS)
         local = [job for job in jobs if is_local(job)]
         others = [job for job in jobs if not is_local(job) for _ in range(job.threads if isinstance(job, Stage) else 1)]
@@ -77,7 +79,11 @@ class Scheduler:
     def _step(self, job: Job) -> bool:
         if is_local(job):
             self._pause.wait()
-        return not self._stopping.is_set() and step(self._monitor, job)
+        if self._stopping.is_set() or not self._poll.is_worth_a_step(job.name):
+            return False
+        worked = step(self._monitor, job)
+        self._poll.note_step(job.name, worked=worked)
+        return worked
 
     def _run_time_slice(self, job: Job) -> bool:
         worked, deadline = False, time.monotonic() + TIME_SLICE_SECONDS

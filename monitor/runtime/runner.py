@@ -127,7 +127,7 @@ def _run_periodic_job(monitor: Monitor, job: PeriodicJob, hurry: bool) -> bool:
         if (is_known and not _has_work(monitor, db, job.name, due_by)) or generation.should_stand_by(monitor, db):
             return False
     if not is_known:
-        with monitor.store.write() as db:
+        with monitor.store.write_side_by_side() as db:
             work.add_if_absent(db, job.name, (), min(due_by, monitor.now()))
     number, leases = _claim(monitor, job.name, due_by, 1, isolate=False)
     has_more = False
@@ -145,18 +145,29 @@ def _interrupted_batches(_monitor: Monitor) -> deque[Sequence[work.Lease]]:
     return deque()
 
 
+def _give_back_interrupted(monitor: Monitor) -> None:
+    """Left to expire, their leases would count as failed, and a long outage would set good rows aside."""
+    interrupted = monitor.once(_interrupted_batches)
+    while interrupted:
+        try:
+            batch = interrupted.pop()
+        except IndexError:
+            return  # Another thread took the last.
+        try:
+            with monitor.store.write_side_by_side() as db:
+                work.retry(db, batch, work.next_try(batch[0], monitor.now()))
+        except UnavailableError:
+            interrupted.append(batch)
+            raise
+
+
 def _has_work(monitor: Monitor, db: Connection, name: str, due_by: int) -> bool:
     return bool(monitor.once(_interrupted_batches)) or work.any_claimable(db, name, monitor.now(), due_by)
 
 
 def _claim(monitor: Monitor, name: str, due_by: int, limit: int, *, isolate: bool) -> tuple[int, list[work.Lease]]:
     """Lease a batch, and return it after the number of the generation in which it begins."""
-    if interrupted := monitor.once(_interrupted_batches):
-        # Left to expire, they would count as failed, and a long outage would set good rows aside.
-        with monitor.store.write() as db:
-            while interrupted:
-                batch = interrupted.pop()
-                work.retry(db, batch, work.next_try(batch[0], monitor.now()))
+    _give_back_interrupted(monitor)
     with monitor.store.write_unlocked() as db:
         now = monitor.now()
         leases = work.claim(db, name, now=now, due_by=due_by, until=now + LEASE, limit=limit, isolate=isolate)
@@ -183,8 +194,8 @@ def _running(monitor: Monitor, job: Job, leases: Sequence[work.Lease]) -> Iterat
         succeeded = True
     except WriteConflictError as error:
         log.warning("a batch of %s will be done again, since %s", job.name, error)
-        with monitor.store.write() as db:
-            work.retry(db, leases, monitor.now())
+        monitor.once(_interrupted_batches).append(leases)
+        _give_back_interrupted(monitor)
     except Exception as error:
         # Damage may touch one row alone, so it is handled like a bad row.
         if isinstance(error, UnavailableError) and not isinstance(error, DamagedStoreError):

@@ -129,6 +129,13 @@ def rows_from_arrays(columns: Iterable[ColumnElement[Any]], rows: Sequence[tuple
     return select(*(func.unnest(literal(list(values), postgresql.ARRAY(type_))) for values, type_ in arrays))
 
 
+def column_of(db: Connection, values: Iterable[str]) -> ColumnElement[str]:
+    """Return a column to select from, with a row for each of these values."""
+    if is_postgres(db):
+        return func.unnest(literal(list(values), postgresql.ARRAY(Text))).column_valued("value")
+    return _json_rows(values).c.value
+
+
 def _array(values: Iterable[Any], like: ColumnElement[Any]) -> ColumnElement[Any]:
     return literal(list(values), postgresql.ARRAY(Text if like.type.python_type is str else BigInteger))
 

@@ -39,7 +39,7 @@ from sqlalchemy import (
 from monitor.core.clock import FOREVER, MINUTE, SECOND
 from monitor.store import at_commit
 from monitor.store.engine import WriteConflictError
-from monitor.store.sql import Key, among, insert, insert_missing, is_postgres, metadata, rows_from_arrays
+from monitor.store.sql import Key, among, column_of, insert, insert_missing, is_postgres, metadata, rows_from_arrays
 from monitor.store.text_policy import BUILT_IN
 
 WorkKey = tuple[Any, ...]
@@ -167,13 +167,21 @@ def make_due_now(db: Connection, stage: str) -> None:
     db.execute(update(work).where(work.c.stage == stage).values(due=AT_ONCE))
 
 
-def _claimable(stage: str, now: int, due_by: int) -> list[ColumnElement[bool]]:
+def _claimable(stage: str | ColumnElement[str], now: int, due_by: int) -> list[ColumnElement[bool]]:
     return [work.c.stage == stage, work.c.due <= due_by, work.c.leased_until <= now]
 
 
 def any_claimable(db: Connection, stage: str, now: int, due_by: int) -> bool:
     """Return whether `claim` would find a row."""
     return db.scalar(select(work.c.key).where(*_claimable(stage, now, due_by)).limit(1)) is not None
+
+
+def stages_with_work(db: Connection, stages: Iterable[str], now: int) -> set[str]:
+    """Return those of these stages that have a row to claim now."""
+    stage = column_of(db, stages)
+    # Not EXISTS, which PostgreSQL may turn into a join that reads the whole backlog.
+    first = select(work.c.due).where(*_claimable(stage, now, now)).order_by(work.c.due).limit(1).correlate_except(work)
+    return set(db.scalars(select(stage).where(first.scalar_subquery().is_not(None))))
 
 
 def claim(db: Connection, stage: str, *, now: int, due_by: int, until: int, limit: int, isolate: bool) -> list[Lease]:

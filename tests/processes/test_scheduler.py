@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 from apscheduler.schedulers import base
 
-from monitor.processes import scheduler
+from monitor.processes import scheduler, work_poll
 from monitor.runtime.jobs import Stage
+from monitor.store import work
 
 
 def test_ticks_go_on_when_the_wall_clock_steps_back(watch, monkeypatch):
@@ -20,6 +21,8 @@ def test_ticks_go_on_when_the_wall_clock_steps_back(watch, monkeypatch):
     for module in (base, scheduler):
         monkeypatch.setattr(module, "datetime", SteppedClock)
     monkeypatch.setattr(scheduler, "step", lambda *_: ticked.set())
+    with watch.monitor.store.write() as db:
+        work.add(db, "test", [(1,)], 0)
     running = scheduler.Scheduler(watch.monitor, [Stage("test", print)])
     running.start()
     try:
@@ -46,3 +49,17 @@ def test_only_local_stages_pause_for_busy_receivers(watch, monkeypatch):
         assert ran["local"].wait(30)
     finally:
         running.stop()
+
+
+def test_an_idle_job_is_passed_over_until_it_has_work_that_is_due(watch_on_each, monkeypatch):
+    monkeypatch.setattr(work_poll, "STEP_ANYWAY_AFTER_SECONDS", 3600)
+    monitor, names = watch_on_each.monitor, ["due", "later", "leased", "empty"]
+    poll = work_poll.WorkPoll(monitor, names)
+    assert all(map(poll.is_worth_a_step, names))
+    with monitor.store.write() as db:
+        for name, due in (("due", 0), ("later", monitor.now() + 1), ("leased", 0)):
+            work.add(db, name, [(1,)], due)
+        work.claim(db, "leased", now=0, due_by=0, until=monitor.now() + 1, limit=1, isolate=False)
+    for name in names:
+        poll.note_step(name, worked=False)
+    assert list(filter(poll.is_worth_a_step, names)) == ["due"]

@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import event
 
 from monitor import pipeline
-from monitor.core.clock import MINUTE, iso
+from monitor.core.clock import MINUTE, SECOND, iso
 from monitor.core.projects import ALL_PROJECTS
 from monitor.core.text.requests import request_terms
 from monitor.runtime import runner
@@ -153,7 +153,7 @@ def test_a_batch_that_is_taken_over_while_it_writes_leaves_nothing(open_watch, p
     with monitor.store.read() as db:
         assert state.get(db, "result") is None
         assert work.count_due(db, "test", 0) == 2
-        assert work.any_claimable(db, "test", monitor.now(), 0)
+        assert work.any_claimable(db, "test", monitor.now() + SECOND, 0)
         assert not counters.read(db)
 
 

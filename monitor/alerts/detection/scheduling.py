@@ -5,6 +5,7 @@ from monitor.alerts.detection.outcome_sources import save_sources, stored_source
 from monitor.core.clock import FOREVER, MINUTE
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, alerts, queues, state, work
+from monitor.store.locks import Lock
 from monitor.store.segments import Segment
 
 SETTINGS = "alert_settings"
@@ -30,7 +31,7 @@ def queue_changed_streams(monitor: Monitor, plan: DetectionPlan) -> None:
     Signals come minutes after their turns, and each would rewind the detector. A minute's worth rewinds it once.
     """
     now = monitor.now()
-    with monitor.store.write() as db:
+    with monitor.store.write_unlocked() as db:
         marks = work.claim(
             db, queues.REWATCH, now=now, due_by=FOREVER, until=now + MINUTE, limit=STREAMS_PER_RUN, isolate=False
         )
@@ -38,7 +39,7 @@ def queue_changed_streams(monitor: Monitor, plan: DetectionPlan) -> None:
         return
     with monitor.store.read() as db:
         sources = {mark.key[0]: survey_sources(db, mark.key[0], monitor.config, now) for mark in marks}
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.ALERTS) as db:
         for mark in marks:
             (stream,) = mark.key
             if sources[stream] != stored_sources(db, stream):

@@ -16,6 +16,7 @@ from monitor.runtime.jobs import Job
 from monitor.runtime.timings import save_timings
 from monitor.store import Connection, alerts, counters, notices
 from monitor.store.alerts import NO_STREAM
+from monitor.store.locks import Lock
 
 NAME = "self_check"
 # The next run is timed from the end of this one, and starts on a tick. Pings must still be at most a minute apart.
@@ -28,7 +29,7 @@ def check_self(monitor: Monitor, jobs: Sequence[Job]) -> None:
     """Bring the `monitor` alerts up to date, and ping the heartbeat URL unless a job is stuck."""
     save_timings(monitor)
     jobs = [job for job in jobs if job.name != NAME]
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.ALERTS) as db:
         record_overdue_jobs(monitor, db, jobs)
         health = read_job_health(monitor, db, jobs)
         troubles = dict([*_job_troubles(health), *_channel_troubles(monitor, db)])
