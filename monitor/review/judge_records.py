@@ -50,6 +50,8 @@ class JudgeRevisionRecord(BaseModel):
     time: str
     by: str
     settings: JudgeSettings | None
+    changed: list[str]
+    """The keys of `settings` that differ from the revision before."""
 
 
 class JudgingCost(BaseModel):
@@ -64,6 +66,14 @@ class JudgingCost(BaseModel):
     def of(cls, turns: int, spend: Spend) -> "JudgingCost":
         """Return the record of a forecast."""
         return cls(turns=turns, calls=ceil(spend.calls), cost_usd=None if spend.unpriced_calls else spend.cost_usd)
+
+
+class ExampleRecord(BaseModel):
+    """A labelled turn that a judge's model is shown in every call."""
+
+    turn_id: str
+    label: str
+    note: str
 
 
 class JudgeDraftRecord(BaseModel):
@@ -82,8 +92,7 @@ class JudgeDraftRecord(BaseModel):
     problem: str | None
     """Why it cannot run, or why its last task failed."""
     is_learned: bool
-    examples: list[str] = []
-    """The ids of the turns that are its examples."""
+    examples: list[ExampleRecord] = []
     yaml: str | None = None
     """The draft as an item of the configuration's `judges` list."""
     labelled_turns: int = 0
@@ -145,9 +154,14 @@ def list_revisions(monitor: Monitor, projects: Projects, name: str) -> list[Judg
             time=iso(revision.time),
             by=revision.by,
             settings=_settings(draft),
+            changed=_changed_keys(history[place - 1][1].settings, draft.settings) if place else [],
         )
         for place, (revision, draft) in reversed(list(enumerate(history)))
     ]
+
+
+def _changed_keys(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    return [key for key in JudgeSettings.model_fields if before.get(key) != after.get(key)]
 
 
 def _action(revision: JudgeRevision, earlier: list[JudgeRevision]) -> Literal["save", "rollback", "pause", "resume"]:
@@ -182,7 +196,10 @@ def draft_record(monitor: Monitor, projects: Projects, id_: str) -> JudgeDraftRe
     try:
         with monitor.store.read() as db:
             loaded = load_draft(db, draft)
-        record.examples, record.yaml = [x.id for x in loaded.examples.values() if x.id], loaded.as_yaml(monitor.config)
+        record.yaml = loaded.as_yaml(monitor.config)
+        record.examples = [
+            ExampleRecord(turn_id=x.id or "", label=x.verdict or "", note=x.reason) for x in loaded.examples.values()
+        ]
         configured = loaded.configure(monitor.config, scrub_with(monitor))
         if not draft.task:
             plan = plan_trial(monitor, draft, configured)

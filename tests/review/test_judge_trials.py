@@ -5,7 +5,7 @@ import pytest
 from monitor import pipeline
 from monitor.failures.judge_draft import draft_settings
 from monitor.review.calibration import is_held_out
-from monitor.review.trial_results import WORN_OUT_AFTER, sign_test
+from monitor.review.trial_results import sign_test
 from monitor.runtime import runner
 from monitor.store import queues
 from tests.support.saved_judges import (
@@ -75,20 +75,21 @@ def test_learning_sees_no_held_out_label_and_erasure_reaches_its_examples(open_w
     learned, unsaved = act(watch, first, "learn"), act(watch, first, "learn")
     assert "about Question open" in rubric_model.lessons()[0] and "Question held" not in rubric_model.lessons()[0]
     assert learned["settings"]["fails_when"] == LEARNED
-    assert len(learned["examples"]) == 2 and set(learned["examples"]) <= FALSE_ALARMS - HELD_OUT
+    examples = [example["turn_id"] for example in learned["examples"]]
+    assert len(examples) == 2 and set(examples) <= FALSE_ALARMS - HELD_OUT
 
     trial = act(watch, learned, "try")["trial"]
     assert (trial["turns"], trial["gain"]["finding"]) == (58, "better")
     act(watch, learned, "save")
     assert watch.http.get("/api/v1/calibration/refunds").json()["unscored"]["examples"] == 2
-    erased, kept = (f"Case {id_[1:]}." for id_ in learned["examples"])
+    erased, kept = (f"Case {id_[1:]}." for id_ in examples)
 
     def next_prompt(id_):
         judge_turns(watch, {"id": id_, "input": id_, "output": PROMISE})
         return rubric_model.requests[-1].body.decode()
 
     assert erased in next_prompt("before") and erased in watch.http.get("/api/v1/judges.json").text
-    watch.post("forget", {"user": f"tu{learned['examples'][0][1:]}"})
+    watch.post("forget", {"user": f"tu{examples[0][1:]}"})
     assert erased not in (prompt := next_prompt("after")) and kept in prompt
     assert not [table for table, text in text_by_table(watch).items() if erased in text]
     assert "has since been erased" in watch.http.get(f"/judge-drafts/{unsaved['id']}").text
@@ -117,7 +118,9 @@ def test_a_model_that_gives_nothing_usable_is_named_as_the_cause(open_with_model
     assert "9 errors: " in watch.http.get(f"/judge-drafts/{tried['id']}").text
 
 
-def test_the_holdout_wears_out_and_new_labels_renew_it(watch):
+def test_the_holdout_wears_out_and_new_labels_renew_it(watch, monkeypatch):
+    monkeypatch.setattr("monitor.review.trial_results.WORN_OUT_AFTER", 2)
+
     def tried(number):
         options = {"phrases": ["guarantee", f"other {number}"]}
         return act(watch, draft(watch, check="must_not_include", options=options), "try")["trial"]
@@ -125,9 +128,9 @@ def test_the_holdout_wears_out_and_new_labels_renew_it(watch):
     judge_turns(watch, TURNS)
     saved(watch, check="must_not_include", options={"phrases": ["refund"]})
     watch.post("labels", true_labels(TURNS, "refunds"))
-    trials = [tried(number) for number in range(WORN_OUT_AFTER + 1)]
-    outcomes = [(x["holdout_tries"], x["is_worn_out"], x["gain"]["finding"]) for x in trials[-2:]]
-    assert outcomes == [(WORN_OUT_AFTER, False, "better"), (WORN_OUT_AFTER + 1, True, "unclear")]
+    trials = [tried(number) for number in range(3)]
+    outcomes = [(x["holdout_tries"], x["is_worn_out"], x["gain"]["finding"]) for x in trials[1:]]
+    assert outcomes == [(2, False, "better"), (3, True, "unclear")]
     judge_turns(watch, more := refund_turns(90, prefix="more"))
     watch.post("labels", true_labels(more, "refunds"))
     assert tried(99)["holdout_tries"] == 1

@@ -22,6 +22,10 @@ PAGES = [
     "/compare",
     "/failures",
     "/failures/{mode}",
+    "/judge-drafts/{draft}",
+    "/judge-editor",
+    "/judge-editor?check=max_length",
+    "/judge-editor?failure_mode={mode}",
     "/judges",
     "/judges/right",
     "/login",
@@ -81,6 +85,8 @@ def filled_watch(folder):
             watch.post("labels", [label | {"by": "Ann"}, label | {"by": "Bob", "label": "pass", "category": None}])
             watch.post("cases", {"turn_id": "full"})
             watch.run()
+            draft = {"settings": {"name": "polite", "question": "Is it polite?"}, "project": "default"}
+            watch.draft_id = watch.post("judge-drafts", draft)["id"]
             admin = {"name": "ann", "password": "a long password"}
             watch.post("users", admin | {"roles": [{"role": "admin"}]})
             watch.http.post("/login", data=admin)
@@ -96,5 +102,6 @@ def ids_in(watch):
         "drop": alerts["drop"]["id"],
         "new_mode": new_mode["id"],
         "mode": new_mode["failure_mode"],
+        "draft": watch.draft_id,
         "traced": trace_id(1),
     }

@@ -4,6 +4,7 @@ import re
 from contextlib import closing
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from monitor.core import clock
@@ -31,6 +32,17 @@ def served(tmp_path_factory):
 
 def press(page, name):
     page.get_by_role("button", name=name).click()
+
+
+def press_and_reload(served, name):
+    """Wait for the button's job, and spare the three seconds until the page would update itself."""
+    server, page = served
+    with page.expect_response(
+        lambda response: "/judge-drafts/" in response.url and response.request.method == "GET"
+    ) as shown:
+        press(page, name)
+    server.drained()
+    page.goto(shown.value.url)
 
 
 def fits(page):
@@ -64,16 +76,18 @@ def test_a_judge_goes_from_a_failure_mode_to_saved_tested_and_running(served):
     press(page, "Try it on 16 labelled turns")
     expect(page.locator("#agreement tbody tr").first).to_contain_text("68.8%")
 
-    press(page, "Learn from the disagreements")
+    press_and_reload(served, "Learn from the disagreements")
     expect(page.locator("#wording")).to_contain_text(LEARNED)
     expect(page.locator("#examples a")).to_have_count(2)
-    press(page, "Try it on 14 labelled turns")
+    press_and_reload(served, "Try it on 14 labelled turns")
     expect(page.locator("#agreement tbody tr").first).to_contain_text(re.compile(r"78\.6%.*100%", re.DOTALL))
     expect(page.locator("#gain")).to_be_visible()
-    assert fits(page)
+    assert fits(page) and page.locator("#agreement").bounding_box()["width"] < PHONE - 50
+    assert [violation["help"] for violation in Axe().run(page).response["violations"]] == []
 
     press(page, "Save and run")
-    press(page, "Judge 18 recent turns")
+    expect(page.locator("#running")).to_be_visible()
+    press_and_reload(served, "Judge 18 recent turns")
     expect(page.locator("#save")).to_contain_text("Recent turns were sent")
     assert verdicts_on(server, "promise", PROMISE)["refunds"] == "fail"
     assert verdicts_on(server, "mention", MENTION)["refunds"] == "pass"

@@ -108,7 +108,7 @@ def judge_draft(view: TheView, projects: TheProjects, draft_id: str) -> Response
     with view.monitor.store.read() as db:
         draft = find_draft(db, projects, draft_id)
         to_label = turns_to_label(db, projects.narrowed_to(view.scope.project), draft)
-        ids = [*(turn.turn_id for turn in listed), *record.examples]
+        ids = [*(turn.turn_id for turn in listed), *(example.turn_id for example in record.examples)]
         shown = turn_records(db, turns.find(db, ids, projects.narrowed_to(draft.project)))
         suggested, others = turn_records(db, to_label.suggested), turn_records(db, to_label.others)
         is_saved = bool(saved_judges.history(db, projects, draft.name))

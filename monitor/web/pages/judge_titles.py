@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from monitor.runtime.context import Monitor
-from monitor.store import verdicts
+from monitor.store import series_history, verdicts
 from monitor.web.pages.formats import words
 
 
@@ -13,7 +13,9 @@ class JudgeTitles:
 
     def __init__(self, monitor: Monitor) -> None:
         with monitor.store.read() as db:
-            self._latest = {series.judge: series for _, series in sorted(verdicts.all_series(db).items())}
+            known, replaced = verdicts.all_series(db).values(), series_history.replaced(db)
+        # After a rollback, the version in use is not the newest.
+        self._latest = {series.judge: series for series in sorted(known, key=lambda series: series.pk not in replaced)}
 
     def title(self, judge: str) -> str:
         """Return the judge's title, such as "No step failed"."""
