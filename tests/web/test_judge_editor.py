@@ -73,7 +73,9 @@ def test_a_judge_goes_from_a_failure_mode_to_saved_tested_and_running(served):
     expect(page.locator("#trial-cost")).to_contain_text("16 model calls")
     labels = server.http.get("/api/v1/labels", params={"judge": "refunds"}).json()["items"]
     assert [(label["random"], label["probability"]) for label in labels] == [(False, None)] * 16
-    press(page, "Try it on 16 labelled turns")
+    with page.expect_response("**/try"):
+        press(page, "Try it on 16 labelled turns")
+    server.drained()
     expect(page.locator("#agreement tbody tr").first).to_contain_text("68.8%")
 
     press_and_reload(served, "Learn from the disagreements")

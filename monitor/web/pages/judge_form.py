@@ -13,6 +13,8 @@ from monitor.config.judge_settings import JudgeSettings
 from monitor.config.judges import When
 from monitor.core.errors import InputError
 
+FieldKind = Literal["text", "lines", "json", "choice"]
+
 FILTERS = tuple(key for key in When.model_fields if key != "metadata")
 PLAIN_KEYS = ("name", "title", "failure_phrase")
 MODEL_KEYS = ("question", "passes_when", "fails_when", "pass_at", "scope", "max_steps", "model")
@@ -24,7 +26,7 @@ class OptionField:
     """One option of a built-in check, as the form asks for it."""
 
     name: str
-    kind: Literal["text", "lines", "json", "choice"]
+    kind: FieldKind
     is_required: bool
     default: str
     choices: tuple[str, ...] = ()
@@ -43,10 +45,10 @@ def option_fields(check: str) -> list[OptionField]:
         hint, is_required = hints[parameter.name], parameter.default is parameter.empty
         hint = get_args(hint)[0] if get_origin(hint) in (Union, UnionType) else hint
         choices = ("no", "yes") if hint is bool else get_args(hint) if get_origin(hint) is Literal else ()
-        kinds: dict[Any, Literal["lines", "json"]] = {tuple: "lines", dict: "json"}
+        kinds: dict[Any, FieldKind] = {tuple: "lines", dict: "json"}
         default = "" if is_required else _as_text(parameter.default)
-        kind = kinds.get(get_origin(hint), "text")
-        fields.append(OptionField(parameter.name, "choice" if choices else kind, is_required, default, choices))
+        kind: FieldKind = "choice" if choices else kinds.get(get_origin(hint), "text")
+        fields.append(OptionField(parameter.name, kind, is_required, default, choices))
     return fields
 
 
