@@ -217,7 +217,7 @@ def test_each_kind_is_shown_on_the_pages(judged):
     assert "kb-2 fail: Retrieved an irrelevant document" in turn
     assert "Failed: quality score 2" in turn and "Failed: manner rude" in turn and "Failed: plan_ok" in turn
     assert "Mean score: 4.25" in text_of(watch, "/judges")
-    assert "Mean score 4.25 95% interval" in text_of(watch, "/judges/quality")
+    assert "Mean score 4.25 likely" in text_of(watch, "/judges/quality")
     assert re.search(r"pass: warm 75(\.0)?% .* fail: rude 25", text_of(watch, "/judges/manner"))
     assert "Documents that passed 87.5%" in text_of(watch, "/judges/context_precision")
 

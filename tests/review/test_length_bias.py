@@ -11,7 +11,8 @@ def test_calibrate_reports_a_judge_that_passes_whatever_is_long(open_watch, run_
     watch = open_watch(judges=judges)
     turns = [{"id": f"t{n}", "input": "So?", "output": ("no " if n % 2 else "ok ") + "x" * n} for n in range(60)]
     watch.ingest(turns)
-    watch.post("labels", [{"turn_id": f"t{n}", "label": "fail" if n % 2 else "pass"} for n in range(60)])
+    labels = [{"turn_id": f"t{n}", "label": "fail" if n % 2 else "pass"} for n in range(60)]
+    watch.post("labels", [*labels, *(label | {"judge": "min_length"} for label in labels)])
 
     bias = json.loads(run_command("calibrate", "min_length", "--json", judges=judges).stdout)["length_bias"]
     assert (bias["finding"], bias["labels"]) == ("longer", 60) and 0.5 < bias["low"] < bias["difference"]
