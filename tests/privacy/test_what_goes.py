@@ -53,6 +53,7 @@ def test_an_id_without_a_name_stays(scrubber, id_):
         ("PERSON", "Це замовляла {}.", "Надія Мороз"),
         ("PERSON", "Заяву підписала {}.", "Любов Горіх"),
         ("PERSON", "от {} пришёл перевод", "бориса"),
+        ("PERSON", "это ноутбук {}", "Елены"),
         ("PERSON", "regards, {}", "d. kowalczyk"),
         ("PERSON", "my name is {}", "Omega"),
         ("PERSON", "Это написал {}.", "Франц Кафка"),

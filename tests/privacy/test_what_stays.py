@@ -75,6 +75,8 @@ def test_a_dimensions_value_can_be_allowed_by_itself_or_by_its_key(open_watch):
         "Your stay is 12 June to 2–5 March, booked on Expedia",
         "see you June 5",
         "yes omega",
+        "У комода Хемнес заїдають шухляди",
+        "Приложение Зорбик не открывается",
         "чем горутина отличается от треда",
         "Чому Селері губить таски після рестарту?",
         "i canot find my recipt",

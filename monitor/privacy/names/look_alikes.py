@@ -6,7 +6,7 @@ The lists are model-written. Russian and Ukrainian words are matched by the stem
 import re
 
 from monitor.privacy.names.features import listing_of
-from monitor.privacy.names.lexicon import GIVEN, fold, shared_stem
+from monitor.privacy.names.lexicon import GIVEN, PATRONYMIC, SURNAME, fold, shared_stem
 
 TECHNICAL = """
     айпи айпишник аксиос ангуляр андроид ансибл апач апдейт апишка апрув апстрим аргосиди асинк аутентификатор ажур
@@ -44,6 +44,30 @@ BRANDS = """
     азитромицин амоксиклав арбидол гевискон диклофенак ибупрофен имодиум кагоцел канефрон кетанов кеторол колдрекс
     лазолван линекс лоратадин мезим мирамистин називин нимесил нурофен панадол панкреатин пенталгин смекта спазмалгон
     стрепсилс супрастин темпалгин терафлю фервекс фестал цетрин цитрамон энтеросгель эспумизан"""
+GOODS = """
+    аквафор аккорд актимель амвей арабика атлант белвест бершка бифри блендер бургер валберис виндовс
+    гефест дастер додо донер доширак дюрекс инфинити кашкай киндер китфорт конверс
+    коптер крета кроксы ланос лачетти левайс летуаль лореаль лукойл мариотт мартинсы нескафе несквик нивея
+    новус нутелла нутрилон омода орифлейм памперс пассат персил поко пуэр ревлон
+    ровента ролтон сандеро скечерс сникерс спортейдж старбакс твикс тигуан тимберленд туссан уайлдберриз фаберлик
+    фейри хавал хаггис хемнес хилтон чери эйвон экко юмани юникло якабу
+    авокадо айвори антуриум аперол батат боул бриошь буррата вискас гортензия гранола драцена замиокулькас
+    калатея камамбер капучино кесадилья киноа кортадо круассан лавандовый латте лонгслив маракуйя марсала маскарпоне
+    матча мерло мокко монстера моцарелла мохито оверсайз панакота пармезан пепперони песто пионы просекко пуховик
+    рикотта рислинг роллы саперави свитшот смузи спатифиллум суккулент сырники тирамису фалафель фикус флэт фокачча
+    фраппе худи хумус чиабатта чизкейк шардоне шаурма шоппер эклер эустома
+    аквадетрим амбробене аугментин бепантен валидол витрум вольтарен гептрал глицин детралекс дюфастон зиртек зодак
+    ингавирин конкор корвалол креон лизобакт линимент магнелис мелоксикам метформин мидокалм мильгамма найз
+    нольпаза оземпик омез отривин полисорб регидрон ремантадин синупрет тантум тизин троксевазин урсосан фенибут
+    фенистил флемоксин фосфалюгель эликвис эриус эссенциале эутирокс"""
+# A word after one of these is the thing's name, unless a list has it as a person's: «телефон Олени».
+KINDS_OF_THING = """
+    приложение застосунок додаток сервис сайт бренд марка фирма модель серия коллекция колекція тариф подписка підписка
+    магазин банк отель готель кафе ресторан аптека сеть мережа препарат таблетки пігулки крем мазь сироп шампунь духи
+    парфуми диван кресло кровать ліжко шкаф шафа комод стол стіл люстра матрас матрац коляска візочок кроссовки кросівки
+    куртка платье сукня часы годинник наушники навушники ноутбук смартфон пылесос пилосос холодильник чайник роутер
+    принтер гриль корм вино сорт цвет колір оттенок відтінок торт салат пицца конфеты цукерки игра гра сериал фильм
+    библиотека фреймворк плагин пакет модуль протокол формат"""
 GREEK_LETTERS = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda omicron sigma upsilon omega
     альфа бета гамма дельта эпсилон каппа омикрон сигма омега"""
 MONTH = re.compile(r"jan|feb|mar|march|apr|april|may|jun|june|jul|july|aug|august|sept?|oct|nov|dec", re.IGNORECASE)
@@ -51,13 +75,22 @@ DAY_OR_YEAR = re.compile(r"[0-3]?\d(?:st|nd|rd|th)?|(?:19|20)\d\d")
 PENALTY = 6.0
 """In log-odds. It leaves «my name is Omega» and «Франц Кафка» to be found by the words beside them."""
 
-_KEYS = frozenset(shared_stem(fold(word)) for word in f"{TECHNICAL} {BRANDS} {GREEK_LETTERS}".split())
+_KEYS = frozenset(shared_stem(fold(word)) for word in f"{TECHNICAL} {BRANDS} {GOODS} {GREEK_LETTERS}".split())
+_KINDS = frozenset(shared_stem(fold(word)) for word in KINDS_OF_THING.split())
 
 
 def is_look_alike(words: list[str], place: int) -> bool:
-    """Return whether the word at this place is a listed term or brand, or a month next to its day or year."""
+    """Return whether the word at this place is a listed term, a thing's name, or a month next to its day or year."""
     folded, entry, stem, _ = listing_of(words[place])
     if not stem and MONTH.fullmatch(folded):
         return any(map(DAY_OR_YEAR.fullmatch, words[max(0, place - 1) : place + 2]))
-    # A given name may share its stem with a listed word.
-    return (stem or shared_stem(folded)) in _KEYS and not (stem and entry.lists & GIVEN)
+    if place and _is_unlisted(words[place]) and listing_of(words[place - 1]).stem in _KINDS:
+        return True
+    # A given name or a well-known surname may share its stem with a listed word.
+    return (stem or shared_stem(folded)) in _KEYS and not (stem and (entry.lists & GIVEN or entry.person >= 6))
+
+
+def _is_unlisted(word: str) -> bool:
+    """Return whether a word is Russian or Ukrainian, and no list has it or its stem as a usual name."""
+    _, entry, stem, stem_entry = listing_of(word)
+    return bool(stem) and not (entry.lists | stem_entry.lists) & (GIVEN | SURNAME | PATRONYMIC) and entry.person < 6
