@@ -95,7 +95,9 @@ class NameClassifier:
         for start, token in zip(range(0, len(rows), features.MOST_FEATURES), tokens, strict=True):
             names = self._features(token)
             rows[start : start + len(names)] = map(self._rows.get, names, repeat(0))
-        return np.matmul(self._ones, self._table.take(rows, 0).reshape(len(tokens), len(self._ones), -1))
+        each = self._table.take(rows, 0).reshape(len(tokens), len(self._ones), -1)
+        sums: NDArray[np.float32] = np.matmul(self._ones, each)
+        return sums
 
     def _features(self, token: str) -> list[str]:
         if features.is_word(token):

@@ -42,7 +42,7 @@ def _commonest_words(weights: Weights) -> Weights:
     """Return the marks and vectors of each language's commonest words, so that they need not be worked out in use."""
     lists = [[word for word in top_n_list(language, COMMON_WORDS) if word.isalpha()] for language in ("en", "ru", "uk")]
     words = sorted({form for own in lists for form in [*own, *map(str.title, own[:CAPITALISED_WORDS])]})
-    none = {"common_words": _packed([]), "common_marks": _packed([]), "common_vectors": np.zeros(0, np.int16)}
+    none: Weights = {"common_words": _packed([]), "common_marks": _packed([]), "common_vectors": np.zeros(0, np.int16)}
     vectors = NameClassifier(weights | none).vectors(words)
     return {
         "common_words": _packed(words),
