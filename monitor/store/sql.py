@@ -18,12 +18,10 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     any_,
-    cast,
     func,
     literal,
     select,
     true,
-    tuple_,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -111,15 +109,11 @@ def in_projects(column: ColumnElement[str], projects: Projects) -> ColumnElement
     return true() if projects.names is None else column.in_(projects.names)
 
 
-def pairs_among(
-    db: Connection, first: ColumnElement[int], second: ColumnElement[int], pairs: Sequence[tuple[int, int]]
-) -> ColumnElement[bool]:
-    """Return the condition `(first, second) IN pairs`, for any number of pairs."""
+def rows_of(db: Connection, numbers: Iterable[int]) -> TableValuedAlias:
+    """Return a table whose column `value` holds the numbers."""
     if is_postgres(db):
-        arrays = _array([a for a, _ in pairs], first), _array([b for _, b in pairs], second)
-        return tuple_(first, second).in_(select(*map(func.unnest, arrays)))
-    pair = _json_rows(pairs).c.value
-    return tuple_(first, second).in_(select(*(cast(func.json_extract(pair, f"$[{i}]"), Integer) for i in (0, 1))))
+        return func.unnest(literal(list(numbers), postgresql.ARRAY(BigInteger))).table_valued("value").render_derived()
+    return _json_rows(numbers)
 
 
 def rows_from_arrays(columns: Iterable[ColumnElement[Any]], rows: Sequence[tuple[Any, ...]]) -> Select[Any]:
