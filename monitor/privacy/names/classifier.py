@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from monitor.privacy.cache import CACHED_WORDS
 from monitor.privacy.names import features
@@ -112,5 +113,7 @@ def _strings(stored: NDArray[np.uint8]) -> list[str]:
 @cache
 def load_classifier() -> NameClassifier:
     """Return the classifier with the weights that ship, reading them on first use."""
+    # The products are small. More threads only spin between them, on cores that other processes need.
+    threadpool_limits(1, "blas")
     with np.load(FILE) as stored:
         return NameClassifier(stored)
