@@ -1,7 +1,8 @@
 """What ingestion stores: the immutable parts of a trace, and feedback."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any
 
 MAX_ID_LENGTH = 500
@@ -42,6 +43,13 @@ class Part:
     """When the part was received. It is set only on the first part of each delivery."""
     lookups: tuple[str, ...] = ()
     """Keyed hashes of the e-mail addresses and phones that scrubbing removed, by which `forget` finds the part."""
+
+    def copy(self) -> "Part":
+        """Return a shallow copy, several times faster than `dataclasses.replace`."""
+        return Part(*_fields_of_part(self))
+
+
+_fields_of_part = attrgetter(*(own.name for own in fields(Part)))
 
 
 @dataclass(slots=True)

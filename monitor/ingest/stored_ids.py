@@ -6,6 +6,7 @@ the privacy settings. Without this step, a change would count a resent turn twic
 
 from collections.abc import Callable
 from functools import cache
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from monitor.core.part import Batch, Part, Score
@@ -46,21 +47,23 @@ def keep_stored_forms(db: Connection, scrubber: "Scrubber", sent: Batch, scrubbe
 
     parts = list(zip(sent.parts, scrubbed.parts, strict=True))
     scores = list(zip(sent.scores, scrubbed.scores, strict=True))
-    fields: list[tuple[Part | Score, str, str, str]] = []
     pairs: list[tuple[Part | Score, Part | Score]] = [*parts, *scores]
-    for before, after in pairs:
-        for about, name in (("turn", "trace_id" if type(after) is Part else "turn_id"), ("session", "session_id")):
-            if id_ := getattr(after, name):
-                fields.append((after, name, about, other_form(getattr(before, name), id_)))
-    turn_ids, session_ids = ({id_ for _, _, about, id_ in fields if about == kind} for kind in ("turn", "session"))
-    part_keys = stored_ids.part_keys(db, turn_ids | {part.trace_id for part in scrubbed.parts})
+    turn_ids = {(before.trace_id, after.trace_id) for before, after in parts}
+    turn_ids |= {(before.turn_id, after.turn_id) for before, after in scores if before.turn_id and after.turn_id}
+    session_ids = {(before.session_id, after.session_id) for before, after in pairs}
+    other_turns = set(starmap(other_form, turn_ids))
+    other_sessions = {other_form(before, after) for before, after in session_ids if before and after}
+    part_keys = stored_ids.part_keys(db, other_turns | {part.trace_id for part in scrubbed.parts})
     scored = {feedback.subject_of(score)[2] for score in scrubbed.scores}
-    feedback_keys = stored_ids.feedback_keys(db, turn_ids | session_ids | scored)
+    feedback_keys = stored_ids.feedback_keys(db, other_turns | other_sessions | scored)
     known = {(project, "turn", id_) for project, id_ in part_keys} | {subject for subject, _ in feedback_keys}
-    known |= stored_ids.sessions(db, session_ids)
-    for item, name, about, other in fields:
-        if (item.project, about, other) in known:
-            setattr(item, name, other)
+    known |= stored_ids.sessions(db, other_sessions)
+    if any(id_ in other_turns or id_ in other_sessions for _, _, id_ in known):
+        for before, after in pairs:
+            for about, name in (("turn", "trace_id" if type(after) is Part else "turn_id"), ("session", "session_id")):
+                other = (id_ := getattr(after, name)) and other_form(getattr(before, name), id_)
+                if (after.project, about, other) in known:
+                    setattr(after, name, other)
 
     for sent_part, part in parts:
         if keys := part_keys.get((part.project, part.trace_id)):

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from operator import eq
 from typing import TYPE_CHECKING, Any
 
 from monitor.core.part import Batch, Part, Score
@@ -34,7 +35,8 @@ def scrub_batch(scrubber: "Scrubber", batch: Batch, stored_project: Callable[[st
     withheld, pseudonym = set(), cache(scrubber.pseudonym)
     for places, own in zip(by_trace.values(), results, strict=True):
         for place, (content, changed) in zip(places, own, strict=True):
-            item = items[place] = replace(items[place])
+            item = items[place]
+            item = items[place] = item.copy() if type(item) is Part else replace(item)
             item.project = stored_project(item.project)
             if changed:
                 withheld.update(text for text in changed if text.is_withheld)
@@ -61,7 +63,7 @@ def _content(item: Part | Score) -> dict[str, Any]:
         content[AS_TEAM_NAME] = list(map(attributes.get, TEAM_NAMES_IN_A_RECORD))
         rest = {key: value for key, value in attributes.items() if key not in TEAM_NAMES_IN_A_RECORD}
         content["content"] = [item.error, rest, item.resource, item.events]
-    elif any(attributes.get(key) == kind for key, kind in KINDS_OF_TOOL_SPANS.items()):
+    elif any(map(eq, map(attributes.get, KINDS_OF_TOOL_SPANS), KINDS_OF_TOOL_SPANS.values())):
         content |= {AS_TEAM_NAME: item.name, AS_LABEL: ["", item.library, item.session_id]}
     return content
 

@@ -45,7 +45,9 @@ class Walker:
             sources.add((value, field))
         elif isinstance(value, list | tuple):
             for item in value:
-                if item:
+                if item and type(item) is str:
+                    sources.add((item, field))
+                elif item:
                     self.collect(item, sources, field)
         elif digits := _telling_digits(value, field):
             sources.add((digits, field))
@@ -55,15 +57,16 @@ class Walker:
         if isinstance(value, dict):
             if not changes.keys().isdisjoint(value):
                 return self._with_keys_replaced(value, changes, field)
-            result = value.copy()
+            result, fixed = value.copy(), self._fixed_fields
             for key, item in value.items():
-                if (item in changes) if type(item) is str else item is not None:
-                    result[key] = self.replaced(
-                        item, changes, self._fixed_fields[key] or self._field_in(value, key, field)
-                    )
+                if type(item) is str:
+                    if item in changes:
+                        result[key] = changes[item].get(fixed[key] or self._field_in(value, key, field), item)
+                elif item is not None:
+                    result[key] = self.replaced(item, changes, fixed[key] or self._field_in(value, key, field))
             return result
         if isinstance(value, list | tuple):
-            return [self.replaced(item, changes, field) for item in value]
+            return [self.replaced(item, changes, field) if item is not None else None for item in value]
         text = value if isinstance(value, str) else _telling_digits(value, field)
         return changes[text].get(field, value) if text in changes else value
 

@@ -5,13 +5,14 @@ be. A trace has rows here for exactly as long as it has parts.
 """
 
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Literal
 
 from sqlalchemy import BigInteger, Column, Connection, Table, bindparam, delete, select
 
 from monitor.core.part import Part
 from monitor.store import texts, traces
-from monitor.store.sql import among, insert_missing, metadata
+from monitor.store.sql import among, insert_rows, metadata
 from monitor.store.text_policy import BUILT_IN
 
 # It has no foreign key, which would need a second index as large as the table: `remove` finds a trace's rows instead.
@@ -34,22 +35,23 @@ def digest(kind: OwnerKind, id_: str) -> int:
     return texts.scope_of("owner", kind, id_)
 
 
-def _rows(parts: Iterable[tuple[int, Part]]) -> list[dict[str, int]]:
+def _rows(parts: Iterable[tuple[int, Part]]) -> list[tuple[int, int]]:
     named = {(pk, part.user_id, part.session_id) for pk, part in parts}
-    pairs = {(digest("user", user), pk) for pk, user, _ in named if user}
-    pairs |= {(digest("session", session), pk) for pk, _, session in named if session}
-    return [{"owner": owner, "trace": pk} for owner, pk in sorted(pairs)]
+    digest_of = cache(digest)
+    pairs = {(digest_of("user", user), pk) for pk, user, _ in named if user}
+    return sorted(pairs | {(digest_of("session", session), pk) for pk, _, session in named if session})
 
 
 def add(db: Connection, parts: Iterable[tuple[int, Part]]) -> None:
     """Index parts, each given with its trace's pk."""
-    insert_missing(db, trace_owners, _rows(parts))
+    insert_rows(db, trace_owners, _rows(parts), only_missing=True)
 
 
 def remove(db: Connection, gone: Collection[traces.Trace]) -> None:
     """Delete the rows of traces whose parts are about to be deleted."""
-    rows = _rows((trace.pk, part) for trace in gone for part in trace.parts)
-    if rows := rows + [{"owner": NOT_INDEXED, "trace": trace.pk} for trace in gone]:
+    pairs = _rows((trace.pk, part) for trace in gone for part in trace.parts)
+    pairs += [(NOT_INDEXED, trace.pk) for trace in gone]
+    if rows := [{"owner": owner, "trace": pk} for owner, pk in pairs]:
         db.execute(delete(trace_owners).where(*(column == bindparam(column.name) for column in trace_owners.c)), rows)
 
 

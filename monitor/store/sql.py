@@ -24,6 +24,9 @@ from sqlalchemy import (
     true,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from monitor.core.projects import Projects
 
@@ -81,11 +84,31 @@ def upsert(db: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> N
         db.execute(statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes), rows)
 
 
-def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert tuples of all the columns straight through the driver, which is several times faster than from dicts."""
+def insert_rows(db: Connection, table: Table, rows: Sequence[tuple[Any, ...]], *, only_missing: bool = False) -> None:
+    """Insert tuples of all the columns straight through the driver, which is several times faster than from dicts.
+
+    With `only_missing`, rows that conflict with a stored one are left out.
+    """
+    conflict = " ON CONFLICT DO NOTHING" if only_missing else ""
+    _for_each_row(db, f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(table.c))}){conflict}", rows)
+
+
+def upsert_rows(db: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Do as `upsert` with tuples of the named columns, straight through the driver. The first is the primary key."""
+    changes = ", ".join(f"{name} = excluded.{name}" for name in columns[1:])
+    into = f"{table.name} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+    _for_each_row(db, f"INSERT INTO {into} ON CONFLICT ({columns[0]}) DO UPDATE SET {changes}", rows)
+
+
+def update_rows(db: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Set columns from tuples, straight through the driver. The last column is the primary key."""
+    changes = ", ".join(f"{name} = ?" for name in columns[:-1])
+    _for_each_row(db, f"UPDATE {table.name} SET {changes} WHERE {columns[-1]} = ?", rows)
+
+
+def _for_each_row(db: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
     if rows:
-        marks = ", ".join(["%s" if is_postgres(db) else "?"] * len(table.c))
-        db.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", list(rows))
+        db.exec_driver_sql(statement.replace("?", "%s") if is_postgres(db) else statement, list(rows))
 
 
 def new_pks(db: Connection, table: Table, count: int) -> Sequence[int]:
@@ -101,7 +124,18 @@ def among(db: Connection, column: ColumnElement[Any], values: Iterable[int] | It
     """Return the condition `column IN values`, for any number of values: they travel as one parameter."""
     if is_postgres(db):
         return column == any_(_array(values, column))
-    return column.in_(select(_json_rows(values).c.value))
+    return column.bool_op("IN")(_JsonItems(orjson.dumps(list(values)).decode()))
+
+
+class _JsonItems(FunctionElement[Any]):
+    """The items of a JSON array as a subquery, on SQLite. It is far quicker to build than the same `select`."""
+
+    inherit_cache = True
+
+
+@compiles(_JsonItems)
+def _json_items_as_sql(items: _JsonItems, compiler: SQLCompiler, **options: Any) -> str:
+    return f"(SELECT value FROM json_each({compiler.process(items.clauses, **options)}))"
 
 
 def in_projects(column: ColumnElement[str], projects: Projects) -> ColumnElement[bool]:
@@ -113,7 +147,7 @@ def rows_of(db: Connection, numbers: Iterable[int]) -> TableValuedAlias:
     """Return a table whose column `value` holds the numbers."""
     if is_postgres(db):
         return func.unnest(literal(list(numbers), postgresql.ARRAY(BigInteger))).table_valued("value").render_derived()
-    return _json_rows(numbers)
+    return func.json_each(orjson.dumps(list(numbers)).decode()).table_valued("value")
 
 
 def rows_from_arrays(columns: Iterable[ColumnElement[Any]], rows: Sequence[tuple[Any, ...]]) -> Select[Any]:
@@ -132,10 +166,6 @@ def column_of(db: Connection, values: Iterable[str]) -> ColumnElement[str]:
 
 def _array(values: Iterable[Any], like: ColumnElement[Any]) -> ColumnElement[Any]:
     return literal(list(values), postgresql.ARRAY(Text if like.type.python_type is str else BigInteger))
-
-
-def _json_rows(values: Iterable[Any]) -> TableValuedAlias:
-    return func.json_each(orjson.dumps(list(values)).decode()).table_valued("value")
 
 
 def chunks(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

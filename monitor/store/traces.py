@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import (
@@ -16,16 +18,24 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     UniqueConstraint,
-    bindparam,
     select,
     text,
-    update,
 )
 
 from monitor.core.clock import DAY
 from monitor.core.part import Part
 from monitor.store import texts
-from monitor.store.sql import Key, Serial, among, insert, insert_rows, metadata
+from monitor.store.sql import (
+    Key,
+    Serial,
+    among,
+    insert,
+    insert_rows,
+    is_postgres,
+    metadata,
+    rows_from_arrays,
+    update_rows,
+)
 from monitor.store.text_policy import BUILT_IN
 
 traces = Table(
@@ -64,6 +74,7 @@ parts = Table(
 KEY_BYTES = 8
 MAX_PARTS = 10_000
 _STORED_FIELDS = [field.name for field in fields(Part) if field.name not in ("project", "trace_id", "lookups")]
+_stored_values = attrgetter(*_STORED_FIELDS)
 TraceKey = tuple[str, str]
 
 
@@ -91,27 +102,25 @@ class Added:
 def add_parts(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int) -> Added:
     """Store the parts that are new."""
     added, deliveries, changes = Added({}, [], [], {}), [], []
-    for trace in _lock(db, by_trace, now):
-        known = {trace.part_keys[at : at + KEY_BYTES] for at in range(0, len(trace.part_keys), KEY_BYTES)}
-        new = {key: part for part in by_trace[trace.project, trace.id] if (key := _key(part)) not in known}
-        room = 0 if trace.expired else MAX_PARTS - len(known)
+    for pk, project, id_, scope, revision, keys, has_root, is_expired in _lock(db, by_trace, now):
+        known = {keys[at : at + KEY_BYTES] for at in range(0, len(keys), KEY_BYTES)} if keys else ()
+        new = {key: p for p in by_trace[project, id_] if (key := part_key(p.kind, p.id, p.version)) not in known}
+        room = 0 if is_expired else MAX_PARTS - len(known)
         if len(new) > room:
-            why = "the turn's text has expired" if trace.expired else f"a trace may have {MAX_PARTS:,} spans"
+            why = "the turn's text has expired" if is_expired else f"a trace may have {MAX_PARTS:,} spans"
             added.refused += [why] * (len(new) - room)
             new = dict(list(new.items())[:room])
         if not new:
             continue
-        has_root = trace.has_root or any(part.is_root for part in new.values())
-        deliveries.append((trace.scope, [stored_fields(part) for part in new.values()]))
-        keys = trace.part_keys + b"".join(new)
-        changes.append({"trace": trace.pk, "revision": trace.revision + 1, "part_keys": keys, "has_root": has_root})
-        added.has_root[trace.pk] = has_root
-        added.pks[trace.project, trace.id] = trace.pk
+        added.has_root[pk] = has_root or any(part.is_root for part in new.values())
+        added.pks[project, id_] = pk
         added.parts += new.values()
+        deliveries.append((scope, list(map(stored_fields, new.values()))))
+        changes.append((revision + 1, keys + b"".join(new), added.has_root[pk], pk))
     if changes:
-        db.execute(update(traces).where(traces.c.pk == bindparam("trace")), changes)
+        update_rows(db, traces, ("revision", "part_keys", "has_root", "pk"), changes)
         bodies = zip(changes, texts.pack(db, deliveries), strict=True)
-        insert_rows(db, parts, [(change["trace"], change["revision"], body) for change, body in bodies])
+        insert_rows(db, parts, [(pk, revision, body) for (revision, _, _, pk), body in bodies])
     return added
 
 
@@ -119,12 +128,19 @@ def _lock(db: Connection, by_trace: Mapping[TraceKey, Sequence[Part]], now: int)
     """Create the traces that are missing, and return all of them locked."""
     if not by_trace:
         return []
-    blank = {"revision": 0, "part_keys": b"", "has_root": False, "arrived": now, "expired": False}
-    rows = [{"project": key[0], "id": key[1], "scope": _scope(by_trace[key], now)} | blank for key in sorted(by_trace)]
-    statement = insert(db, traces).on_conflict_do_update(
-        index_elements=["id", "project"], set_={"revision": traces.c.revision}
-    )
-    return db.execute(statement.returning(traces), rows).all()
+    rows = [(*key, _scope(by_trace[key], now), 0, b"", False, now, False) for key in sorted(by_trace)]
+    new = traces.c["project", "id", "scope", "revision", "part_keys", "has_root", "arrived", "expired"]
+    wanted = traces.c["pk", "project", "id", "scope", "revision", "part_keys", "has_root", "expired"]
+    if is_postgres(db):
+        statement = insert(db, traces).from_select(list(new), rows_from_arrays(new, rows))
+        locking = statement.on_conflict_do_update(
+            index_elements=["id", "project"], set_={"revision": traces.c.revision}
+        )
+        return db.execute(locking.returning(*wanted)).all()
+    # SQLite's writer holds the whole file.
+    insert_rows(db, traces, [(None, *row) for row in rows], only_missing=True)
+    found = select(*wanted).where(among(db, traces.c.id, {id_ for _, id_ in by_trace})).order_by(traces.c.pk)
+    return [row for row in db.execute(found).all() if row[1:3] in by_trace]
 
 
 def _scope(delivery: Sequence[Part], now: int) -> int:
@@ -144,13 +160,10 @@ def part_key(kind: str, id_: str, version: str) -> bytes:
     return blake2b(f"{kind}\0{id_}\0{version}".encode(), digest_size=KEY_BYTES).digest()
 
 
-def _key(part: Part) -> bytes:
-    return part_key(part.kind, part.id, part.version)
-
-
 def stored_fields(part: Part) -> dict[str, Any]:
     """Return a part as it is stored: without its trace's key, and without empty fields."""
-    return {name: value for name in _STORED_FIELDS if (value := getattr(part, name))}
+    values = _stored_values(part)
+    return dict(compress(zip(_STORED_FIELDS, values, strict=True), values))
 
 
 def load(db: Connection, pks: Collection[int]) -> list[Trace]:

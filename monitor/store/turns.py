@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
+import orjson
 from sqlalchemy import (
     BigInteger,
     Column,
@@ -25,7 +27,7 @@ from monitor.core.clock import FOREVER, moment
 from monitor.core.projects import Projects
 from monitor.store import sampled_turns, texts
 from monitor.store.segments import segments
-from monitor.store.sql import Json, Key, Serial, among, chunks, in_projects, insert_rows, metadata, upsert
+from monitor.store.sql import Json, Key, Serial, among, chunks, in_projects, insert_rows, metadata, upsert_rows
 from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
 from monitor.store.traces import traces
 
@@ -75,6 +77,7 @@ members = Table(
 )
 
 _IN_COLUMNS = ("session_id", "user_id", "input_tokens", "output_tokens", "cost_usd", "latency_ms")
+_in_columns = attrgetter(*_IN_COLUMNS)
 _NOT_IN_BODY = {"id", "time", "project", "environment", "feedback", *_IN_COLUMNS}
 
 
@@ -158,20 +161,24 @@ def load(db: Connection, pks: Collection[int], *, brief: bool = False) -> dict[i
 
     A `brief` one has no documents, and one message of history.
     """
+    if not pks:
+        return {}
     query = (
         select_summaries()
-        .add_columns(bodies.c.body, segments.c.environment, *(turns.c[n] for n in _IN_COLUMNS[1:]))
+        .add_columns(segments.c.environment, *turns.c[_IN_COLUMNS], bodies.c.body)
         .join(bodies, bodies.c.turn == turns.c.pk)
         .join(segments, segments.c.pk == turns.c.stream)
     )
-    found = {}
+    found, names = {}, ("environment", *_IN_COLUMNS)
     for chunk in chunks(pks):
-        rows = db.execute(query.where(turns.c.pk.in_(chunk))).all()
-        for row, body in zip(rows, texts.unpack(db, [row.body for row in rows]), strict=True):
-            body |= {name: getattr(row, name) for name in ("id", "project", "environment", *_IN_COLUMNS)}
+        rows = db.execute(query.where(among(db, turns.c.pk, chunk))).all()
+        for row, body in zip(rows, texts.unpack(db, [row[-1] for row in rows]), strict=True):
+            head = summary_from_row(row)
+            body.update(zip(names, row[-1 - len(names) : -1], strict=True))
+            body.update(id=head.id, project=head.project, time=moment(head.time))
             if brief:
-                body |= {"documents": (), "history": body.get("history", [])[-1:]}
-            found[row.pk] = StoredTurn(summary_from_row(row), Turn.model_validate(body | {"time": moment(row.time)}))
+                body.update(documents=(), history=body.get("history", [])[-1:])
+            found[head.pk] = StoredTurn(head, Turn.model_validate(body))
     return found
 
 
@@ -186,11 +193,10 @@ def save(db: Connection, settled: Sequence[tuple[TurnSummary, Turn, int]], repla
     """Store turns, each with its trace's scope, in place of their earlier revisions."""
     unlist(db, replaced)
     rows = [
-        {"pk": head.pk, "revision": head.revision, "stream": head.stream, "time": head.time, "segments": head.segments}
-        | {name: getattr(turn, name) for name in _IN_COLUMNS}
+        (head.pk, head.revision, head.stream, head.time, orjson.dumps(head.segments).decode(), *_in_columns(turn))
         for head, turn, _ in settled
     ]
-    upsert(db, turns, rows)
+    upsert_rows(db, turns, ("pk", "revision", "stream", "time", "segments", *_IN_COLUMNS), rows)
     save_bodies(db, {head.pk: (scope, turn) for head, turn, scope in settled})
     insert_rows(db, members, [(pk, head.time, head.pk) for head, _, _ in settled for pk in head.segments[1:]])
     sampled_turns.add(db, (head for head, _, _ in settled))

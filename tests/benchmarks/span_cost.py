@@ -81,7 +81,8 @@ def main():
     parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
-        return measure(options.measure, options.profile)
+        measure(options.measure, options.profile)
+        return
     from tests.benchmarks.load import folder_bytes, traffic
     from tests.support.needs import ROOT
 

@@ -1,7 +1,11 @@
 import json
 import random
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from monitor.core.clock import SECOND, iso
+from monitor.core.text import keywords
 from tests.support.watch import NOW
 
 SUBJECTS = """parcel courier tracking depot, invoice receipt tax accountant, пароль вход аккаунт профиль,
@@ -98,3 +102,15 @@ def test_a_model_names_topics_from_shared_words_alone(open_watch, model_server):
     assert sum(not name.startswith("About ") for name in names) == 1 < len(names)
     (request,) = model_server.requests
     assert b"zebrafish" not in request.body
+
+
+def test_no_everyday_word_is_taken_for_a_mistyped_filler():
+    alike = {
+        word
+        for filler in keywords.OFTEN_MISTYPED
+        for word, _, _ in process.extract(
+            filler, list(keywords.commonness()), scorer=OSA.distance, score_cutoff=1, limit=None
+        )
+    }
+    assert alike - keywords.FILLERS == keywords.WORDS_LIKE_FILLERS
+    assert keywords.gist("pleese renew lease") == ("renew", "lease")

@@ -21,6 +21,9 @@ FILLERS = GREETINGS | words_in(
     "please pls plz kindly thanks thank thx cheers regards sincerely asap urgent urgently sir madam um uh hmm a an the "
     "i я пожалуйста плиз спасибо благодарю подскажите скажите срочно дякую підкажіть скажіть терміново"
 )
+OFTEN_MISTYPED = ("please", "hello", "пожалуйста")
+WORDS_LIKE_FILLERS = words_in("bello cello hell hella hells lease pleas pleased pleases")
+"""The everyday words within one slip of those. Listing them spares a server `commonness`, which takes 30 MB."""
 COURTESIES = re.compile(
     r"\b(?:good (?:morning|afternoon|evening|day)|(?:hi|hello|hey|dear) (?:there|team|support|all|guys|folks|bot)"
     r"|(?:many )?thank(?:s| you)(?: (?:so|very) much| a lot| in advance)?|(?:best|kind) regards|excuse me"
@@ -119,6 +122,6 @@ def _is_reference(word: str, before: str) -> bool:
 def _is_filler(word: str) -> bool:
     if word in FILLERS:
         return True
-    if len(word) < 4 or word in commonness():
+    if len(word) < 4 or word in WORDS_LIKE_FILLERS:
         return False
-    return process.extractOne(word, ("please", "hello", "пожалуйста"), scorer=OSA.distance, score_cutoff=1) is not None
+    return process.extractOne(word, OFTEN_MISTYPED, scorer=OSA.distance, score_cutoff=1) is not None

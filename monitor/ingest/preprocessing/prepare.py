@@ -29,20 +29,14 @@ ESCAPES = re.compile(r"(?:\\{1,8}(?:u[0-9a-fA-F]{4}|[nrt]))+")
 
 def prepare(batch: Batch, config: IngestConfig) -> Counter[str]:
     """Decode messages, join streams, remove bulk, and note sessions and users, all in place. Returns counts to add."""
-    counts = Counter(batch.dropped)
+    counts, plain = Counter(batch.dropped), set[str]()
     for part in batch.parts:
         attributes = part.attributes
         if part.kind != "record":
             for key in HOLDS_MESSAGES.intersection(attributes):
                 attributes[key] = _decoded(attributes[key], quoted=key.startswith(("traceloop.", "mlflow.")))
             identify(part, config.mapping)
-            # Most attributes are short texts that neither step would change. One pass spares them both.
-            notable = {
-                key: value
-                for key, value in attributes.items()
-                if type(value) is not str or value[:2] in STARTS or len(value) >= SHORTEST_BARE or ";base64," in value
-            }
-            attributes |= strip_media(join_streams(notable), counts)
+            _join_and_strip(attributes, plain, counts)
             if part.events:
                 part.events = join_chunk_events(part.events)
                 for event in part.events:
@@ -55,6 +49,23 @@ def prepare(batch: Batch, config: IngestConfig) -> Counter[str]:
     for score in batch.scores:
         score.value, score.comment = strip_media([score.value, score.comment], counts)
     return counts
+
+
+def _join_and_strip(attributes: dict[str, Any], plain: set[str], counts: Counter[str]) -> None:
+    """Join the streams in a span's attributes, and remove their media.
+
+    `plain` collects the texts that neither step changes, since most come again in the history of the next span.
+    """
+    for key, value in attributes.items():
+        if type(value) is str:
+            if value in plain:
+                continue
+            if value[:2] in STARTS or len(value) >= SHORTEST_BARE or ";base64," in value:
+                attributes[key] = strip_media(join_streams(value), counts)
+            if attributes[key] is value:
+                plain.add(value)
+        elif type(value) is dict or type(value) is list:
+            attributes[key] = strip_media(join_streams(value), counts)
 
 
 def _join_record(fields: dict[str, Any]) -> None:

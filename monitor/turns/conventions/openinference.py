@@ -60,6 +60,11 @@ def _prompts(attributes: dict[str, Any]) -> list[Message]:
 def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> list[Message]:
     messages = []
     for flat in indexed(attributes, prefix):
+        speaker, said = flat.get("message.role"), flat.get("message.content")
+        if len(flat) == 2 and type(speaker) is type(said) is str:
+            make = _cached_plain_message if len(said) <= LONGEST_CACHED else _plain_message
+            messages.append(make(speaker or role, said))
+            continue
         try:
             is_short_text = sum(map(str.__len__, flat.values())) <= LONGEST_CACHED
         except TypeError:
@@ -68,7 +73,14 @@ def _messages(attributes: dict[str, Any], prefix: str, role: str = "user") -> li
     return messages
 
 
-@lru_cache(maxsize=2048)
+def _plain_message(role: str, content: str) -> Message:
+    return Message(role=role_of(role), content=text_of(content))
+
+
+_cached_plain_message = lru_cache(maxsize=2048)(_plain_message)
+
+
+@lru_cache(maxsize=1024)
 def _cached_message(role: str, *items: tuple[str, str]) -> Message:
     """Cached, since each turn of a session repeats the messages of the one before."""
     return _message(dict(items), role)

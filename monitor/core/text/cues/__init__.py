@@ -20,11 +20,15 @@ from string import ascii_lowercase
 LATIN, CYRILLIC = ("en",), ("ru", "uk")
 # What a user feels or wants is said at one end of a message; the middle of a long one is pasted material.
 EDGE = 300
-HAS_LATIN, HAS_CYRILLIC = re.compile("[a-z]{2}"), re.compile("[а-яіїє]")
+HAS_LATIN, HAS_CYRILLIC = re.compile("[a-z]{2}"), re.compile("[а-яёіїє]")
 PLACEHOLDER = re.compile(r"<[A-Z_]+_([0-9a-f]+)>")
 TOKEN = re.compile(r"\w+|[.,!?]|[^\w\s\x00-\u24ff]")
-APOSTROPHE = re.compile("['’ʼ`\ufe0f]")
-PAUSE = re.compile(r"[;:()—–]| - ")
+# Replaced in this order, one by one, which is several times quicker than a pattern for all of them.
+PLAIN_SIGNS = (
+    *(("ё", "е"), ("\n", "."), ("…", ".")),
+    *((apostrophe, "") for apostrophe in "'’ʼ`\ufe0f"),
+    *((pause, ",") for pause in (*";:()—–", " - ")),
+)
 STRETCHED = re.compile(r"([^\W\d])\1\1+")
 
 
@@ -35,22 +39,25 @@ class Text:
     . dont go , please . `.
     """
 
-    __slots__ = ("_languages", "plain", "words")
+    __slots__ = ("_patterns", "plain", "words")
 
     def __init__(self, text: str, edge: int = EDGE) -> None:
         text = text if len(text) <= 2 * edge else f"{text[:edge]}\n{text[-edge:]}"
-        text = PLACEHOLDER.sub(r" 0\1 ", text).lower().replace("ё", "е").replace("\n", ".").replace("…", ".")
-        words = TOKEN.findall(STRETCHED.sub(r"\1", PAUSE.sub(",", APOSTROPHE.sub("", text))))
+        text = (PLACEHOLDER.sub(r" 0\1 ", text) if "<" in text else text).lower()
+        cyrillic = CYRILLIC if not text.isascii() and HAS_CYRILLIC.search(text) else ()
+        self._patterns = _patterns_of((LATIN if not cyrillic or HAS_LATIN.search(text) else ()) + cyrillic)
+        for sign, plain in PLAIN_SIGNS:
+            if sign in text:
+                text = text.replace(sign, plain)
+        words = TOKEN.findall(STRETCHED.sub(_first_letter, text))
         self.words: list[str] = list(map(_corrections().get, words, words))
         self.plain = f" . {' '.join(self.words)} . "
-        cyrillic = CYRILLIC if HAS_CYRILLIC.search(text) else ()
-        self._languages = (LATIN if not cyrillic or HAS_LATIN.search(text) else ()) + cyrillic
 
     def find(self, cue: str, start: int = 0, end: int = 2**31) -> re.Match[str] | None:
-        return _pattern(cue, self._languages).search(self.plain, start, end)
+        return self._patterns[cue].search(self.plain, start, end)
 
     def find_all(self, cue: str) -> list[re.Match[str]]:
-        return list(_pattern(cue, self._languages).finditer(self.plain))
+        return list(self._patterns[cue].finditer(self.plain))
 
     def find_unless(self, cue: str, veto: str, stops: str = ".,!?") -> str | None:
         """Return the first phrase from the list `cue` whose clause has no phrase from the list `veto`, or None.
@@ -65,6 +72,23 @@ class Text:
             if not self.find(veto, max(0, start), end + 2):
                 return found[0].strip()
         return None
+
+
+def _first_letter(found: re.Match[str]) -> str:
+    return found[1]
+
+
+class _Patterns(dict[str, re.Pattern[str]]):
+    """Each cue's pattern in some languages, compiled on first use."""
+
+    def __init__(self, languages: tuple[str, ...]) -> None:
+        self._languages = languages
+
+    def __missing__(self, cue: str) -> re.Pattern[str]:
+        return self.setdefault(cue, _pattern(cue, self._languages))
+
+
+_patterns_of = cache(_Patterns)
 
 
 @cache
@@ -99,7 +123,6 @@ def _any_of(cue: str, languages: tuple[str, ...]) -> str:
     return re.sub(r"\{([a-z_]+)\}", lambda name: f"({_any_of(name[1], languages)})", phrases)
 
 
-@cache
 def _pattern(cue: str, languages: tuple[str, ...]) -> re.Pattern[str]:
     source = re.sub(r"\((?!\?)", "(?:", _any_of(cue, languages)).replace("*", r"\w*")
     source = source.replace(" ~ ", r" (?:[\w,]+ ){0,4}?").replace("^", "(?<=[.,!?] )").replace("$", "(?= [.,!?])")
