@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -54,6 +55,8 @@ def turnwatch(config: ConfigFile = None, _version: Version = False) -> None:
 
 def main() -> None:
     """Run the command line, and turn expected errors into one line and an exit code."""
+    # At the default threshold, collecting garbage takes a fifth of the time that a command needs for its imports.
+    gc.set_threshold(50_000, 10, 10)
     from monitor.core.errors import InputError, UnavailableError
 
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""Alerts, and the detector's checkpoints."""
+"""Alerts."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -14,7 +14,6 @@ from sqlalchemy import (
     Connection,
     Double,
     Index,
-    LargeBinary,
     Table,
     Text,
     delete,
@@ -25,10 +24,10 @@ from sqlalchemy import (
 
 from monitor.core.clock import FOREVER
 from monitor.core.projects import Projects
-from monitor.store import queues, work
+from monitor.store import checkpoints, queues, work
 from monitor.store.segments import segments
 from monitor.store.sql import Json, Key, chunks, in_projects, metadata, upsert
-from monitor.store.text_policy import BUILT_IN, NO_CUSTOMER_TEXT
+from monitor.store.text_policy import BUILT_IN
 from monitor.store.turns import TurnSummary
 
 NO_STREAM = 0
@@ -64,19 +63,6 @@ alerts = Table(
     Index(None, "stream", "measure"),
     Index(None, "resolved_at"),
     info=BUILT_IN,
-)
-
-checkpoints = Table(
-    "checkpoints",
-    metadata,
-    Column("stream", BigInteger, primary_key=True),
-    Column("measure", Key, primary_key=True),
-    Column("time", BigInteger, primary_key=True),
-    Column("position", BigInteger, nullable=False),
-    Column("settings", Key, nullable=False),
-    Column("state", LargeBinary, nullable=False),
-    Column("digest", BigInteger, nullable=False, server_default="0"),
-    info=NO_CUSTOMER_TEXT,
 )
 
 
@@ -116,18 +102,6 @@ class Alert:
     def state(self) -> str:
         """`firing` or `resolved`."""
         return "firing" if self.resolved_at is None else "resolved"
-
-
-@dataclass(frozen=True, slots=True)
-class Checkpoint:
-    """The detector's state after the `position` observations before `time`, under one version of the settings."""
-
-    time: int
-    position: int
-    settings: str
-    state: bytes
-    digest: int
-    """Of those observations, so that a detector can tell that late data left them as they were."""
 
 
 def alert_id(stream: int, measure: str, *identity: object) -> str:
@@ -203,59 +177,6 @@ def remove(db: Connection, ids: Collection[str]) -> None:
         db.execute(delete(alerts).where(alerts.c.id.in_(chunk)))
 
 
-def _of(stream: int, measure: str) -> list[Any]:
-    return [checkpoints.c.stream == stream, checkpoints.c.measure == measure]
-
-
-def last_checkpoint(db: Connection, stream: int, measure: str, by: int, settings: str) -> Checkpoint | None:
-    """Return the latest checkpoint up to the time `by` that was made under these settings."""
-    c = checkpoints.c
-    query = select(c.time, c.position, c.settings, c.state, c.digest).where(*_of(stream, measure), c.time <= by)
-    row = db.execute(query.where(c.settings == settings).order_by(c.time.desc()).limit(1)).first()
-    return Checkpoint(*row) if row else None
-
-
-def progress(db: Connection, stream: int, measure: str, settings: str) -> tuple[int, int]:
-    """Return the time and position of the latest checkpoint under these settings."""
-    c = checkpoints.c
-    query = select(c.time, c.position).where(*_of(stream, measure), c.settings == settings)
-    time, position = db.execute(query.order_by(c.time.desc()).limit(1)).first() or (-FOREVER, 0)
-    return time, position
-
-
-def digests(db: Connection, stream: int, measure: str, settings: str, after: int, by: int) -> dict[int, int]:
-    """Return the digests of the checkpoints between two times, by time, oldest first."""
-    c = checkpoints.c
-    query = select(c.time, c.digest).where(*_of(stream, measure), c.settings == settings, c.time > after, c.time <= by)
-    return dict(db.execute(query.order_by(c.time)).all())
-
-
-def has_checkpoint(db: Connection, stream: int, measure: str, time: int) -> bool:
-    """Return whether a measure has a checkpoint at exactly this time."""
-    return db.scalar(select(checkpoints.c.time).where(*_of(stream, measure), checkpoints.c.time == time)) is not None
-
-
-def replace_checkpoints(db: Connection, stream: int, measure: str, after: int, new: Sequence[Checkpoint]) -> None:
-    """Replace the checkpoints later than `after` with new ones, and thin out the older ones.
-
-    Two are kept for each doubling of the distance from the newest, so a rewind costs about what it reaches back.
-    """
-    c, own = checkpoints.c, _of(stream, measure)
-    db.execute(delete(checkpoints).where(*own, c.time > after))
-    if not new:
-        return
-    upsert(db, checkpoints, [{"stream": stream, "measure": measure, **asdict(checkpoint)} for checkpoint in new])
-    oldest: dict[int, int] = {}
-    for time, position in db.execute(select(c.time, c.position).where(*own).order_by(c.time)):
-        oldest.setdefault(((new[-1].position - position) ** 2).bit_length(), time)
-    db.execute(delete(checkpoints).where(*own, c.time.not_in([*oldest.values(), new[-1].time])))
-
-
-def drop_other_checkpoints(db: Connection, settings: Collection[str]) -> None:
-    """Delete the checkpoints that were made under any other settings."""
-    db.execute(delete(checkpoints).where(checkpoints.c.settings.not_in(settings)))
-
-
 def forget(db: Connection, erased: Collection[TurnSummary], now: int) -> None:
     """Remove these turns from alerts' examples, and queue the detectors to run again without them.
 
@@ -273,9 +194,7 @@ def forget(db: Connection, erased: Collection[TurnSummary], now: int) -> None:
 
 def rewind_detectors(db: Connection, stream: int, since: int, now: int) -> None:
     """Delete a stream's checkpoints after `since`, and queue their measures to be worked out again from there."""
-    later = (checkpoints.c.stream == stream, checkpoints.c.time > since)
-    measures = set(db.scalars(select(checkpoints.c.measure).where(*later)))
-    db.execute(delete(checkpoints).where(*later))
+    measures = checkpoints.delete_after(db, stream, since)
     detect_again(db, {(stream, measure): since for measure in measures}, now)
 
 

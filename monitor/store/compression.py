@@ -26,3 +26,17 @@ def compress(data: bytes) -> bytes:
 
 def decompress(data: bytes) -> bytes:
     return _codec.decompressor.decompressobj().decompress(data)
+
+
+def compress_against(data: bytes, similar: bytes) -> bytes:
+    """Return how some data differs from similar data, which `decompress_against` needs too."""
+    return zstandard.ZstdCompressor(dict_data=_as_dictionary(similar)).compress(data)
+
+
+def decompress_against(difference: bytes, similar: bytes) -> bytes:
+    """Return the data that `compress_against` was given."""
+    return zstandard.ZstdDecompressor(dict_data=_as_dictionary(similar)).decompress(difference)
+
+
+def _as_dictionary(data: bytes) -> zstandard.ZstdCompressionDict:
+    return zstandard.ZstdCompressionDict(data, dict_type=zstandard.DICT_TYPE_RAWCONTENT)

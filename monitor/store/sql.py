@@ -14,7 +14,6 @@ from sqlalchemy import (
     MetaData,
     Select,
     Table,
-    TableValuedAlias,
     Text,
     TypeDecorator,
     any_,
@@ -27,6 +26,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import TypeEngine
 
 from monitor.core.projects import Projects
 
@@ -143,13 +143,6 @@ def in_projects(column: ColumnElement[str], projects: Projects) -> ColumnElement
     return true() if projects.names is None else column.in_(projects.names)
 
 
-def rows_of(db: Connection, numbers: Iterable[int]) -> TableValuedAlias:
-    """Return a table whose column `value` holds the numbers."""
-    if is_postgres(db):
-        return func.unnest(literal(list(numbers), postgresql.ARRAY(BigInteger))).table_valued("value").render_derived()
-    return func.json_each(orjson.dumps(list(numbers)).decode()).table_valued("value")
-
-
 def rows_from_arrays(columns: Iterable[ColumnElement[Any]], rows: Sequence[tuple[Any, ...]]) -> Select[Any]:
     """Return a PostgreSQL query that gives these rows in order, so that one statement can insert them all."""
     types = (Text() if column.type.python_type is str else column.type for column in columns)
@@ -157,11 +150,11 @@ def rows_from_arrays(columns: Iterable[ColumnElement[Any]], rows: Sequence[tuple
     return select(*(func.unnest(literal(list(values), postgresql.ARRAY(type_))) for values, type_ in arrays))
 
 
-def column_of(db: Connection, values: Iterable[str]) -> ColumnElement[str]:
+def column_of(db: Connection, values: Iterable[T], type_: type[TypeEngine[T]]) -> ColumnElement[T]:
     """Return a column to select from, with a row for each of these values."""
     if is_postgres(db):
-        return func.unnest(literal(list(values), postgresql.ARRAY(Text))).column_valued("value")
-    return _json_rows(values).c.value
+        return func.unnest(literal(list(values), postgresql.ARRAY(type_))).column_valued("value")
+    return func.json_each(orjson.dumps(list(values)).decode()).table_valued("value").c.value
 
 
 def _array(values: Iterable[Any], like: ColumnElement[Any]) -> ColumnElement[Any]:

@@ -16,7 +16,7 @@ import orjson
 from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, bindparam, delete, func, select, update
 
 from monitor.store.compression import compress, decompress
-from monitor.store.sql import Serial, among, insert_rows, metadata, new_pks, rows_of
+from monitor.store.sql import Serial, among, column_of, insert_rows, metadata, new_pks
 from monitor.store.text_policy import BUILT_IN
 
 # A row is a block: one string to a line, as JSON. A string that was deleted leaves an empty line.
@@ -114,7 +114,7 @@ def _latest_blocks(db: Connection, scopes: Collection[int]) -> dict[int, list[tu
     """Return the pk and body of each scope's latest blocks."""
     found = defaultdict(list)
     if scopes:
-        scope, own = rows_of(db, scopes).c.value, text_keys.alias("own").c
+        scope, own = column_of(db, scopes, BigInteger), text_keys.alias("own").c
         newest_first = select(own.text).where(own.scope == scope, own.digest == NO_DIGEST).order_by(own.text.desc())
         oldest = newest_first.offset(BLOCKS_SEARCHED - 1).limit(1).scalar_subquery()
         starts = select(scope.label("scope"), func.coalesce(oldest, 0).label("text")).cte("starts")
@@ -161,19 +161,24 @@ def _lines_of(db: Connection, pks: Collection[int]) -> Iterator[tuple[int, list[
         yield pk, decompress(body).split(b"\n")
 
 
-def unpack(db: Connection, packed: Sequence[bytes]) -> list[Any]:
-    """Return the values that `pack` made these bytes from."""
+def unpack(db: Connection, packed: Sequence[bytes]) -> Iterator[Any]:
+    """Return the values that `pack` made these bytes from.
+
+    The store is read at once, but each value is built only when its turn comes. A caller that lets go of one before it
+    takes the next needs far less memory, and runs faster for it.
+    """
     opened = list(map(_opened, packed))
     wanted = set(chain.from_iterable(numbers for numbers, _ in opened))
     found: dict[int, bytes] = {}
     for pk, lines in _lines_of(db, {number // LINES_IN_A_BLOCK for number in wanted}):
         found.update(enumerate(lines, pk * LINES_IN_A_BLOCK))
-    values = []
-    for numbers, frame in opened:
-        pieces = [b""] * (2 * len(numbers) + 1)
-        pieces[::2], pieces[1::2] = frame.split(SPELLED_GAP), map(found.__getitem__, numbers)
-        values.append(orjson.loads(b"".join(pieces)))
-    return values
+    return (_filled(frame, numbers, found) for numbers, frame in opened)
+
+
+def _filled(frame: bytes, numbers: list[int], strings: dict[int, bytes]) -> Any:
+    pieces = [b""] * (2 * len(numbers) + 1)
+    pieces[::2], pieces[1::2] = frame.split(SPELLED_GAP), map(strings.__getitem__, numbers)
+    return orjson.loads(b"".join(pieces))
 
 
 def keep_only(db: Connection, scopes: Collection[int], packed: Sequence[bytes]) -> None:

@@ -1,9 +1,9 @@
 """Traces and their parts."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from hashlib import blake2b
-from itertools import compress
+from itertools import compress, groupby
 from operator import attrgetter
 from typing import Any
 
@@ -168,14 +168,18 @@ def stored_fields(part: Part) -> dict[str, Any]:
 
 def load(db: Connection, pks: Collection[int]) -> list[Trace]:
     """Return those of these traces that still have their parts."""
-    found: dict[int, Trace] = {}
+    return list(load_each(db, pks))
+
+
+def load_each(db: Connection, pks: Collection[int]) -> Iterator[Trace]:
+    """Do as `load`, but build each trace only when it is asked for, which may be after the transaction has ended."""
     query = select(traces.c.pk, traces.c.revision, traces.c.scope, traces.c.project, traces.c.id, parts.c.body)
     rows = db.execute(query.join(parts).where(among(db, traces.c.pk, pks)).order_by(*parts.primary_key)).all()
-    deliveries = texts.unpack(db, [body for *_, body in rows])
-    for (pk, revision, scope, project, id_, _), delivery in zip(rows, deliveries, strict=True):
-        trace = found.setdefault(pk, Trace(pk, revision, scope, []))
-        trace.parts.extend([Part(project, id_, **stored) for stored in delivery])
-    return list(found.values())
+    deliveries = texts.unpack(db, [row[-1] for row in rows])
+    return (
+        Trace(pk, revision, scope, [Part(project, id_, **stored) for _ in own for stored in next(deliveries)])
+        for (pk, revision, scope, project, id_), own in groupby(rows, key=lambda row: row[:-1])
+    )
 
 
 def revisions(db: Connection, pks: Collection[int]) -> dict[int, int]:

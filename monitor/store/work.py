@@ -27,6 +27,7 @@ from sqlalchemy import (
     Integer,
     Select,
     Table,
+    Text,
     case,
     delete,
     false,
@@ -178,7 +179,7 @@ def any_claimable(db: Connection, stage: str, now: int, due_by: int) -> bool:
 
 def stages_with_work(db: Connection, stages: Iterable[str], now: int) -> set[str]:
     """Return those of these stages that have a row to claim now."""
-    stage = column_of(db, stages)
+    stage = column_of(db, stages, Text)
     # Not EXISTS, which PostgreSQL may turn into a join that reads the whole backlog.
     first = select(work.c.due).where(*_claimable(stage, now, now)).order_by(work.c.due).limit(1).correlate_except(work)
     return set(db.scalars(select(stage).where(first.scalar_subquery().is_not(None))))

@@ -3,8 +3,8 @@
 import logging
 import traceback
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from judges import Turn, Verdict
@@ -55,6 +55,8 @@ class Settled:
 class Assembly:
     """What a batch of traces gave, by pk."""
 
+    sources: dict[int, traces.Trace] = field(default_factory=dict)
+    """The traces that were read, without their parts."""
     turns: dict[int, Turn] = field(default_factory=dict)
     no_turns: set[int] = field(default_factory=set)
     counters: dict[int, str] = field(default_factory=dict)
@@ -82,8 +84,9 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
     """Assemble the leased traces into turns, run the code checks on them, and store both."""
     evaluator, config = evaluator_for(monitor), monitor.config.ingest
     with monitor.store.read() as db:
-        loaded = {trace.pk: trace for trace in traces.load(db, [lease.key[0] for lease in leases])}
-    assembly = _assemble(monitor, list(loaded.values()))
+        leased = traces.load_each(db, [lease.key[0] for lease in leases])
+    assembly = _assemble(monitor, leased)
+    loaded = assembly.sources
     tags = SessionTags(assembly.turns, config.tags)
     fingerprints = Fingerprints(assembly.turns if config.prompt_fingerprints else {})
     with monitor.store.read() as db:
@@ -101,7 +104,7 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         finished = limit_environments(db, finished, config.max_environments, now)
         current -= in_expired_periods(db, {pk: turn for pk, turn in finished.items() if pk in current}, now)
         placed = with_topics(db, finished) if monitor.config.alerts.topics else finished
-        settled = [replace(item, turn=placed[item.trace.pk]) for item in settled if item.trace.pk in current]
+        settled = [Settled(s.trace, placed[s.trace.pk], s.verdicts) for s in settled if s.trace.pk in current]
         heads, earlier = _store(db, settled, assembly.no_turns & current, monitor.config.segments.metadata, now)
         stored = {head.pk for head in heads}
         evaluator.enqueue(db, heads, earlier)
@@ -121,9 +124,10 @@ def build_turns(evaluator_for: Callable[[Monitor], Evaluator], monitor: Monitor,
         counters.add(db, counts, now, assembly.details)
 
 
-def _assemble(monitor: Monitor, loaded: Sequence[traces.Trace]) -> Assembly:
+def _assemble(monitor: Monitor, loaded: Iterable[traces.Trace]) -> Assembly:
     assembly = Assembly()
     for trace in loaded:
+        assembly.sources[trace.pk] = traces.Trace(trace.pk, trace.revision, trace.scope, [])
         try:
             result = assemble(trace.parts, monitor.config)
         except Exception as error:

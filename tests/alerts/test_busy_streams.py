@@ -8,7 +8,7 @@ from monitor.alerts.detection.detector import ChangeDetector
 from monitor.alerts.detection.measures import prepare_detection_plan
 from monitor.core.clock import FOREVER, HOUR, MINUTE, SECOND, iso
 from monitor.core.projects import Projects
-from monitor.store import alerts, segments
+from monitor.store import checkpoints, segments
 from tests.support.watch import NOW
 
 ONE_CHECK = {
@@ -28,7 +28,9 @@ def read_by_detector(watch, project="default"):
     with watch.monitor.store.read() as db:
         (stream,) = segments.streams(db, Projects.named(project))
         page = observation_reader.ObservationReader(db, stream.pk, watch.now).page(measure, -FOREVER)
-        return [own for own, _ in page.observations], alerts.progress(db, stream.pk, measure.name, measure.settings)[1]
+        return [own for own, _ in page.observations], checkpoints.progress(
+            db, stream.pk, measure.name, measure.settings
+        )[1]
 
 
 @pytest.fixture

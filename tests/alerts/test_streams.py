@@ -3,7 +3,8 @@ from sqlalchemy import select
 from monitor.alerts.detection.budget import budget_share
 from monitor.core.clock import DAY, MINUTE, iso
 from monitor.core.projects import ALL_PROJECTS
-from monitor.store import alerts, segments
+from monitor.store import segments
+from monitor.store.checkpoints import checkpoints as table
 
 
 def one_turn(watch, environment, age=0):
@@ -15,7 +16,7 @@ def test_other_environments_take_no_budget_and_cause_no_replay(watch_on_each, tr
 
     def checkpoints():
         with watch.monitor.store.read() as db:
-            return db.execute(select(alerts.checkpoints).where(alerts.checkpoints.c.stream == production.pk)).all()
+            return db.execute(select(table).where(table.c.stream == production.pk)).all()
 
     traffic(watch, 200)
     watch.now += DAY

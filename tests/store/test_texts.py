@@ -16,7 +16,7 @@ VALUES = st.recursive(
 @given(VALUES)
 def test_any_value_reads_back_as_packed(watch_on_each, value):
     with watch_on_each.monitor.store.write() as db:
-        assert texts.unpack(db, texts.pack(db, [(1, [value, "long " * 30])])) == [[value, "long " * 30]]
+        assert list(texts.unpack(db, texts.pack(db, [(1, [value, "long " * 30])]))) == [[value, "long " * 30]]
 
 
 def stored_lines(db):
@@ -32,7 +32,7 @@ def test_a_string_is_stored_once_in_each_scope(watch_on_each):
     with watch_on_each.monitor.store.write() as db:
         values = [(1, history[:2]), (1, history), (2, history[:5]), (1, history[::-1])]
         packed = texts.pack(db, values[:1]) + texts.pack(db, values[1:3]) + texts.pack(db, values[3:])
-        assert texts.unpack(db, packed) == [value for _, value in values]
+        assert list(texts.unpack(db, packed)) == [value for _, value in values]
         assert len(stored_lines(db)) == len(history) + 5
 
 
@@ -40,7 +40,7 @@ def test_a_string_is_stored_again_only_when_its_block_is_old(watch_on_each):
     with watch_on_each.monitor.store.write() as db:
         values = [[message("prompt"), message(number)] for number in range(texts.BLOCKS_SEARCHED + 5)]
         packed = [texts.pack(db, [(1, value)])[0] for value in values]
-        assert texts.unpack(db, packed) == values
+        assert list(texts.unpack(db, packed)) == values
         assert len(stored_lines(db)) == len(values) + 2
 
 
@@ -50,7 +50,7 @@ def test_unused_strings_leave_a_block_that_others_still_need(watch_on_each):
         _, kept, elsewhere = texts.pack(db, [(1, first), (1, second), (2, other)])
         texts.keep_only(db, [1], [kept])
         assert sorted(stored_lines(db)) == [orjson.dumps(message(number)) for number in (1, 2, 3)]
-        assert texts.unpack(db, [kept, elsewhere, *texts.pack(db, [(1, first)])]) == [second, other, first]
+        assert list(texts.unpack(db, [kept, elsewhere, *texts.pack(db, [(1, first)])])) == [second, other, first]
         texts.keep_only(db, [1, 2], [])
         assert stored_lines(db) == []
         assert db.execute(select(texts.text_keys)).all() == []

@@ -19,9 +19,8 @@ from monitor.alerts.detection.rewind import Rewind, plan_rewind, save_rewind
 from monitor.alerts.notification.dispatch import queue_notices
 from monitor.core.clock import FOREVER
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, alerts, baseline_restarts, queues, work
-from monitor.store.alerts import Checkpoint
-from monitor.store.compression import compress, decompress
+from monitor.store import Connection, alerts, baseline_restarts, checkpoints, queues, work
+from monitor.store.checkpoints import Checkpoint
 from monitor.store.locks import Lock
 
 CHECKPOINTS_BEFORE_THE_END = (8000, 5600, 4000, 2800, 2000, 1400, 1000, 300, 30, 0)
@@ -43,7 +42,7 @@ class FoldResult:
 
 def state_of(checkpoint: Checkpoint | None) -> DetectorState:
     """Return the detector's state at a checkpoint, or an empty one."""
-    return _STATE.validate_json(decompress(checkpoint.state)) if checkpoint else DetectorState()
+    return _STATE.validate_json(checkpoint.state) if checkpoint else DetectorState()
 
 
 def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
@@ -61,9 +60,9 @@ def detect(monitor: Monitor, leases: list[work.Lease]) -> None:
         changed = set()
         for key in sorted(work.finish(db, leases) & folds.keys(), key=str):
             stream, (measure, fold) = key[0], folds[key]
-            if fold.start > -FOREVER and not alerts.has_checkpoint(db, stream, measure.name, fold.start):
+            if fold.start > -FOREVER and not checkpoints.has_one_at(db, stream, measure.name, fold.start):
                 continue  # An erasure deleted it meanwhile, and queued the measure again.
-            alerts.replace_checkpoints(db, stream, measure.name, fold.start, fold.checkpoints)
+            checkpoints.replace_after(db, stream, measure.name, fold.start, fold.checkpoints)
             save_rewind(db, stream, measure, fold.rewind, now, has_more=not fold.page.is_last)
             if reconcile(db, stream, measure, fold.incidents, fold.start, fold.page, now):
                 changed.add(stream)
@@ -88,7 +87,7 @@ def _fold(
     )
     share = cache(partial(budget_share, db, stream))
     detector = ChangeDetector(measure.policy, partial(reader.replay, measure), state_of(checkpoint), share)
-    observations, done, checkpoints = page.observations, 0, []
+    observations, done, saved = page.observations, 0, []
 
     saves = _checkpoint_times(page)
     in_page = {time for time in events if time >= start and (page.is_last or time <= page.until)}
@@ -97,11 +96,11 @@ def _fold(
         detector.observe(observations[done:end])
         digest, done = extend_digest(digest, observations[done:end]), end
         if time in saves:
-            state = compress(_STATE.dump_json(detector.state))
-            checkpoints.append(Checkpoint(time, position + done, measure.settings, state, digest))
+            state = _STATE.dump_json(detector.state)
+            saved.append(Checkpoint(time, position + done, measure.settings, state, digest))
         for apply in events[time] if time in in_page else ():
             apply(detector, time=time)
-    return FoldResult(rewind, start, page, detector.incidents, checkpoints)
+    return FoldResult(rewind, start, page, detector.incidents, saved)
 
 
 def _skip_unchanged(
@@ -120,12 +119,12 @@ def _skip_unchanged(
         return first, page
     latest, digest, done = (first.time, first.digest, 0) if first else (-FOREVER, 0, 0)
     until = min([page.until + 1, *(time for time in events if time >= latest)])
-    for time, stored in alerts.digests(db, stream, measure.name, measure.settings, latest, until).items():
+    for time, stored in checkpoints.digests(db, stream, measure.name, measure.settings, latest, until).items():
         end = _count_before(page.observations, time)
         if (digest := extend_digest(digest, page.observations[done:end])) != stored:
             break
         latest, done = time, end
-    checkpoint = alerts.last_checkpoint(db, stream, measure.name, latest, measure.settings)
+    checkpoint = checkpoints.last_by(db, stream, measure.name, latest, measure.settings)
     return checkpoint, replace(page, observations=page.observations[done:])
 
 

@@ -11,7 +11,7 @@ from monitor.alerts.detection.job import state_of
 from monitor.alerts.detection.measures import Measure, prepare_detection_plan
 from monitor.core.clock import FOREVER, HOUR
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, alerts, segments
+from monitor.store import Connection, checkpoints, segments
 from monitor.store.scope import Scope
 
 DROP = 0.1
@@ -32,7 +32,7 @@ def readiness(monitor: Monitor, scope: Scope) -> list[dict[str, Any]]:
 
 def _of_judge(db: Connection, stream: int, measure: Measure, now: int) -> dict[str, Any]:
     assert measure.series
-    state = state_of(alerts.last_checkpoint(db, stream, measure.name, FOREVER, measure.settings))
+    state = state_of(checkpoints.last_by(db, stream, measure.name, FOREVER, measure.settings))
     baseline, history, hours = state.baseline, state.baseline.total(), None
     count, is_watching = baseline.count + baseline.open_size, baseline.is_learned or bool(state.incidents)
     if is_watching:

@@ -8,7 +8,7 @@ from monitor.alerts.detection.measures import Measure
 from monitor.alerts.detection.observation_reader import ObservationPage
 from monitor.alerts.detection.observations import record_of
 from monitor.core.clock import FOREVER, HOUR, SECOND
-from monitor.store import Connection, alerts, detector_input, notices, rollups
+from monitor.store import Connection, alerts, checkpoints, detector_input, notices, rollups
 from monitor.store.alerts import Alert, alert_id
 
 
@@ -61,7 +61,7 @@ def reconcile(
         if alert.state == "firing" and not alert.pinned:
             changed.append(replace(alert, pinned=True))
             # Without the later checkpoints, this rewind is neither cut short nor put off.
-            alerts.replace_checkpoints(db, stream, measure.name, alert.fired_at, [])
+            checkpoints.replace_after(db, stream, measure.name, alert.fired_at, [])
             alerts.detect_again(db, {(stream, measure.name): alert.fired_at}, now)
         else:
             changed.append(replace(alert, resolved_at=alert.resolved_at or alert.last_seen, resolution="withdrawn"))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from monitor.alerts.detection.measures import Measure
 from monitor.core.clock import DAY, FOREVER, HOUR, MINUTE, SECOND
-from monitor.store import Connection, alerts, counters, detector_input, state
-from monitor.store.alerts import Checkpoint
+from monitor.store import Connection, alerts, checkpoints, counters, detector_input, state
+from monitor.store.checkpoints import Checkpoint
 
 LATEST_TIME, LATEST_TURNS = HOUR, 20_000
 """A change is read if it is within either of these from the last turn that was read."""
@@ -40,13 +40,13 @@ def plan_rewind(db: Connection, stream: int, measure: Measure, changed_since: in
     """Return where to start reading, given the turn time of the earliest change since the last run."""
 
     def last_by(time: int) -> Checkpoint | None:
-        return alerts.last_checkpoint(db, stream, measure.name, time, measure.settings)
+        return checkpoints.last_by(db, stream, measure.name, time, measure.settings)
 
     stored = state.get(db, _state_name(stream, measure))
     postponed, next_long_at = stored or (FOREVER, 0)
     # The clock may have stepped back.
     next_long_at, since = min(next_long_at, now + BETWEEN_LONG_REWINDS), min(changed_since, postponed)
-    wanted, (read_until, position) = last_by(since), alerts.progress(db, stream, measure.name, measure.settings)
+    wanted, (read_until, position) = last_by(since), checkpoints.progress(db, stream, measure.name, measure.settings)
     if position - (wanted.position if wanted else 0) <= LONG_REWIND or _is_import(db, stream, since, now):
         return Rewind(wanted, next_long_at=next_long_at, was_stored=bool(stored))
     if now < next_long_at:

@@ -4,7 +4,7 @@ from monitor.alerts.detection.measures import DetectionPlan
 from monitor.alerts.detection.outcome_sources import save_sources, stored_sources, survey_sources
 from monitor.core.clock import FOREVER, MINUTE
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, alerts, queues, state, work
+from monitor.store import Connection, alerts, checkpoints, queues, state, work
 from monitor.store.locks import Lock
 from monitor.store.segments import Segment
 
@@ -19,7 +19,7 @@ def apply_settings(db: Connection, plan: DetectionPlan, streams: list[Segment], 
     before = state.get(db, SETTINGS) or []
     if before != [*common, of_outcomes]:
         state.put(db, SETTINGS, [*common, of_outcomes])
-        alerts.drop_other_checkpoints(db, common)
+        checkpoints.delete_under_other_settings(db, common)
         changed = [name for name, measure in plan.measures.items() if measure.settings not in before]
         alerts.detect_again(db, {(stream.pk, name): FOREVER for stream in streams for name in changed}, now)
         work.add(db, queues.REWATCH, [(stream.pk,) for stream in streams], now)

@@ -1,6 +1,6 @@
 """OTLP's protobuf encoding."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import isfinite
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ M = TypeVar("M", bound=Message)
 
 def spans(body: bytes) -> Iterator[Part]:
     """Yield the spans of a trace request. Raises InputError."""
+    shared = dict[str, str]().setdefault
     for by_resource in _parse(ExportTraceServiceRequest, body).resource_spans:
         resource = _attributes(by_resource.resource.attributes)
         for by_scope in by_resource.scope_spans:
@@ -35,7 +36,7 @@ def spans(body: bytes) -> Iterator[Part]:
                     start=span.start_time_unix_nano // 1000 or None,
                     end=span.end_time_unix_nano // 1000 or None,
                     error=(status.message or "error") if status.code == Status.STATUS_CODE_ERROR else None,
-                    attributes=_attributes(span.attributes),
+                    attributes=_span_attributes(span.attributes, shared),
                     resource=resource,
                     events=[{"name": e.name, "attributes": _attributes(e.attributes)} for e in span.events],
                     library=library,
@@ -70,6 +71,14 @@ def _parse(request: type[M], body: bytes) -> M:
 
 def _attributes(pairs: Iterable[KeyValue]) -> dict[str, Any]:
     return {pair.key: (value := pair.value).string_value or _value(value) for pair in pairs}
+
+
+def _span_attributes(pairs: Iterable[KeyValue], shared: Callable[[str, str], str]) -> dict[str, Any]:
+    """Do as `_attributes`, but let equal texts be one object. History repeats, and later steps then compare less."""
+    return {
+        shared(key := pair.key, key): shared(text, text) if (text := pair.value.string_value) else _value(pair.value)
+        for pair in pairs
+    }
 
 
 def _value(value: AnyValue) -> Any:
