@@ -9,6 +9,7 @@ from functools import cache
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+from monitor.core.json_values import storable
 from monitor.core.part import Batch, Part, Score
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, feedback, stored_ids, traces
@@ -43,7 +44,7 @@ def keep_stored_forms(db: Connection, scrubber: "Scrubber", sent: Batch, scrubbe
 
     @cache
     def other_form(sent_id: str, scrubbed_id: str) -> str:
-        return sent_id if sent_id != scrubbed_id else scrubber.stored_forms(sent_id)[1]
+        return storable(sent_id) if sent_id != scrubbed_id else scrubber.stored_forms(sent_id)[1]
 
     parts = list(zip(sent.parts, scrubbed.parts, strict=True))
     scores = list(zip(sent.scores, scrubbed.scores, strict=True))
