@@ -97,7 +97,9 @@ class FailureCounter(BlockCounter[list[ModeCount]]):
 
     def decode(self, body: bytes) -> list[ModeCount]:
         rows = orjson.loads(decompress(body))
-        return [ModeCount(*[*numbers, bytes.fromhex(users), own]) for *numbers, users, own in rows]
+        for row in rows:
+            row[-2] = bytes.fromhex(row[-2])  # `users`
+        return [ModeCount(*row) for row in rows]
 
     def size(self, since: int, until: int, at_most: int) -> int:
         return failures.count_between(self._db, self._stream, since, until, at_most)
