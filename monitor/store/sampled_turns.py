@@ -16,7 +16,7 @@ from monitor.store.text_policy import NO_CUSTOMER_TEXT
 if TYPE_CHECKING:
     from monitor.store.turns import TurnSummary
 
-LOWEST_INDEXED, HIGHEST = 3, 16
+LOWEST_INDEXED, HIGHEST = 2, 16
 
 # Like `members`, it has no foreign key, which would need a second index. `turns.unlist` deletes its rows.
 sampled_turns = Table(

@@ -110,6 +110,7 @@ def test_a_second_long_rewind_waits_a_minute_while_new_turns_are_read(live):
 
 
 def test_a_late_signal_is_folded_only_by_its_own_measure(open_watch, monkeypatch):
+    monkeypatch.setattr(observation_reader, "PAGE", 60)
     watch, folded = open_watch(alerts={"topics": False}), Counter()
     watch.ingest([turn(n, NOW - HOUR + n * SECOND, session_id=None, latency_ms=900) for n in range(120)])
     observe = ChangeDetector.observe

@@ -5,6 +5,7 @@ the median CPU time of this process, so on PostgreSQL it leaves out the server's
 """
 
 import argparse
+import gc
 import statistics
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from itertools import count
 from pathlib import Path
 
 from monitor import pipeline
-from monitor.core.clock import HOUR, MINUTE, iso
+from monitor.core.clock import HOUR, MINUTE, SECOND, iso
 from monitor.runtime import runner
 from monitor.store import failures, queues
 from monitor.store.sampled_turns import level_of
@@ -23,7 +24,7 @@ from tests.benchmarks.fill import fill
 from tests.support import postgres
 from tests.support.watch import NOW, Watch
 
-QUIET, REPEATS = 2000, 5
+QUIET, REPEATS = 2000, 3
 ONE_MORE, ONE_FAILING = "one more turn", "one more failing turn"
 SIGNAL, LATE, LATE_IN_SAMPLE = (
     f"detection, 10 minutes late: {what}" for what in ("a signal", "a turn", "a sampled turn")
@@ -64,9 +65,8 @@ def late_turn(watch, *, in_sample):
 
 
 def late_signal(watch):
-    turns = watch.http.get("/api/v1/turns", params={"until": iso(watch.now - 10 * MINUTE), "limit": 200}).json()[
-        "items"
-    ]
+    period = {"since": iso(watch.now - 10 * MINUTE - 5 * SECOND), "until": iso(watch.now - 9 * MINUTE)}
+    turns = watch.http.get("/api/v1/turns", params=period | {"limit": 80}).json()["items"]
     turn = max(turns, key=lambda turn: (not turn["signals"], level_of(turn["session_id"], turn["id"])))
     watch.post("feedback", {"turn_id": turn["id"], "name": "thumbs", "value": 0})
     return detection(watch)
@@ -98,6 +98,7 @@ def prepare(watch, turns):
 def measure(folder, turns, database_url):
     with closing(Watch(folder, database_url=database_url)) as watch:
         prepare(watch, turns)
+        gc.freeze()
         costs = {ONE_MORE: one_more_turn, ONE_FAILING: partial(one_more_turn, error="time-out"), SIGNAL: late_signal}
         costs |= {LATE: partial(late_turn, in_sample=False), LATE_IN_SAMPLE: partial(late_turn, in_sample=True)}
         costs |= {path: partial(page, path=path) for path in PAGES}
@@ -109,6 +110,7 @@ def main():
     parser.add_argument("--turns", type=int, default=60_000)
     parser.add_argument("--postgres", action="store_true")
     arguments = parser.parse_args()
+    gc.set_threshold(50_000, 10, 10)  # As `serve` does.
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = stack.enter_context(postgres.running()) if arguments.postgres else None

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -25,7 +25,7 @@ from monitor.store.locks import Lock
 
 CHECKPOINTS_BEFORE_THE_END = (8000, 5600, 4000, 2800, 2000, 1400, 1000, 300, 30, 0)
 """Most late data is only a little late."""
-FEWEST_WORTH_SKIPPING = 50
+FEWEST_WORTH_SKIPPING, MOST_PAGES_COMPARED = 50, 6
 _STATE = TypeAdapter(DetectorState)
 
 
@@ -79,9 +79,8 @@ def _fold(
 ) -> FoldResult:
     valid_until = min(changed_since, reader.known_until(measure) + 1) if measure.outcome else changed_since
     rewind = plan_rewind(db, stream, measure, valid_until, now)
-    checkpoint, events = rewind.checkpoint, _events(db, stream, measure)
-    page = reader.page(measure, checkpoint.time if checkpoint else -FOREVER)
-    checkpoint, page = _skip_unchanged(db, stream, measure, checkpoint, page, events)
+    events = _events(db, stream, measure)
+    checkpoint, page = _read_from_first_change(db, reader, stream, measure, rewind.checkpoint, events)
     start, position, digest = (
         (checkpoint.time, checkpoint.position, checkpoint.digest) if checkpoint else (-FOREVER, 0, 0)
     )
@@ -103,29 +102,36 @@ def _fold(
     return FoldResult(rewind, start, page, detector.incidents, saved)
 
 
-def _skip_unchanged(
+def _read_from_first_change(
     db: Connection,
+    reader: ObservationReader,
     stream: int,
     measure: Measure,
-    first: Checkpoint | None,
-    page: ObservationPage,
-    events: Iterable[int],
+    checkpoint: Checkpoint | None,
+    events: Collection[int],
 ) -> tuple[Checkpoint | None, ObservationPage]:
-    """Return the latest checkpoint up to which the page holds what was read before, and the rest of the page.
+    """Return the latest checkpoint up to which the observations are what was read before, and the page after it.
 
     A late signal changes one measure, and a late turn outside the sample changes none.
     """
-    if len(page.observations) < FEWEST_WORTH_SKIPPING:
-        return first, page
-    latest, digest, done = (first.time, first.digest, 0) if first else (-FOREVER, 0, 0)
-    until = min([page.until + 1, *(time for time in events if time >= latest)])
-    for time, stored in checkpoints.digests(db, stream, measure.name, measure.settings, latest, until).items():
-        end = _count_before(page.observations, time)
-        if (digest := extend_digest(digest, page.observations[done:end])) != stored:
+    for _ in range(MOST_PAGES_COMPARED):
+        start, digest = (checkpoint.time, checkpoint.digest) if checkpoint else (-FOREVER, 0)
+        page, latest, done = reader.page(measure, start), start, 0
+        if len(page.observations) < FEWEST_WORTH_SKIPPING:
             break
-        latest, done = time, end
-    checkpoint = checkpoints.last_by(db, stream, measure.name, latest, measure.settings)
-    return checkpoint, replace(page, observations=page.observations[done:])
+        until, is_changed = min([page.until + 1, *(time for time in events if time >= start)]), False
+        for time, stored in checkpoints.digests(db, stream, measure.name, measure.settings, start, until).items():
+            end = _count_before(page.observations, time)
+            if is_changed := (digest := extend_digest(digest, page.observations[done:end])) != stored:
+                break
+            latest, done = time, end
+        if latest == start:
+            break
+        checkpoint = checkpoints.last_by(db, stream, measure.name, latest, measure.settings)
+        page = replace(page, observations=page.observations[done:])
+        if is_changed or page.is_last:
+            break
+    return checkpoint, page
 
 
 def _events(db: Connection, stream: int, measure: Measure) -> dict[int, list[Callable[..., None]]]:

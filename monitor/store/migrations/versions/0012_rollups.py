@@ -91,7 +91,7 @@ def _index_sampled_turns() -> None:
     db, last = op.get_bind(), 0
     while turns := db.execute(query, {"last": last}).all():
         rows = [{"stream": stream, "level": _level(id_), "time": time, "turn": pk} for pk, stream, time, id_ in turns]
-        if indexed := [row for row in rows if row["level"] >= 3]:
+        if indexed := [row for row in rows if row["level"] >= 2]:
             db.execute(table.insert(), indexed)
         last = turns[-1].pk
 
