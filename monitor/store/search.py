@@ -5,7 +5,7 @@ What is indexed is part of the stored format, since SQLite can only remove an en
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import BigInteger, Connection, Select, cast, column, literal, select, table, text
@@ -94,6 +94,20 @@ def _alternatives(word: str) -> list[tuple[str, bool]]:
     if not word.isalpha() or len(word) < SHORTEST_STEM:
         return [(word, False)]
     return [(stem, True) for stem in sorted(stems_of(word))]
+
+
+def matcher(query: str) -> Callable[[str], bool]:
+    """Return a test of whether one word of a text is one of the query's, by the rules of `matching`."""
+    terms = [term for word in words_of(query) for term in _alternatives(word)]
+    whole = {term for term, is_prefix in terms if not is_prefix}
+    prefixes = tuple(term for term, is_prefix in terms if is_prefix)
+
+    def is_match(word: str) -> bool:
+        return any(
+            own.startswith(prefixes) or not whole.isdisjoint([own, *NUMBER.findall(own)]) for own in words_of(word)
+        )
+
+    return is_match
 
 
 def matching(db: Connection, query: str) -> Select[Any]:

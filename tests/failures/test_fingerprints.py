@@ -110,8 +110,8 @@ def test_failed_checks_are_grouped_by_check_and_reason(open_watch):
     watch = open_watch(judges=[{"check": "max_length", "limit": 5}, {"check": "answered"}])
     turns = faulty_turns([None] * 5)
     watch.ingest([turn | {"output": "x" * 9 * n} for n, turn in enumerate(turns)])
-    assert counts(watch) == {"max_length: … characters, over …": 4, "answered: no answer": 1}
-    assert watch.turn("t0")["failure_modes"] == [by_title(watch)["answered: no answer"]["id"]]
+    assert counts(watch) == {"Too long (… characters, over …)": 4, "No answer": 1}
+    assert watch.turn("t0")["failure_modes"] == [by_title(watch)["No answer"]["id"]]
 
 
 def test_a_mode_belongs_to_one_project_and_keeps_its_id(open_watch):

@@ -29,3 +29,15 @@ def watched_page(browser, url, **options):
         page.on("request", lambda request: request.url.startswith(f"{url}/") or faults.append(request.url))
         yield page
     assert faults == []
+
+
+def page_of(browser, watch):
+    """Returns a page that reads from a monitor in this process, which spares starting a server."""
+
+    def answer(route):
+        response = watch.http.get(route.request.url)
+        route.fulfill(status=response.status_code, headers=dict(response.headers), body=response.content)
+
+    page = browser.new_page(base_url=str(watch.http.base_url))
+    page.route("**/*", answer)
+    return page

@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from fastapi.routing import iter_route_contexts
 
 from monitor.web.routes import login, pages
-from tests.support.browser import chromium
+from tests.support.browser import chromium, page_of
 from tests.support.pages import PAGES, ids_in
 
 NOT_PAGES = ("/static/", login.SSO_PATH)
@@ -39,14 +39,9 @@ def test_with_no_data_every_page_opens_or_says_what_is_missing(watch):
 
 
 def test_axe_finds_nothing_on_any_page(filled):
-    def answer(route):
-        response = filled.http.get(route.request.url)
-        route.fulfill(status=response.status_code, headers=dict(response.headers), body=response.content)
-
     ids, axe, found = ids_in(filled), Axe(), []
     with chromium() as browser:
-        page = browser.new_page(base_url=str(filled.http.base_url))
-        page.route("**/*", answer)
+        page = page_of(browser, filled)
         for number, address in enumerate(PAGES):
             # The pages share their styles, so taking turns covers both layouts and both themes in half the time.
             page.set_viewport_size({"width": 390 if number % 2 else 1280, "height": 800})

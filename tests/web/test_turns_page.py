@@ -72,3 +72,11 @@ def test_a_turn_leads_to_its_place_in_a_long_session_and_to_all_of_its_users_tur
         "t201",
         "t200",
     ]
+
+
+def test_a_search_result_shows_where_it_matches_and_stays_text(watch):
+    answer = "Thank you for waiting. " * 30 + "We <b>refunded</b> order #W10452, not 104529, to ann@example.com."
+    watch.ingest(turns([1], input="Немає рахунку", output=answer))
+    page = watch.http.get("/turns", params={"search": "рахунок refund 10452 email"}).text
+    assert re.findall("<mark>(.*?)</mark>", page) == ["рахунку", "refunded", "W10452"]
+    assert "…We &lt;b&gt;<mark>refunded</mark>&lt;/b&gt;" in page and 'class="placeholder"' in page

@@ -1,5 +1,6 @@
 """Finds or creates the mode of a fingerprint or of a person's category."""
 
+from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 
@@ -71,7 +72,7 @@ class FingerprintModes:
             if same := next((m for m in modes if comparable(m.title) == comparable(finding.fingerprint.text)), None):
                 return same.pk
         elif finding.origin != "judge":
-            if pk := self._by_template(finding.fingerprint):
+            if pk := self._by_template(finding):
                 return pk
             if len(self._patterned) >= MOST_FINGERPRINTS:
                 counters.add_problem(self._db, "too_many_failure_modes", TOO_MANY, self._now)
@@ -82,8 +83,10 @@ class FingerprintModes:
             self._patterned.append(mode)
         return mode.pk
 
-    def _by_template(self, new: Fingerprint) -> int | None:
-        """Return the mode whose template fits, making one from modes that differ from `new` in only one value."""
+    def _by_template(self, finding: Finding) -> int | None:
+        """Return the mode whose template fits, making one from modes that differ from the finding in only one value."""
+        new = finding.fingerprint
+        assert new
         alike = [mode for mode in self._patterned if mode.pattern["place"] == new.place]
         for mode in alike:
             if "start" in mode.pattern and _template(mode).matches(new):
@@ -95,8 +98,9 @@ class FingerprintModes:
         for mode in others:
             merge_modes(self._db, mode, oldest, self._now)
             failure_modes.change(self._db, mode.pk, pattern=None)
+        title = _title(replace(finding, fingerprint=template.fill(new)))
         pattern = {"place": new.place, "start": template.start, "end": template.end}
-        failure_modes.change(self._db, oldest.pk, title=template.fill(new).title, pattern=pattern)
+        failure_modes.change(self._db, oldest.pk, title=title, pattern=pattern)
         del self._patterned
         return oldest.pk
 
@@ -113,7 +117,12 @@ def _template(mode: FailureMode) -> Template:
 
 def _title(finding: Finding) -> str:
     assert finding.fingerprint
-    return f"Fails the judge {finding.fingerprint.place}" if finding.origin == "judge" else finding.fingerprint.title
+    if finding.origin == "judge":
+        return f"Fails the judge {finding.fingerprint.place}"
+    if phrase := finding.failure_phrase:
+        text = finding.fingerprint.text
+        return f"{phrase} ({text})" if text and comparable(text) != comparable(phrase) else phrase
+    return finding.fingerprint.title
 
 
 def _pattern(finding: Finding) -> dict[str, str] | None:

@@ -29,6 +29,8 @@ class Finding:
     """`model` and `request` say who groups it. With any other, its `fingerprint` does."""
     fingerprint: Fingerprint | None = None
     reason: str = ""
+    failure_phrase: str = ""
+    """For a failed check, the words that stand for it in a title. Its name, such as `not_cut_off`, says the opposite."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +106,8 @@ def findings_of(evidence: TurnEvidence, *, has_model: bool) -> list[Finding]:
         if category:
             found.append(Finding(source, series.pk, "person", Fingerprint("", category)))
         elif not series.sampled:
-            found.append(Finding(source, series.pk, "check", fingerprint_of(series.judge, reason)))
+            fingerprint = fingerprint_of(series.judge, reason)
+            found.append(Finding(source, series.pk, "check", fingerprint, failure_phrase=series.failure_phrase))
         elif has_model:
             found.append(Finding(source, series.pk, "model", reason=reason))
         elif not evidence.has_error:

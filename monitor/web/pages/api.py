@@ -11,6 +11,7 @@ from monitor.web.openapi import Schema
 from monitor.web.pages.view import TheView, page_router
 
 router = page_router()
+FIRST_TAGS = ("read", "ingest", "alerts", "failure modes", "cases")
 DEEPEST = 2
 """How many levels of objects within objects are listed. The document has them all."""
 
@@ -32,7 +33,7 @@ def api_page(view: TheView) -> Response:
     """List every operation, with its role, parameters, body and reply."""
     document = view.request.app.openapi()
     schemas = SchemaReader(document["components"]["schemas"])
-    groups: dict[str, list[dict[str, Any]]] = {}
+    groups: dict[str, list[dict[str, Any]]] = {tag: [] for tag in FIRST_TAGS}
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             status, reply = next(iter(operation["responses"].items()))

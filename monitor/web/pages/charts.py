@@ -14,8 +14,9 @@ from monitor.web.pages.formats import percent
 from monitor.web.pages.measures import MetricValue
 
 MOST_MARKS = 12
-# In percent of the width: a name needs this much room on its left, or else its mark is only a symbol.
+# In percent of the width: the longest name needs this much room on its left, or else its mark is only a symbol.
 ROOM_FOR_A_NAME = 22
+ROOM_FOR_A_CHARACTER = 2.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,21 +78,25 @@ def draw(
         ticks=[(x(tick), tick) for tick in sorted(ticks) if start <= tick <= end],
         tick_format="dated" if end - start > 300 * DAY else "day" if end - start > 8 * DAY else "short",
         slots=[(x(point.since), round(x(point.until) - x(point.since), 2), point) for point in points],
-        marks=[(left, mark, _has_room(i, lefts)) for i, (left, mark) in enumerate(zip(lefts, shown, strict=True))],
+        marks=[
+            (left, mark, _has_room(i, lefts, mark.name))
+            for i, (left, mark) in enumerate(zip(lefts, shown, strict=True))
+        ],
         stretches=[
             (x(a.since), round(x(a.until) - x(a.since), 2)) for a in alerts if a.since < end and a.until > start
         ],
     )
 
 
-def _has_room(index: int, lefts: Sequence[float]) -> bool:
+def _has_room(index: int, lefts: Sequence[float], name: str) -> bool:
     """Return whether there is room to label a mark.
 
     A label extends to the left of its mark, except near the left edge.
     """
     if lefts[index] < ROOM_FOR_A_NAME:
         return all(left - lefts[index] > 2 * ROOM_FOR_A_NAME for left in lefts[index + 1 : index + 2])
-    return all(lefts[index] - left > ROOM_FOR_A_NAME for left in lefts[max(0, index - 1) : index])
+    needed = min(ROOM_FOR_A_NAME, ROOM_FOR_A_CHARACTER * (len(name) + 1))
+    return all(lefts[index] - left > needed for left in lefts[max(0, index - 1) : index])
 
 
 def _levels(readings: Sequence[MetricValue], *, is_share: bool, from_zero: bool) -> list[float]:

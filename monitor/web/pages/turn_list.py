@@ -12,6 +12,7 @@ from monitor.turns.query import VERDICTS, TurnQuery, cursor_of, filter_of, posit
 from monitor.turns.records import turn_records
 from monitor.turns.search import CONTACT_TOKEN
 from monitor.web.pages.judge_titles import JudgeTitles
+from monitor.web.pages.search_excerpts import SearchExcerpts
 from monitor.web.pages.view import ALL_TIME, View
 
 PAGE_SIZE = 50
@@ -42,6 +43,7 @@ def list_context(view: View, query: TurnQuery, cursor: str | None, as_of: str | 
         )
     context["titles"] = JudgeTitles(view.monitor)
     context["choices"] = {"judge": judges, "verdict": VERDICTS, "signal": SIGNALS}
+    context["excerpts"] = SearchExcerpts([] if context["is_contact"] else query.values().get("search", []))
     try:
         wanted = filter_of(view.monitor, view.scope, query)
     except InputError as error:
