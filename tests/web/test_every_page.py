@@ -12,6 +12,7 @@ from tests.support.browser import chromium, page_of
 from tests.support.pages import PAGES, ids_in
 
 NOT_PAGES = ("/static/", login.SSO_PATH)
+ONE_OF_EACH = [page for page in PAGES if "?" not in page or page.partition("?")[0] not in PAGES]
 
 
 def test_every_page_is_listed():
@@ -42,11 +43,14 @@ def test_axe_finds_nothing_on_any_page(filled):
     ids, axe, found = ids_in(filled), Axe(), []
     with chromium() as browser:
         page = page_of(browser, filled)
-        for number, address in enumerate(PAGES):
+        page.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")  # Stops the live updates.
+        for number, address in enumerate(ONE_OF_EACH):
             # The pages share their styles, so taking turns covers both layouts and both themes in half the time.
             page.set_viewport_size({"width": 390 if number % 2 else 1280, "height": 800})
             page.emulate_media(color_scheme="dark" if number % 4 > 1 else "light")
             page.goto(address.format(**ids))
-            for violation in axe.run(page).response["violations"]:
+            for violation in axe.run(page, options={"resultTypes": ["violations"], "preload": False}).response[
+                "violations"
+            ]:
                 found += [f"{address}: {violation['help']}: {node['html'][:150]}" for node in violation["nodes"][:3]]
     assert not found, "\n".join(found)

@@ -79,4 +79,4 @@ def test_a_search_result_shows_where_it_matches_and_stays_text(watch):
     watch.ingest(turns([1], input="Немає рахунку", output=answer))
     page = watch.http.get("/turns", params={"search": "рахунок refund 10452 email"}).text
     assert re.findall("<mark>(.*?)</mark>", page) == ["рахунку", "refunded", "W10452"]
-    assert "…We &lt;b&gt;<mark>refunded</mark>&lt;/b&gt;" in page and 'class="placeholder"' in page
+    assert "…waiting. We &lt;b&gt;<mark>refunded</mark>&lt;/b&gt;" in page and 'class="placeholder"' in page

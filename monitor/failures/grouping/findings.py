@@ -30,7 +30,7 @@ class Finding:
     fingerprint: Fingerprint | None = None
     reason: str = ""
     failure_phrase: str = ""
-    """For a failed check, the words that stand for it in a title. Its name, such as `not_cut_off`, says the opposite."""
+    """For a failed check, its words in a title. Its name, such as `not_cut_off`, says the opposite."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,7 +61,8 @@ def one_alert(view: TheView, alert_id: str) -> Response:
     with view.monitor.store.read() as db:
         if not (alert := find_alert(db, alert_id, view.projects)):
             raise HTTPException(404, "No alert has that id.")
-        covers = silence_subject(alert["kind"], alert["judge"] or alert["signal"] or alert["outcome"])
+        subject = f"“{titles.title(alert['judge'])}”" if alert["judge"] else alert["signal"] or alert["outcome"]
+        covers = silence_subject(alert["kind"], subject)
         if alert["project"] is None:
             return view.render("alert", alert=alert, silence_covers=covers, titles=titles)
         view.move_to(alert["project"], alert["environment"])

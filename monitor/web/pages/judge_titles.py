@@ -31,6 +31,9 @@ class JudgeTitles:
         name, _, rest = summary.partition(" ")
         if alert["kind"] == "signal":
             return f"The “{words(name)}” signal {rest}"
+        if alert["kind"] == "outcome" or alert.get("outcome"):
+            name = alert.get("outcome") or name
+            return f"The outcome “{name}”{summary.removeprefix(name)}"
         if alert["kind"] not in ("drop", "floor", "judge_errors", "judge_behind"):
             return summary[:1].upper() + summary[1:]
         name = alert.get("judge") or name

@@ -66,7 +66,6 @@ def pass_rate(series: Series) -> PageMetric:
         behind,
         True,
         sums=standardisation.judge_sums(series.pk),
-        counts="verdict",
     )
 
 
@@ -79,8 +78,8 @@ def mean_score(series: Series) -> PageMetric:
 
     behind = {"judge": series.judge, "version": series.version}
     if series.definition.get("scope") == "document" and not series.definition.get("scale"):
-        return PageMetric("Documents that passed", read, behind, True, counts="verdict")
-    return PageMetric("Mean score", read, behind, True, show="{:,.2f}".format, counts="verdict")
+        return PageMetric("Documents that passed", read, behind, True)
+    return PageMetric("Mean score", read, behind, True, show="{:,.2f}".format)
 
 
 def verdict_count(series: Series, status: str) -> PageMetric:
