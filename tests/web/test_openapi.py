@@ -16,7 +16,12 @@ from monitor.turns.records import turn_records
 from tests.support.page_text import text_of
 from tests.support.pages import FULL_TURN, ids_in
 
-WITHOUT_BODY = ("/api/v1/failure-modes/{mode_id}/{decision}",)
+WITHOUT_BODY = (
+    "/api/v1/failure-modes/{mode_id}/{decision}",
+    "/api/v1/judges/{name}/learn",
+    "/api/v1/judges/{name}/{action}",
+    "/api/v1/judge-drafts/{draft_id}/{action}",
+)
 
 
 @pytest.fixture(scope="module")
