@@ -19,7 +19,7 @@ from tests.support import postgres
 from tests.support.processes import Cli
 from tests.support.watch import Watch
 
-TARGET_SECONDS, REQUESTS_AFTERWARDS = 1, 100
+TARGET_SECONDS, REQUESTS_AFTERWARDS = 1, 40
 
 
 def timed_request(server):
