@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from monitor.core.part import Batch, Part, Score
 
 if TYPE_CHECKING:
-    from monitor.privacy.scrubber import Scrubber
+    from monitor.privacy.scrubber import ScrubbedText, Scrubber
 
 # The scrubber goes by the keys that values are under. These make them a label, a name that the team chose, and a user.
 AS_LABEL, AS_TEAM_NAME, AS_USER = "id", "service.name", "user_id"
@@ -32,7 +32,8 @@ def scrub_batch(scrubber: "Scrubber", batch: Batch, stored_project: Callable[[st
     for place, item in enumerate(items):
         by_trace[item.project, item.trace_id if isinstance(item, Part) else item.turn_id or place].append(place)
     results = scrubber.scrub_traces([[_content(items[place]) for place in places] for places in by_trace.values()])
-    withheld, pseudonym = set(), cache(scrubber.pseudonym)
+    withheld: set[ScrubbedText] = set()
+    pseudonym = cache(scrubber.pseudonym)
     for places, own in zip(by_trace.values(), results, strict=True):
         for place, (content, changed) in zip(places, own, strict=True):
             item = items[place]

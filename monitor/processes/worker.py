@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from ctypes import c_double
+from ctypes import CDLL, c_double
 
 from monitor.ingest.refusals import save_refusals
 from monitor.pipeline import PIPELINE
@@ -26,6 +26,9 @@ def prepare_process() -> None:
     gc.set_threshold(50_000, 10, 10)
     # SQLite's driver gives up the interpreter at every row. Beside a busy thread, the writer waits this long each time.
     sys.setswitchinterval(0.0005)
+    # Unpacking the scrubber's word lists leaves 10 MB free, which glibc keeps unless it is asked to give it back.
+    if sys.platform == "linux" and (trim := getattr(CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def work(monitor: Monitor, *, only_local: bool = False, receivers_busy_until: c_double | None = None) -> None:
