@@ -53,6 +53,7 @@ def main():
         cli.configure(database_url=url, retention={"turn_days": 2})
         server, during = cli.serve(), []
         started = time.monotonic()
+        timed_request(server)  # The first request loads the scrubber.
         while deleted_turns(watch) < arguments.turns:
             during.append(timed_request(server))
         seconds = time.monotonic() - started
