@@ -2,7 +2,7 @@
 
 No two transactions deadlock as long as each takes what it needs in this order:
 
-1. the locks that it names as it begins, from `FAILURES` to `SPENDING`;
+1. the locks that it names as it begins, from `FAILURES` to `KAFKA`;
 2. its turns, with one call of `turn_locks.lock_turns`;
 3. `SEGMENTS`, the shards of its sessions, and `PROMPTS`;
 4. the rows that everyone writes, which `at_commit` sees to.
@@ -31,13 +31,15 @@ class Lock(IntEnum):
     """The sampling plan."""
     SPENDING = 0x74770004
     """The models' budget and health."""
-    SEGMENTS = 0x74770005
+    KAFKA = 0x74770005
+    """The consumers' reports of their progress."""
+    SEGMENTS = 0x74770006
     """The creation of streams and segments, whose number is limited."""
-    SESSIONS = 0x74770006
+    SESSIONS = 0x74770007
     """In shards: what a session's turns take from each other."""
-    PROMPTS = 0x74770007
+    PROMPTS = 0x74770008
     """The sightings of prompts that are not stable yet."""
-    COUNTER_SLOT = 0x74770008
+    COUNTER_SLOT = 0x74770009
     """In shards: one set of counter rows. Nobody waits for it."""
 
 

@@ -22,6 +22,7 @@ from monitor.runtime.context import Monitor
 from monitor.store import Connection, counters, failure_counts, failure_modes, failures, queues, segments, work
 from monitor.store.failure_modes import WITHHELD_TITLE, FailureMode
 from monitor.store.failures import ONE_OFF, WAITING, Failure, SeenFailure
+from monitor.store.locks import Lock
 
 PURPOSE = "failure_modes"
 """The name under which these calls appear in the budget."""
@@ -56,7 +57,7 @@ def name_failures(monitor: Monitor, leases: list[work.Lease]) -> None:
     with monitor.store.read() as db:
         batch = _next_batch(db, project, model.max_input_characters) if model else None
     if not model or not batch:
-        with monitor.store.write() as db:
+        with monitor.store.write_side_by_side() as db:
             work.finish(db, leases)
         return
     outcome: Grouping | UnusableReplyError | None
@@ -68,7 +69,7 @@ def name_failures(monitor: Monitor, leases: list[work.Lease]) -> None:
         outcome = None if error.is_general else UnusableReplyError(f"none came: {error}")
     except BudgetSpentError:
         outcome = None
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.FAILURES) as db:
         if work.finish(db, leases):
             wait = _conclude(db, project, batch, outcome, monitor.now())
             work.add(db, queues.NAME_FAILURES, [(project,)], monitor.now() + wait)

@@ -7,6 +7,7 @@ from typing import Any
 from monitor.core.clock import MINUTE, iso
 from monitor.runtime.context import Monitor
 from monitor.store import counters, state
+from monitor.store.locks import Lock
 
 PROGRESS, COUNTED = "kafka_progress", "kafka_counted"
 STALE_AFTER = MINUTE
@@ -50,7 +51,7 @@ def kafka_status(monitor: Monitor) -> dict[str, Any] | None:
 
 def note_progress(monitor: Monitor, lags: Mapping[tuple[str, int], int], fault: str | None = None) -> None:
     """Record one process's view: the lag of its own partitions, or why it cannot consume."""
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.KAFKA) as db:
         now, known = monitor.now(), state.get(db, PROGRESS) or {"time": 0, "lags": {}}
         if fault and (fault != known.get("detail") or now - known["time"] > STALE_AFTER):
             counters.add_problem(db, "kafka_unavailable", fault, now)
@@ -65,7 +66,7 @@ def note_progress(monitor: Monitor, lags: Mapping[tuple[str, int], int], fault: 
 
 def note_unreadable(monitor: Monitor, records: Sequence[Unreadable]) -> None:
     """Count unreadable records, each once, though a rebalance or a crash may deliver one again."""
-    with monitor.store.write() as db:
+    with monitor.store.write_side_by_side(Lock.KAFKA) as db:
         counted, new = state.get(db, COUNTED) or {}, []
         for record in records:
             offset, timestamp = counted.get(place := f"{record.topic} {record.partition}", (-1, -1))
