@@ -1,6 +1,7 @@
 """Finds out with one query which of a process's jobs have work, so that idle jobs cost next to nothing."""
 
 import math
+import random
 import threading
 import time
 from collections.abc import Collection
@@ -20,7 +21,7 @@ class WorkPoll:
 
     def __init__(self, monitor: Monitor, names: Collection[str]) -> None:
         self._monitor, self._lock = monitor, threading.Lock()
-        self._idle_since = dict.fromkeys(names, -math.inf)
+        self._next_step = dict.fromkeys(names, -math.inf)
         self._with_work: set[str] = set()
         self._polled_at = -math.inf
 
@@ -28,7 +29,7 @@ class WorkPoll:
         """Return whether a job may have something to do. Raises UnavailableError."""
         monitor = self._monitor
         # After an outage, a step gives back the batches that it cut short.
-        if time.monotonic() - self._idle_since[name] >= STEP_ANYWAY_AFTER_SECONDS or monitor.store.has_just_failed:
+        if time.monotonic() >= self._next_step[name] or monitor.store.has_just_failed:
             return True
         follow_clock(monitor)
         with self._lock:
@@ -36,7 +37,7 @@ class WorkPoll:
                 return False  # The thread before this one has waited for the store in vain.
             if time.monotonic() - self._polled_at >= FRESH_FOR_SECONDS:
                 with monitor.store.read() as db:
-                    self._with_work = work.stages_with_work(db, self._idle_since.keys(), monitor.now())
+                    self._with_work = work.stages_with_work(db, self._next_step.keys(), monitor.now())
                 self._polled_at = time.monotonic()
             if name in self._with_work:
                 return True
@@ -45,6 +46,8 @@ class WorkPoll:
 
     def note_step(self, name: str, *, worked: bool) -> None:
         """Record what came of a step. One that worked may have more to do, and may have queued work for others."""
-        self._idle_since[name] = -math.inf if worked else time.monotonic()
+        # Spread out, so that the threads do not all need a connection at the same moment.
+        wait = 0 if worked else STEP_ANYWAY_AFTER_SECONDS * random.uniform(0.5, 1)
+        self._next_step[name] = time.monotonic() + wait
         if worked:
             self._polled_at = -math.inf
