@@ -4,7 +4,7 @@ import json
 import random
 import tempfile
 import time
-from itertools import count, product
+from itertools import count, islice, product
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -18,10 +18,10 @@ MARK = "qzqzq"
 
 
 class LiveTraffic:
-    def __init__(self, turns_per_request):
+    def __init__(self, turns_per_request, most_distinct):
         self._chance, self.failure_rate = random.Random(1), 0.0
         with tempfile.TemporaryDirectory() as folder:
-            turns = list(traffic.interleaved(_marked_conversations(Path(folder)), MARK))
+            turns = list(islice(traffic.interleaved(_marked_conversations(Path(folder)), MARK), most_distinct))
         self._requests = []
         for at in range(0, len(turns) - turns_per_request + 1, turns_per_request):
             request = ExportTraceServiceRequest()

@@ -29,7 +29,7 @@ USUAL_FAILURES, PLANTED_FAILURES, LONGEST_WAIT_SECONDS = 0.02, 0.2, 300
 class Sender:
     def __init__(self, rate):
         self._rate, self._per_request = rate, min(TURNS_PER_REQUEST, rate)
-        self.source, self._waits = LiveTraffic(self._per_request), []
+        self.source, self._waits = LiveTraffic(self._per_request, 60 * rate), []
         self.source.failure_rate = USUAL_FAILURES
 
     @property
