@@ -1,6 +1,6 @@
 """How long a store of release 0.1.0 takes to upgrade, after a first try that is killed midway.
 
-    python -m tests.benchmarks.upgrade FIRST_RELEASE [--turns 100000] [--postgres]
+    python -m tests.benchmarks.upgrade FIRST_RELEASE [--turns 100000] [--postgres] [--skip-jobs]
 
 FIRST_RELEASE is a folder with that release's source, whose own code fills the store and reports on it.
 """
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
+from importlib import import_module
 from pathlib import Path
 
 import psycopg
@@ -44,6 +45,7 @@ def main():
     parser.add_argument("first_release", type=Path)
     parser.add_argument("--turns", type=int, default=100_000)
     parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--skip-jobs", action="store_true", help="do not time the jobs that follow the migration")
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -65,12 +67,15 @@ def main():
         with closing(Store.connect(data, url)) as store:
             assert migrations.revision(store) == "0001", "the upgrade ended before it was killed; use more turns"
             assert old.json(*REPORT) == report
-            seconds = timed(migrations.upgrade, store)
+            import_module("alembic.command")  # This takes the same time whatever the store's size.
+            cpu, seconds = time.process_time(), timed(migrations.upgrade, store)
+            figures = {"turns": options.turns, "upgrade_s": seconds, "upgrade_cpu_s": time.process_time() - cpu}
         assert as_far_as(report, new.json(*REPORT)) == report != []
-        figures = {"turns": options.turns, "upgrade_s": seconds, "later_jobs_s": timed(new.run, "run-once")}
+        if not options.skip_jobs:
+            figures["later_jobs_s"] = timed(new.run, "run-once")
+            assert as_far_as(report, new.json(*REPORT)) == report
         scaled = {f"{name}_per_million": figures[name] * 10**6 / options.turns for name in list(figures)[1:]}
         sizes = {"megabytes_before": size, "megabytes_after": megabytes(data, url)}
-        assert as_far_as(report, new.json(*REPORT)) == report
         show("postgres" if url else "sqlite", figures | scaled | sizes)
 
 
