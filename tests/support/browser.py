@@ -28,7 +28,7 @@ def watched_page(browser, url, **options):
         page.on("dialog", lambda dialog: (faults.append(f"a script ran: {dialog.message}"), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith(f"{url}/") or faults.append(request.url))
         yield page
-    assert faults == []
+    assert faults == [], faults
 
 
 def page_of(browser, watch):

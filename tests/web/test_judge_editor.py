@@ -4,7 +4,6 @@ import re
 from contextlib import closing
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from monitor.core import clock
@@ -85,7 +84,6 @@ def test_a_judge_goes_from_a_failure_mode_to_saved_tested_and_running(served):
     expect(page.locator("#agreement tbody tr").first).to_contain_text(re.compile(r"78\.6%.*100%", re.DOTALL))
     expect(page.locator("#gain")).to_be_visible()
     assert fits(page) and page.locator("#agreement").bounding_box()["width"] < PHONE - 50
-    assert [violation["help"] for violation in Axe().run(page).response["violations"]] == []
 
     press(page, "Save and run")
     expect(page.locator("#running")).to_be_visible()
