@@ -1,6 +1,6 @@
 """Alerts: the list, and one alert with what a person on call needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -152,7 +152,7 @@ def _contrast(measure: PageMetric, segment: Segment, before: Totals, after: Tota
     return {"measure": measure, "before": was, "after": now, "gap": raw_difference(was, now)}
 
 
-def _measure_of(db: Connection, alert: Mapping[str, Any], projects: Projects, shown: list[Columns]) -> PageMetric:
+def _measure_of(db: Connection, alert: Mapping[str, Any], projects: Projects, shown: Sequence[Columns]) -> PageMetric:
     if alert["failure_mode"]:
         return MODE_SHARE
     if alert["outcome"] and (stored := alerts.find(db, alert["id"], projects)):
