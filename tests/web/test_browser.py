@@ -78,7 +78,7 @@ def test_the_review_queue_works_by_keyboard_and_hides_the_verdict_until_then(pag
     page.goto("/review?judge=answered")
     expect(page.locator("#previous")).to_have_count(0)
     page.keyboard.press("p")
-    expect(page.locator("#previous")).to_contain_text("answered")
+    expect(page.locator("#previous")).to_contain_text("Gave an answer")
     assert [label["probability"] > 0 for label in shop.items("labels") if label["judge"] == "answered"] == [True]
     page.keyboard.press("u")
     expect(page.locator("#previous")).to_have_count(0)
