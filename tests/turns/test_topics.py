@@ -46,7 +46,10 @@ def test_topics_and_their_alert_do_not_depend_on_the_order_of_arrival(watch):
     def seen(project):
         topics = {turn["id"]: turn["topic"] for turn in watch.items("turns", project=project)}
         rows = {row["segment"]["topic"] for row in watch.items("report", by="topic", project=project)}
-        return topics, rows, [alert | {"id": "", "project": ""} for alert in watch.items("alerts", project=project)]
+        alerts = watch.items("alerts", project=project)
+        for record in (*alerts, *(mode for alert in alerts for mode in alert["failure_modes"])):
+            record.update(id="", project="")
+        return topics, rows, alerts
 
     topics, rows, (alert,) = seen("ordered")
     assert seen("shuffled") == (topics, rows, [alert])
