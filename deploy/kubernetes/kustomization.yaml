@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [server.yaml, worker.yaml]
 images:
-  - {name: turnwatch, newName: turnwatch, newTag: 0.1.0}
+  - {name: turnwatch, newName: turnwatch, newTag: 0.2.0}
 configMapGenerator:
   - {name: turnwatch, files: [turnwatch.yaml]}
 patches:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from tests.support import access, saved_judges
 from tests.support.in_process import turnwatch
 from tests.support.servers import ScriptedModel
 from tests.support.traffic import model_span, otlp, root_span, shop_turns
@@ -21,24 +22,36 @@ SETTINGS = {
         {"check": "answered"},
         {"name": "no_promises", "check": "must_not_include", "phrases": ["guaranteed refund"]},
         {"name": "right", "question": "Is it right?", "when": {"tag": ["delivery"]}},
+        {"name": "quality", "question": "How good is it?", "scale": [1, 5], "pass_at": 4, "when": {"tag": ["vip"]}},
     ],
     "sampling": {"rate": 1, "max_usd_per_day": 2},
     "ingest": {"tags": {"keywords": {"delivery": ["order", "заказ*", "замовлення"]}}},
     "privacy": {"allow": ["help@example.com"], "patterns": {"MEMBER_ID": r"M-\d{6}"}},
     "signals": {"feedback": {"csat": {"negative": [1, 2], "positive": [4, 5]}}},
     "alerts": {"min_drop": 4, "disabled": ["latency"]},
-    "retention": {"text_days": 30},
+    "retention": {"text_days": 30, "turn_days": 90},
+    "segments": {"metadata": ["plan"]},
+    "failure_modes": {"model": None},
+    "access": access.ACCESS | {"ingest_tokens": [{"token": access.ROOT_TOKEN, "project": "default"}]},
 }
 VIEWS = (
     *("turns?tag=delivery", "turns?search=замовлення", "turns?user=ann@example.com", "report", "report?by=tag"),
     *("report/traffic", "alerts", "labels", "calibration/right", "cases?state=accepted", "changes"),
+    *("turns?metadata.plan=pro", "failure-modes", "judges", "users", "tokens", "audit"),
 )
 
 
-def views(watch):
+def open_store(folder, settings):
+    watch = Watch(folder / ".turnwatch", **settings)
+    if "access" in settings:
+        watch.http.headers.update(access.bearer(access.ROOT_TOKEN))
+    return watch
+
+
+def views(watch, names=VIEWS):
     """What the API shows of a store."""
     status = watch.status()
-    shown = {view: watch.http.get(f"/api/v1/{view}").raise_for_status().json() for view in VIEWS}
+    shown = {view: watch.http.get(f"/api/v1/{view}").raise_for_status().json() for view in names}
     return shown | {"status": {name: status[name] for name in ("spans", "turns", "backlog")}}
 
 
@@ -50,20 +63,38 @@ def fill(watch):
     turn |= {"documents": [{"id": "kb-1", "content": "Доставка два дні."}], "tool_calls": [{"name": "find"}]}
     watch.post("turns", turn | {"id": "a", "input": "Де моє замовлення?", "output": "Не знаю."})
     watch.post("turns", turn | {"id": "b", "input": "Позовите оператора", "output": "Хорошо."})
+    vip = {"id": "c", "input": "Can I upgrade?", "output": "Yes.", "tags": ["vip"], "metadata": {"plan": "pro"}}
+    watch.post("turns", vip)
     watch.post("feedback", {"turn_id": "a", "name": "csat", "value": 1, "comment": "Погано"})
     watch.post("changes", {"name": "a new index"})
     watch.run()
     watch.post("labels", {"turn_id": "a", "judge": "right", "label": "fail", "note": "It could look", "by": "qa"})
     watch.post("cases", {"turn_id": "a", "edits": {"must_include": "два дні"}})
     watch.post(f"alerts/{watch.items('alerts')[0]['id']}/acknowledge", {"note": "Rolling back"})
+    access.add_person(watch, "kim", "reviewer", ["default"])
+    label = {"turn_id": "a", "judge": "right", "label": "pass", "note": "It is honest"}
+    access.logged_in(watch, "kim").post("/api/v1/labels", json=label).raise_for_status()
+    access.with_token(watch, "viewer", ["default"])
+    saved_judges.saved(watch, name="no_sorry", check="must_not_include", options={"phrases": ["sorry"]})
+    watch.post(f"failure-modes/{watch.items('failure-modes')[0]['id']}/rename", {"title": "Says nothing"})
     watch.run()
 
 
+class Model(ScriptedModel):
+    """Also gives a score, when it is asked for one."""
+
+    def answer(self, request):
+        status, completion, headers = super().answer(request)
+        if "How good is it?" in request.body.decode():
+            completion["choices"][0]["message"]["content"] = json.dumps({"reason": "as scripted", "score": 4})
+        return status, completion, headers
+
+
 def record(into):
-    with tempfile.TemporaryDirectory() as name, ScriptedModel() as model:
+    with tempfile.TemporaryDirectory() as name, Model() as model:
         folder, settings = Path(name), SETTINGS | {"models": model.models}
         (folder / "turnwatch.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True), encoding="utf-8")
-        with closing(Watch(folder / ".turnwatch", **settings)) as watch:
+        with closing(open_store(folder, settings)) as watch:
             fill(watch)
             shown = views(watch) | {"now": watch.now}
         for command in (["harvest", "--limit", "3"], ["backup", "data"]):

@@ -6,9 +6,8 @@ import pytest
 import yaml
 
 from exporters import read_cases
-from tests.release.stored import RELEASES, views
+from tests.release.stored import RELEASES, open_store, views
 from tests.support.in_process import turnwatch
-from tests.support.watch import Watch
 
 
 @pytest.fixture(params=sorted(RELEASES.iterdir()), ids=lambda release: release.name)
@@ -33,9 +32,9 @@ def test_a_released_store_shows_every_field_and_value_that_it_showed(release, da
         (release / "turnwatch.yaml").write_text(yaml.safe_dump(settings))
         assert turnwatch(release, "restore", ".turnwatch").code == 0
     then = json.loads((release / "views.json").read_bytes())
-    with closing(Watch(release / ".turnwatch", **settings)) as watch:
+    with closing(open_store(release, settings)) as watch:
         watch.now = then.pop("now")
-        assert as_far_as(then, views(watch)) == then
+        assert as_far_as(then, views(watch, then.keys() - {"status"})) == then
         watch.ingest([{"id": "new", "input": "Hello?", "output": ""}])
         assert watch.verdicts("new")["answered"] == "fail"
 

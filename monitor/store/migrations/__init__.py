@@ -14,7 +14,7 @@ from monitor.store.sql import is_postgres
 
 log = logging.getLogger(__name__)
 
-HEAD = "0014"
+HEAD = "0013"
 VERSION_TABLE = "turnwatch_version"
 ALEMBICS_VERSION_TABLE = "alembic_version"
 """Used in SQLite files and by release 0.1.0. In a shared PostgreSQL database it may be another application's."""

@@ -6,8 +6,8 @@ From here on, long strings are stored in blocks. That needs no change: an older 
 from alembic import op
 from sqlalchemy import Boolean, Column, false
 
-revision = "0013"
-down_revision = "0012"
+revision = "0012"
+down_revision = "0011"
 
 
 def upgrade() -> None:

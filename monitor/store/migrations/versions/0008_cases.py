@@ -1,8 +1,0 @@
-"""Schema changes for the review of cases."""
-
-revision = "0008"
-down_revision = "0007"
-
-
-def upgrade() -> None:
-    pass
