@@ -5,13 +5,14 @@ from functools import partial
 import pytest
 from hypothesis import settings
 
-from tests.support import postgres, servers
+from tests.support import postgres, servers, shortcuts
 from tests.support.in_process import turnwatch_with
 from tests.support.processes import Cli
 from tests.support.watch import Watch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+shortcuts.share_compiled_statements()
 
 
 def pytest_collection_finish():
@@ -37,11 +38,22 @@ def database_url(request):
     return request.getfixturevalue("postgres_url") if request.param == "postgres" else None
 
 
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    return shortcuts.migrated_file(tmp_path_factory.mktemp("empty"))
+
+
 @pytest.fixture
-def open_watch(tmp_path):
+def open_watch(tmp_path, empty_store):
     """Opens a monitor with the given settings. Every call in one test opens the same store."""
+
+    def open_(**config):
+        if not config.get("database_url"):
+            shortcuts.copy_if_new(empty_store, tmp_path / "data")
+        return stack.enter_context(closing(Watch(tmp_path / "data", **config)))
+
     with ExitStack() as stack:
-        yield lambda **config: stack.enter_context(closing(Watch(tmp_path / "data", **config)))
+        yield open_
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    bindparam,
     case,
     delete,
     false,
@@ -172,9 +173,27 @@ def _claimable(stage: str | ColumnElement[str], now: int, due_by: int) -> list[C
     return [work.c.stage == stage, work.c.due <= due_by, work.c.leased_until <= now]
 
 
+# These are asked of every job again and again, and building a query takes longer than running it.
+_OF_STAGE = work.c.stage == bindparam("stage")
+_ONE_CLAIMABLE = (
+    select(work.c.key)
+    .where(_OF_STAGE, work.c.due <= bindparam("due_by"), work.c.leased_until <= bindparam("now"))
+    .limit(1)
+)
+_OLDEST_DUE = (
+    select(work.c.due)
+    .where(_OF_STAGE, work.c.due <= bindparam("now"), work.c.leased_until != SET_ASIDE)
+    .where((work.c.leased_until <= bindparam("now")) | work.c.batch_limit.is_not(None))
+    .order_by(work.c.due)
+    .limit(1)
+)
+_COUNT_SET_ASIDE = select(func.count()).where(_OF_STAGE, work.c.leased_until == SET_ASIDE)
+_COUNT_DUE = select(func.count()).where(_OF_STAGE, work.c.due <= bindparam("due_by"), work.c.leased_until != SET_ASIDE)
+
+
 def any_claimable(db: Connection, stage: str, now: int, due_by: int) -> bool:
     """Return whether `claim` would find a row."""
-    return db.scalar(select(work.c.key).where(*_claimable(stage, now, due_by)).limit(1)) is not None
+    return db.scalar(_ONE_CLAIMABLE, {"stage": stage, "now": now, "due_by": due_by}) is not None
 
 
 def stages_with_work(db: Connection, stages: Iterable[str], now: int) -> set[str]:
@@ -290,7 +309,7 @@ def fail(db: Connection, leases: Sequence[Lease], at: int) -> None:
 
 def count_set_aside(db: Connection, stage: str) -> int:
     """Return how many of a stage's rows are set aside."""
-    return db.scalar(select(func.count()).where(work.c.stage == stage, work.c.leased_until == SET_ASIDE)) or 0
+    return db.scalar(_COUNT_SET_ASIDE, {"stage": stage}) or 0
 
 
 def keys_set_aside(db: Connection, stage: str, limit: int) -> list[WorkKey]:
@@ -326,9 +345,7 @@ def oldest_due(db: Connection, stage: str, now: int) -> int | None:
 
     Rows that are set aside do not count, nor do those that their job has put off, as when a service is down.
     """
-    is_expected = (work.c.leased_until <= now) | work.c.batch_limit.is_not(None)
-    query = select(work.c.due).where(work.c.stage == stage, work.c.due <= now, work.c.leased_until != SET_ASIDE)
-    due: int | None = db.scalar(query.where(is_expected).order_by(work.c.due).limit(1))
+    due: int | None = db.scalar(_OLDEST_DUE, {"stage": stage, "now": now})
     return due
 
 
@@ -342,8 +359,7 @@ def remove(db: Connection, stage: str, keys: Iterable[WorkKey]) -> None:
 
 def count_due(db: Connection, stage: str, due_by: int) -> int:
     """Return how many of a stage's rows are due by a time, not counting those that are set aside."""
-    due = (work.c.stage == stage, work.c.due <= due_by, work.c.leased_until != SET_ASIDE)
-    return db.scalar(select(func.count()).where(*due)) or 0
+    return db.scalar(_COUNT_DUE, {"stage": stage, "due_by": due_by}) or 0
 
 
 def any_running(db: Connection, stages: Sequence[str], now: int) -> bool:

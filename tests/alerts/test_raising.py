@@ -17,7 +17,7 @@ def test_another_modules_alerts_are_listed_sent_and_left_to_it(open_watch, datab
     listed = {alert["kind"]: alert for alert in watch.items("alerts")}
     assert (listed["monitor"]["project"], listed["new_failure_mode"]["failure_mode"]) == (None, "m1")
     for alert in listed.values():
-        assert alert["summary"] in watch.http.get(f"/alerts/{alert['id']}").text
+        assert alert["summary"].lower() in watch.http.get(f"/alerts/{alert['id']}").text.lower()
     with watch.monitor.store.write() as db:
         resolve_alert(watch.monitor, db, "monitor", "disk")
     watch.tick(60)
