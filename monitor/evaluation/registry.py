@@ -9,7 +9,7 @@ from monitor.evaluation.configured_judges import ConfiguredJudge, Scrub, configu
 from monitor.evaluation.saved_judges import configure_saved_judges
 from monitor.runtime import generation
 from monitor.runtime.context import Monitor
-from monitor.store import Connection, counters, series_history, verdicts
+from monitor.store import Connection, counters, queues, series_history, verdicts
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +76,8 @@ def _register(monitor: Monitor) -> JudgeRegistry:
         known, now = verdicts.all_series(db), monitor.now()
         by_series = {register_series(db, configured): configured for configured in (*in_file.values(), *saved)}
         if generation.has_current_configuration(monitor, db) and generation.current_number(db) == number:
-            series_history.record_use(db, by_series, now)
+            for restored in series_history.record_use(db, by_series, now):
+                queues.regroup_after_rollback(db, restored, now)
             for name, cause in unusable.items():
                 counters.add_problem(db, "saved_judges_not_running", f"{name} does not run: {cause}", now)
         for series, configured in by_series.items():

@@ -10,7 +10,7 @@ from operator import itemgetter
 from judges.rates import Sums
 from monitor.core.clock import DAY, HOUR, MINUTE, hour_of
 from monitor.metrics import rollups
-from monitor.metrics.tally import sums_of
+from monitor.metrics.tally import sums_of, unrepeated_sums_of
 from monitor.metrics.totals import Totals
 from monitor.store import Connection, checked_turns, verdicts
 from monitor.store.segments import Segment
@@ -19,6 +19,8 @@ BUSY_HOUR, BUSY_STEP = 4000, 5 * MINUTE
 """An hour with more turns than this is too slow to list for every mode, so it is read from its blocks, in steps."""
 ALL_TURNS = ""
 """In place of a judge's name, for a failure that any turn would have shown."""
+Checker = str | int
+"""A judge's name, which stands for all its versions; the pk of one version's series; or ALL_TURNS."""
 
 
 class Exposure:
@@ -51,7 +53,7 @@ class Exposure:
         return hour.at(stream.pk, "turns") > BUSY_HOUR
 
     def checked_between(
-        self, stream: Segment, segment: int, judge: str, since: int, until: int, *, outwards: bool
+        self, stream: Segment, segment: int, judge: Checker, since: int, until: int, *, outwards: bool
     ) -> Sums:
         """Return the number (`n`) and weight (`w`) of a segment's turns that a judge checked in a period.
 
@@ -73,9 +75,9 @@ class Exposure:
                 parts.append(Sums(last - first, running[last] - running[first]))
         return add_sums(parts)
 
-    def _read_hour(self, stream: int, hour: int, judge: str) -> dict[int, tuple[list[int], list[float]]]:
+    def _read_hour(self, stream: int, hour: int, judge: Checker) -> dict[int, tuple[list[int], list[float]]]:
         """Return, by segment, the times of an hour's checked turns, and the running sum of their weights."""
-        series = None if judge == ALL_TURNS else self.versions_of([judge])
+        series = None if judge == ALL_TURNS else [judge] if isinstance(judge, int) else self.versions_of([judge])
         rows = checked_turns.between(self._db, stream, hour, hour + HOUR, series)
         found: dict[int, tuple[list[int], list[float]]] = defaultdict(lambda: ([], [0.0]))
         for time, segments, pk, probability in sorted(rows, key=itemgetter(0)):
@@ -85,12 +87,14 @@ class Exposure:
                 running.append(running[-1] + weight)
         return found
 
-    def checked(self, columns: Mapping[str, float], judge: str) -> Sums:
+    def checked(self, columns: Mapping[str, float], judge: Checker) -> Sums:
         """Return, from one segment's totals, the sums over the turns that a judge passed or failed. `wy` is unused."""
         if judge == ALL_TURNS:
             turns = columns.get("turns", 0)
             return Sums(turns, turns, 0, turns, columns.get("turns:session_ww", turns))
-        return add_sums([sums_of(columns, pk) for pk in self.versions_of([judge])])
+        if isinstance(judge, int):
+            return sums_of(columns, judge)
+        return add_sums([unrepeated_sums_of(columns, pk) for pk in self.versions_of([judge])])
 
 
 def with_turns(stream: Segment, since: int, until: int) -> tuple[int, int]:

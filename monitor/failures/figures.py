@@ -13,7 +13,6 @@ from monitor.failures.counting import FailureCounter
 from monitor.failures.exposure import ALL_TURNS, Exposure, add_sums, with_turns
 from monitor.failures.user_sketch import count_users
 from monitor.metrics import rollups
-from monitor.metrics.tally import sums_of
 from monitor.metrics.totals import Totals, add_up
 from monitor.store import Connection, expired_failures, failure_counts
 from monitor.store.failure_counts import ModeCount
@@ -142,15 +141,8 @@ class PeriodFigures:
         """Return each hour's sums over the turns that a judge passed or failed."""
         if (project, judge) not in self._checked_by_hour:
             hours = ((hour, totals.of(pk)) for pk in self._own_streams(project) for hour, totals in self._hourly(pk))
-            self._checked_by_hour[project, judge] = [(hour, self._checked_once(own, judge)) for hour, own in hours]
+            self._checked_by_hour[project, judge] = [(hour, self._exposure.checked(own, judge)) for hour, own in hours]
         return self._checked_by_hour[project, judge]
-
-    def _checked_once(self, columns: dict[str, float], judge: str) -> Sums:
-        together = self._exposure.checked(columns, judge)
-        versions = [sums_of(columns, pk) for pk in self._exposure.versions_of([judge])]
-        # Where a new version judged the same turns again, as its baseline, they must not count twice.
-        is_repeated = sum(bool(own.n) for own in versions) > 1 and together.w > 1.5 * columns.get("turns", 0)
-        return max(versions, key=lambda own: own.n) if is_repeated else together
 
     def _grouped_share(self, project: str, judge: str) -> float:
         """Return how much of a judge's failures the model has read. The rest are taken to be like them."""

@@ -32,10 +32,10 @@ def columns_for(all_series: Iterable[Series]) -> dict[str, ColumnType]:
 
 
 def flat_row(turn: dict[str, Any]) -> dict[str, Any]:
-    """Return a turn's record as a row. Where several versions of a judge saw the turn, the newest one counts."""
+    """Return a turn's record as a row. Where several versions of a judge saw the turn, the one used last counts."""
     row = turn | {f"signal.{name}": name in turn["signals"] for name in SIGNALS}
     row |= {f"verdict.{judge}": "pending" for judge in turn["pending"]}
-    for verdict in turn["verdicts"]:
+    for verdict in sorted(turn["verdicts"], key=lambda verdict: (not verdict["superseded"], not verdict["retired"])):
         judge, value = verdict["judge"], verdict["value"]
         row |= {f"{name}.{judge}": verdict[field] for name, field in VERDICT_FIELDS.items()}
         row[f"score.{judge}"], row[f"choice.{judge}"] = (None, value) if isinstance(value, str) else (value, None)

@@ -39,8 +39,12 @@ class BlockCounter(ABC, Generic[Counts]):
         """The blocks that `recount` found changed, by width and start, for the caller to store."""
 
     @cached_property
+    def _series(self) -> dict[int, verdicts.Series]:
+        return verdicts.all_series(self._db)
+
+    @cached_property
     def _sampled_series(self) -> set[int]:
-        return {pk for pk, series in verdicts.all_series(self._db).items() if series.sampled}
+        return {pk for pk, series in self._series.items() if series.sampled}
 
     @abstractmethod
     def count(self, since: int, until: int, sessions_since: int) -> Counts:
@@ -113,7 +117,7 @@ class TurnCounter(BlockCounter[Totals]):
 
     def totals_of(self, facts: rollups.Facts) -> Totals:
         """Return the totals of some facts, which may be empty."""
-        return tally(facts, self._sampled_series) if facts.counted else add_up([])
+        return tally(facts, self._series) if facts.counted else add_up([])
 
     def count(self, since: int, until: int, sessions_since: int) -> Totals:
         return self.totals_of(rollups.facts(self._db, self._stream, since, until, sessions_since))

@@ -11,6 +11,7 @@
 | `judge:<series>:<sum>` | each field of `Sums`, and `error`, `skipped` and `pending` |
 | `judge:<series>:score:<sum>` | each field of `Sums`, with the score as y |
 | `judge:<series>:choices:<sum>`, `judge:<series>:choice:<name>:<sum>` | those without y; those with y, by choice |
+| `repeats:<series>:<sum>` | the part of its sums without y that is of turns which a newer version also decided |
 | `turns:session_ww`, `signal:<name>:session_wy` and `_yy` | what else `Sums` needs for a signal's rate |
 """
 
@@ -27,6 +28,7 @@ from judges.rates import Sums
 from monitor.metrics.totals import MAXIMUM, Totals
 from monitor.store import outcomes
 from monitor.store.rollups import Facts
+from monitor.store.verdicts import Series
 
 # A bin's centre is within 5% of every value in it.
 BIN_RATIO = 1.1
@@ -121,8 +123,8 @@ class _Table:
         return Totals(tuple(self._pks[has_turns].tolist()), tuple(names), values[has_turns])
 
 
-def tally(facts: Facts, sampled_series: Collection[int]) -> Totals:
-    """Return the totals of at least one turn. Verdicts of `sampled_series` are weighted by their probabilities."""
+def tally(facts: Facts, known: Mapping[int, Series]) -> Totals:
+    """Return the totals of at least one turn. Verdicts of sampled series are weighted by their probabilities."""
     pks, session_ids, segments, *numbers = zip(*facts.turns, strict=True)
     probability, input_tokens, output_tokens, cost, latency = np.array(numbers, float)
     row_of = {pk: row for row, pk in enumerate(pks)}
@@ -138,10 +140,10 @@ def tally(facts: Facts, sampled_series: Collection[int]) -> Totals:
     table.add_bins("latency", latency)
     _count_signals(table, facts, row_of, table.by_session(ones))
     _count_outcomes(table, facts, row_of, [row for row, id_ in enumerate(session_ids) if not id_])
-    weights = {series: 1 / np.nan_to_num(probability, nan=1) for series in sampled_series}
+    weights = {series: 1 / np.nan_to_num(probability, nan=1) for series, own in known.items() if own.sampled}
     for pk, series, own in facts.own_probabilities:
         weights[series][row_of[pk]] = 1 / own
-    _count_verdicts(table, facts, row_of, weights)
+    _count_repeats(table, _count_verdicts(table, facts, row_of, weights), known, weights)
     _count_values(table, facts, row_of, weights)
     return table.totals()
 
@@ -201,7 +203,11 @@ def _count_outcomes(table: _Table, facts: Facts, row_of: Mapping[int, int], sess
         table.add_bins("resolution", np.array([resolved.get(row) for row in range(len(row_of))], float))
 
 
-def _count_verdicts(table: _Table, facts: Facts, row_of: Mapping[int, int], weights: Mapping[int, Any]) -> None:
+def _count_verdicts(
+    table: _Table, facts: Facts, row_of: Mapping[int, int], weights: Mapping[int, Any]
+) -> dict[int, Any]:
+    """Add each series' columns. Returns, by series, 1 for each turn that it passed or failed and 0 for the others."""
+    decided = {}
     rows: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for pk, series, status in facts.verdicts:
         rows[series][status].append(row_of[pk])
@@ -210,7 +216,25 @@ def _count_verdicts(table: _Table, facts: Facts, row_of: Mapping[int, int], weig
         for status, own in by_status.items():
             table.add(f"judge:{series}:{status}", table.on(own))
         if passes or failures:
-            _add_sums(table, f"judge:{series}", table.on(passes + failures), weights.get(series, 1), table.on(passes))
+            decided[series] = table.on(passes + failures)
+            _add_sums(table, f"judge:{series}", decided[series], weights.get(series, 1), table.on(passes))
+    return decided
+
+
+def _count_repeats(
+    table: _Table, decided: Mapping[int, Any], known: Mapping[int, Series], weights: Mapping[int, Any]
+) -> None:
+    """Add what must be taken from the sum of a judge's versions for each turn to count once."""
+    by_newer: dict[str, Any] = {}
+    for series in sorted(decided, reverse=True):
+        judge, own = known[series].judge, decided[series]
+        if judge in by_newer and (repeated := own * by_newer[judge]).any():
+            weight = weights.get(series, 1)
+            for name, values in (("n", repeated), ("w", repeated * weight), ("ww", repeated * weight**2)):
+                table.add(f"repeats:{series}:{name}", values)
+            whole, rest = table.by_session(own * weight), table.by_session((own - repeated) * weight)
+            table.add_sessions(f"repeats:{series}:session_ww", whole**2 - rest**2)
+        by_newer[judge] = np.maximum(own, by_newer.get(judge, 0))
 
 
 def _count_values(table: _Table, facts: Facts, row_of: Mapping[int, int], weights: Mapping[int, Any]) -> None:
@@ -251,6 +275,12 @@ def _add_sums(table: _Table, prefix: str, counted: Any, weight: Any, y: Any, nam
 def sums_of(columns: Mapping[str, float], series: int) -> Sums:
     """Return the sums behind a judge's pass rate, from one segment's totals."""
     return Sums(*(columns.get(f"judge:{series}:{name}", 0) for name in SUMS))
+
+
+def unrepeated_sums_of(columns: Mapping[str, float], series: int) -> Sums:
+    """Return the sums without y over the turns that a series decided, and that no newer version of its judge did."""
+    whole = {name: columns.get(f"judge:{series}:{name}", 0) for name in SUMS_WITHOUT_Y}
+    return Sums(**{name: value - columns.get(f"repeats:{series}:{name}", 0) for name, value in whole.items()})
 
 
 def score_sums_of(columns: Mapping[str, float], series: int) -> Sums:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from monitor.core.clock import SECOND
-from monitor.store import Connection, failures, rollup_changes, work
+from monitor.store import Connection, failures, rollup_changes, series_history, work
 from monitor.store.turns import TurnSummary
 
 ERASE = "erase"  # (trace pk,)
@@ -67,6 +67,12 @@ def recount(db: Connection, heads: Collection[TurnSummary], now: int) -> None:
 def regroup(db: Connection, pks: Iterable[int], now: int) -> None:
     """Queue turns to have their failures grouped again, as after a label."""
     work.add(db, GROUP_FAILURES, [(pk,) for pk in pks], now)
+
+
+def regroup_after_rollback(db: Connection, series: int, now: int) -> None:
+    """Queue the turns on which this series' verdict, now that it is in use again, replaces another version's."""
+    times = series_history.failed_and_judged_again(db, series)
+    work.add(db, GROUP_FAILURES, {(pk,): time for pk, time in times.items()}, now)
 
 
 def review_modes(db: Connection, projects: Collection[str], now: int) -> None:

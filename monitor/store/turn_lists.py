@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, func, or_, sel
 
 from monitor.core.clock import FOREVER
 from monitor.core.dimensions import MULTI_VALUED
-from monitor.store import search, turns, verdicts
+from monitor.store import search, series_history, turns, verdicts
 from monitor.store.outcomes import outcomes
 from monitor.store.people import lookups
 from monitor.store.scope import Scope, segments_in
@@ -64,6 +64,8 @@ class TurnFilter(Scope):
     """Leaves out the turns that arrived after this one."""
     environments: Collection[str] = ()
     """Any of these, for a filter that names more than the scope's one."""
+    without_superseded: bool = False
+    """Unless a `version` is given, a verdict does not match if a later version of its judge has decided the turn."""
 
 
 def _values(choice: Choice) -> list[str]:
@@ -130,9 +132,11 @@ class _Listing:
             since=max(wanted.since, *(min((s.first_time for s in group), default=FOREVER) for group in groups)),
             until=min(wanted.until, *(max((s.last_time + 1 for s in group), default=-FOREVER) for group in groups)),
         )
+        known = verdicts.all_series(db)
+        self.successors = series_history.successors(db, known) if wanted.without_superseded else {}
         self.series = [
             series.pk
-            for series in verdicts.all_series(db).values()
+            for series in known.values()
             if _allows(wanted.judge, series.judge) and _allows(wanted.version, series.version)
         ]
         self.matches = _matching(db, wanted.searches)
@@ -207,6 +211,15 @@ class _Listing:
             *([VERDICT.status.in_(_values(self.wanted.verdict))] if self.wanted.verdict else []),
         ]
 
+    def _not_superseded(self) -> list[ColumnElement[bool]]:
+        other = verdicts.verdicts.alias("other").c
+        decided = (other.turn == VERDICT.turn, other.status.in_(verdicts.DECIDED))
+        return [
+            or_(VERDICT.series != pk, ~exists().where(*decided, other.series.in_(later)))
+            for pk in self.series
+            if not self.wanted.version and (later := self.successors.get(pk))
+        ]
+
     def _row_conditions(self) -> list[ColumnElement[bool]]:
         """Return the filter's conditions on the turn's own row."""
         wanted = self.wanted
@@ -236,7 +249,7 @@ class _Listing:
         if wanted.outcome:
             tests.append(exists().where(outcomes.c.turn == pk, outcomes.c.name.in_(_values(wanted.outcome))))
         if wanted.judge or wanted.version or wanted.verdict:
-            tests.append(exists().where(VERDICT.turn == pk, *self._judged()))
+            tests.append(exists().where(VERDICT.turn == pk, *self._judged(), *self._not_superseded()))
         for group in self.groups:
             if group is not but:
                 tests.append(exists().where(members.c.segment.in_(group), members.c.time == time, members.c.turn == pk))

@@ -63,6 +63,7 @@ STOCK_REASONS = (
 )
 _STOCK_NUMBERS = {reason: number for number, reason in enumerate(STOCK_REASONS)}
 
+DECIDED = ("pass", "fail")
 RARE_STATUSES = STATUSES[2:]
 RARE = text("status >= 2")
 """A query for one of the rare statuses must say this too, or it cannot use their index."""

@@ -1,10 +1,10 @@
-"""Turns as they are read back: with their feedback, signals and verdicts."""
+"""Turns as they are read back: with their feedback, series_history, signals and verdicts."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from monitor.store import Connection, failure_modes, feedback, signals, turns, verdicts
+from monitor.store import Connection, failure_modes, feedback, series_history, signals, turns, verdicts
 from monitor.store.turns import TurnSummary
 from monitor.store.verdicts import Series, StoredVerdict
 
@@ -14,7 +14,8 @@ def turn_records(db: Connection, heads: Sequence[TurnSummary]) -> list[dict[str,
     pks = [head.pk for head in heads]
     loaded, flags, judged = turns.load(db, pks), signals.of_turns(db, pks), verdicts.of_turns(db, pks)
     given, series = feedback.about(db, [(head.project, "turn", head.id) for head in heads]), verdicts.all_series(db)
-    modes = failure_modes.of_turns(db, pks)
+    modes, later = failure_modes.of_turns(db, pks), series_history.successors(db, series)
+    superseded = {pk: series_history.superseded(judged[pk], later) for pk in pks}
     return [
         loaded[head.pk].turn.model_dump(mode="json")
         | {
@@ -25,6 +26,7 @@ def turn_records(db: Connection, heads: Sequence[TurnSummary]) -> list[dict[str,
             "failure_modes": [mode.id for mode in modes[head.pk]],
             "verdicts": [
                 _verdict_record(head, series[verdict.series], verdict)
+                | {"retired": bool(later[verdict.series]), "superseded": verdict.series in superseded[head.pk]}
                 for verdict in judged[head.pk]
                 if verdict.status != "pending"
             ],

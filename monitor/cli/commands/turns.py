@@ -128,6 +128,6 @@ def _filters(options: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _row(turn: dict[str, Any]) -> list[str]:
-    failed = [verdict["judge"] for verdict in turn["verdicts"] if verdict["status"] == "fail"]
+    failed = [v["judge"] for v in turn["verdicts"] if v["status"] == "fail" and not v["superseded"]]
     text = "(text expired)" if turn["expired"] else turn["input"][:60]
     return [turn["time"][:19], turn["id"], text, ", ".join(failed), ", ".join(turn["signals"])]

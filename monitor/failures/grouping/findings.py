@@ -60,9 +60,9 @@ def read_evidence(db: Connection, pks: Collection[int]) -> dict[int, TurnEvidenc
     """Return the evidence against those of the turns that exist and still have their text."""
     stored = {pk: item for pk, item in turns.load(db, pks).items() if not item.head.expired}
     series, judged = verdicts.all_series(db), verdicts.of_turns(db, stored)
-    replaced = series_history.replaced(db)
+    later = series_history.successors(db, series)
     for own in judged.values():
-        own.sort(key=lambda verdict: verdict.series not in replaced)
+        own.sort(key=lambda verdict: -len(later[verdict.series]))
     raised, labelled = signals.of_turns(db, stored), labels.settled_of_turns(db, stored)
     disliked = {pk: (s.head.project, "turn", s.head.id) for pk, s in stored.items() if "thumbs_down" in raised[pk]}
     given = feedback.about(db, disliked.values())
@@ -85,7 +85,7 @@ def _evidence(
     cleared = {label.judge for label in labelled if label.label == "pass"} - {label.judge for label in failing}
     if OVERALL in cleared:
         return TurnEvidence(stored.head, stored.turn, failing_labels=failing, is_cleared=not failing)
-    # They come oldest version first and the one in use last, so that one stands.
+    # A judge's versions come in the order of their use, so the last one that decided the turn stands.
     latest = {series[v.series].judge: v for v in judged if v.status in ("pass", "fail")}
     failed = [(series[v.series], v.reason) for name, v in latest.items() if v.status == "fail" and name not in cleared]
     # An error, and the `error` signal, fall with the verdicts that reported them.

@@ -10,12 +10,13 @@ from math import ceil, inf
 from judges.rates import Sums
 from monitor.core.clock import DAY, FOREVER, MINUTE, hour_of
 from monitor.core.dimensions import DEPLOYED
+from monitor.failures.exposure import ALL_TURNS, Checker
 from monitor.failures.life_cycle import rules
 from monitor.failures.life_cycle.project_reader import ProjectReader
 from monitor.failures.life_cycle.rules import FixEvidence
 from monitor.store import failures
 from monitor.store.failure_modes import EXPIRED_UNTIL, FailureMode, ModeActivity
-from monitor.store.failures import BY_PEOPLE, WAITING, SeenFailure
+from monitor.store.failures import BY_PEOPLE, EVERY_TURN, WAITING, SeenFailure
 
 LATEST_READ = 300
 RATE_FROM_LATEST = 60
@@ -42,6 +43,8 @@ class FixProof:
     """How many more turns it takes, in the mix of traffic that used to show it. None if it was too rare to tell."""
     progress: float = 0
     """From 0 to 1."""
+    judge_changed: bool = False
+    """There is no proof because it was found by earlier versions of a judge, and hardly by the current one."""
 
 
 def shortest_quiet(mode: FailureMode, span: ModeActivity) -> int:
@@ -96,9 +99,11 @@ def _proof_from(
     threshold: float,
     end: int = FOREVER,
 ) -> FixProof:
-    earlier = _rate_sample(mode, [seen for seen in latest if start - LONGEST_RATE_PERIOD < seen.failure.time < start])
+    found = [seen for seen in latest if start - LONGEST_RATE_PERIOD < seen.failure.time < start]
+    # A new version of a judge may not look for the fault at all, so it is held only to what it has found itself.
+    earlier = _rate_sample(mode, [seen for seen in found if seen.failure.series not in reader.retired_series])
     if len(earlier) < 2:
-        return FixProof(since=start)
+        return FixProof(since=start, judge_changed=len(_rate_sample(mode, found)) >= 2)
     # The oldest only opens the period. Counting it too would overstate the rate.
     opening, earlier = earlier[-1].failure.time + 1, earlier[:-1]
     since, until = _read_stretch(reader, earlier, start, end)
@@ -107,12 +112,12 @@ def _proof_from(
     exposure = reader.exposure
 
     @cache
-    def checked(stream: int, segment: int, judge: str) -> tuple[Sums, Sums]:
+    def checked(stream: int, segment: int, judge: Checker) -> tuple[Sums, Sums]:
         between = partial(exposure.checked_between, reader.streams[stream], segment, judge)
         return between(opening, closing, outwards=True), between(since, until, outwards=False)
 
     # Each earlier occurrence stands for its own kind of turn, and is expected again only as that kind is checked again.
-    kinds = [(s.failure.stream, exposure.judge_of(s.failure.series), _strata(reader, mode, s)) for s in earlier]
+    kinds = [(s.failure.stream, _checker(s), _strata(reader, mode, s)) for s in earlier]
     expected = sum(min(_growth(*checked(stream, pk, judge)) for pk in strata) for stream, judge, strata in kinds)
     ((stream, judge), _), *_ = Counter((stream, judge) for stream, judge, _ in kinds).most_common()
     turns_before, turns_after = (sums.n for sums in checked(stream, stream, judge))
@@ -128,6 +133,10 @@ def _proof_from(
         needed=None if goal == inf else max(0, ceil((goal - expected) * turns_before / len(earlier))),
         progress=min(1.0, expected / goal),
     )
+
+
+def _checker(seen: SeenFailure) -> Checker:
+    return ALL_TURNS if seen.failure.series == EVERY_TURN else seen.failure.series
 
 
 def _rate_sample(mode: FailureMode, latest: Sequence[SeenFailure]) -> list[SeenFailure]:

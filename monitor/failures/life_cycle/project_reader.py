@@ -6,7 +6,7 @@ from monitor.core.clock import FOREVER
 from monitor.core.projects import Projects
 from monitor.failures.exposure import Exposure
 from monitor.failures.grouping.backfill import is_backfilling
-from monitor.store import Connection, failure_modes, failures, queues, segments
+from monitor.store import Connection, failure_modes, failures, queues, segments, series_history
 
 
 class ProjectReader:
@@ -19,6 +19,11 @@ class ProjectReader:
         self.segments = segments.read(db, Projects.named(project))
         self.streams = {pk: segment for pk, segment in self.segments.items() if not segment.dimension}
         self.latest_turn = max((stream.last_time for stream in self.streams.values()), default=now)
+
+    @cached_property
+    def retired_series(self) -> set[int]:
+        """The versions of judges that another version has replaced."""
+        return {pk for pk, later in series_history.successors(self.db, self.exposure.series).items() if later}
 
     @cached_property
     def grouped_until(self) -> int:

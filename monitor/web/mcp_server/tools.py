@@ -177,6 +177,7 @@ class MonitorTools:
 
 
 def _in_brief(turn: dict[str, Any]) -> dict[str, Any]:
-    failed = {verdict["judge"]: verdict["reason"] for verdict in turn["verdicts"] if verdict["status"] == "fail"}
+    standing = (verdict for verdict in turn["verdicts"] if not verdict["superseded"])
+    failed = {verdict["judge"]: verdict["reason"] for verdict in standing if verdict["status"] == "fail"}
     excerpts = {name: (turn[name] or "")[:EXCERPT] for name in ("input", "output")}
     return only(turn | excerpts | {"failed": failed}, (*TURN_FIELDS, "failed"))

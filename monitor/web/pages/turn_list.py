@@ -45,7 +45,7 @@ def list_context(view: View, query: TurnQuery, cursor: str | None, as_of: str | 
     context["choices"] = {"judge": judges, "verdict": VERDICTS, "signal": SIGNALS}
     context["excerpts"] = SearchExcerpts([] if context["is_contact"] else query.values().get("search", []))
     try:
-        wanted = filter_of(view.monitor, view.scope, query)
+        wanted = replace(filter_of(view.monitor, view.scope, query), without_superseded=True)
     except InputError as error:
         return context | {"mistake": str(error), "as_of": None}
     with view.monitor.store.read() as db:

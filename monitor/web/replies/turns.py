@@ -42,6 +42,10 @@ class VerdictRecord(Reply):
     """The judge's readable name."""
     failure_phrase: str
     """What to say of a turn that it failed."""
+    retired: bool
+    """Another version of the judge has replaced this one."""
+    superseded: bool
+    """A version that was used later has passed or failed this turn, so this verdict no longer counts."""
 
 
 class TurnRecord(Turn):
