@@ -11,7 +11,6 @@ from monitor.golden.gate.results import ALL, Measure, Result, results_of_guards
 from monitor.golden.gate.rises import Rise, cost_rise, latency_rise
 from monitor.golden.grading.expectations import NO_CALLS_SHOWN
 from monitor.golden.grading.grader import NO_STEPS_SHOWN
-from monitor.golden.grading.reply import has_bad_answer
 
 TOLERANCE = 1e-9
 
@@ -105,7 +104,7 @@ def _objections(
             yield "no case was checked"
         return
     # Otherwise an application that stopped calling its tools would get past every case made of a failed call.
-    if unseen := sum(has_bad_answer(r.case) and bool(r.criteria) and r.status() == "unchecked" for r in guards):
+    if unseen := sum(result.is_unchecked_failure for result in guards):
         yield f"{counted(unseen, 'case')} that once failed in production could not be checked"
     if rules.baseline and not changes:
         yield "no checked case is in the baseline"
@@ -127,6 +126,12 @@ def _notes(
     reasons = ({verdict.reason for verdict in result.attempts[0].verdicts.values()} for result in results)
     if blind := sum(not found.isdisjoint((NO_STEPS_SHOWN, NO_CALLS_SHOWN)) for found in reasons):
         yield f"{counted(blind, 'case')} had steps to check, and the reply showed none: print a turn record with them."
+    if unseen := sum(bool(r.unchecked_fault) and r.status() != "fail" for r in results_of_guards(results)):
+        yield (
+            f"For {counted(unseen, 'case')}, the reply does not show that the fault from production is gone. If the "
+            "fix is not to call a tool, list it in `forbidden_tools`, take it out of `failed_calls`, and say what the "
+            "answer must do instead."
+        )
     if not baseline:
         return
     if all(saved.latency_ms is None for saved in baseline.cases.values()):

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from exporters.case import Case, as_calls
 from exporters.synthetic_pii import Replay
 from judges import Judge
+from monitor.golden.gate.faults import step_not_rerun
 from monitor.golden.gate.results import Result, digest
 from monitor.golden.grading.grader import Grader, is_step_check
 from monitor.golden.grading.reply import ApplicationReply, recorded_reply, reply_with
@@ -74,26 +74,10 @@ def _missing_evidence(grader: Grader, replay: Replay, result: Result, *, is_cons
         for name, verdict in attempt.verdicts.items():
             if name in own and not verdict:
                 return f"{name} was not shown to pass: {verdict.reason}"
-    if any(map(is_step_check, judges)) and (step := _step_not_rerun(case, [attempt.steps_ok for attempt in attempts])):
+    if any(map(is_step_check, judges)) and (step := step_not_rerun(case, [attempt.steps_ok for attempt in attempts])):
         return f"the reply does not show {step} working"
     if (recorded := recorded_reply(replay)) and any(attempt.digest == digest(recorded) for attempt in attempts):
         return "the reply is the one that failed in production"
     if is_constant and STATES_THE_ANSWER.isdisjoint(own) and not any(isinstance(judge, Judge) for judge in judges):
         return "the application gave every case the same reply"
     return None
-
-
-def _step_not_rerun(case: Case, steps_ok: Sequence[frozenset[str]]) -> str | None:
-    """Return the names of the steps that went wrong in production and that the replies did not run successfully.
-
-    A check of steps passes on any harmless step, so passing it is not enough. Returns None if none is missing.
-    """
-    always_ok = frozenset.intersection(*steps_ok)
-    forbidden = {call.name for call in as_calls(case.forbidden_tools)}
-    recorded = recorded_reply(Replay(case))
-    steps = recorded.turn.steps if recorded else ()
-    failed = {call.name for call in case.tool_calls if call.error} or {step.name for step in steps if step.error}
-    if failed:
-        return ", ".join(sorted(failed - forbidden - always_ok)) or None
-    called = {call.name for call in case.tool_calls} - forbidden  # Nothing gave an error, as in a loop.
-    return " or ".join(sorted(called)) if called and called.isdisjoint(always_ok) else None

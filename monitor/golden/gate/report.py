@@ -170,7 +170,8 @@ def _groups(outcome: GateOutcome) -> dict[str, list[Result]]:
     titles = {"fail": "failing", "flaky": "flaky", "error": "not judged", "unchecked": "unchecked"}
     passing = "passed, but not promoted" if outcome.held_back else "known failures that now pass"
     known = ("promoted", passing, "known failures")
-    groups: dict[str, list[Result]] = {title: [] for title in ("newly failing", *titles.values(), *known)}
+    unproven = "passed, fault not checked"
+    groups: dict[str, list[Result]] = {title: [] for title in ("newly failing", *titles.values(), unproven, *known)}
     new, promoted = {result.case.id for result in outcome.newly_failing}, set(outcome.promoted)
     for result in outcome.results:
         id_, status = result.case.id, result.status()
@@ -178,6 +179,8 @@ def _groups(outcome: GateOutcome) -> dict[str, list[Result]]:
             groups[known[0 if id_ in promoted else 1 if status == "pass" else 2]].append(result)
         elif status != "pass":
             groups["newly failing" if id_ in new else titles[status]].append(result)
+        elif result.unchecked_fault:
+            groups[unproven].append(result)
     return groups
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from exporters.case import Case
 from judges import Verdict
+from monitor.golden.gate.faults import UncheckedFault, once_failed, working_steps
 from monitor.golden.grading.reply import ApplicationReply
 
 Status = Literal["pass", "fail", "flaky", "error", "unchecked"]
@@ -26,18 +27,30 @@ class Attempt:
     steps_ok: frozenset[str]
     """The names of the tool calls and steps that gave no error. They are compared, and never shown."""
     digest: bytes
+    unchecked_fault: UncheckedFault | None = None
 
     @classmethod
-    def of(cls, reply: ApplicationReply, verdicts: dict[str, Verdict], output: str | None) -> "Attempt":
+    def of(
+        cls,
+        reply: ApplicationReply,
+        verdicts: dict[str, Verdict],
+        output: str | None,
+        fault: UncheckedFault | None = None,
+    ) -> "Attempt":
         """Keep what is needed of a graded reply. `output` is its scrubbed answer, if that is to be kept."""
         turn = reply.turn
-        steps_ok = {call.name for call in turn.tool_calls if not call.error}
-        steps_ok |= {step.name for step in turn.steps if not step.error}
-        return cls(verdicts, output, turn.latency_ms or 0, turn.cost_usd, frozenset(steps_ok), digest(reply))
+        return cls(verdicts, output, turn.latency_ms or 0, turn.cost_usd, working_steps(reply), digest(reply), fault)
+
+    @property
+    def cannot_pass(self) -> bool:
+        """Whether the case's fault went unchecked in a way that its other checks cannot make up for."""
+        return self.unchecked_fault is not None and self.unchecked_fault.prevents_pass
 
     def status(self, criterion: str | None = None) -> Status:
         """Return the status on one criterion, or on all of them. One failure outweighs any passes."""
         found = {verdict.status for name, verdict in self.verdicts.items() if criterion in (None, name)}
+        if criterion is None and self.cannot_pass:
+            found.discard("pass")
         ranked: tuple[Status, ...] = ("fail", "error", "pass")
         return next((status for status in ranked if status in found), "unchecked")
 
@@ -71,7 +84,22 @@ class Result:
 
     def status(self, criterion: str | None = None) -> Status:
         """Return the status on one criterion, or on all of them, over the attempts and the reruns."""
-        return combined_status(attempt.status(criterion) for attempt in (*self.attempts, *self.reruns))
+        attempts = (*self.attempts, *self.reruns)
+        status = combined_status(attempt.status(criterion) for attempt in attempts)
+        if status == "pass" and criterion is None and any(attempt.cannot_pass for attempt in attempts):
+            return "flaky"
+        return status
+
+    @property
+    def unchecked_fault(self) -> str | None:
+        """Why the fault for which the case was harvested went unchecked, if it did in any attempt."""
+        faults = (attempt.unchecked_fault for attempt in (*self.attempts, *self.reruns))
+        return next((fault.reason for fault in faults if fault), None)
+
+    @property
+    def is_unchecked_failure(self) -> bool:
+        """Whether the case once failed in production, has checks, and now neither passes nor fails."""
+        return once_failed(self.case) and bool(self.criteria) and self.status() == "unchecked"
 
     @property
     def latency_ms(self) -> float:
@@ -110,7 +138,7 @@ class Result:
             if (verdict := self.deciding_verdict(name)).status in wanted:
                 names.setdefault(verdict.reason, []).append(name)
         reasons = "; ".join(f"{', '.join(criteria)}: {reason}" for reason, criteria in names.items())
-        return reasons or ("" if self.criteria else "nothing to check")
+        return reasons or self.unchecked_fault or ("" if self.criteria else "nothing to check")
 
     def record(self) -> dict[str, Any]:
         """Return the result as `--json` prints it."""
@@ -124,6 +152,7 @@ class Result:
             "id": self.case.id,
             "status": self.status(),
             "known_failure": self.case.known_failure,
+            "fault_unchecked_because": self.unchecked_fault,
             "tags": self.case.tags,
             "verdicts": verdicts,
             "output": self.attempts[0].output,

@@ -10,6 +10,7 @@ from judges import Model
 from monitor.golden.gate import promotion
 from monitor.golden.gate.baseline import GateBaseline
 from monitor.golden.gate.decision import GateOutcome, Rules, decide, fallen_rates
+from monitor.golden.gate.faults import unchecked_fault
 from monitor.golden.gate.pairwise import Preferences, compare
 from monitor.golden.gate.replies import ApplicationCaller
 from monitor.golden.gate.results import Attempt, Result, results_of_guards
@@ -89,6 +90,9 @@ class Gate:
         def still_fails(result: Result) -> bool:
             return bool(baseline.newly_failing([result]))
 
+        # An application may leave out a call only now and then, which makes a case flaky and is no regression.
+        unchecked = [result for result in guards if result.is_unchecked_failure]
+        self._rerun("Rerunning unchecked cases", unchecked, lambda result: result.is_unchecked_failure)
         suspects = baseline.newly_failing(guards)
         standing = self._rerun("Rerunning new failures", suspects, still_fails)
         # If many failures remain and few proved flaky, the regression is real. More calls would only cost money.
@@ -116,5 +120,5 @@ class Gate:
         attempts = []
         for replay, reply, verdicts in zip(replays, replies, graded, strict=True):
             output = self.grader.scrubbed_text(replay, reply.turn.output or "") if self.keeps_answers else None
-            attempts.append(Attempt.of(reply, verdicts, output))
+            attempts.append(Attempt.of(reply, verdicts, output, unchecked_fault(self.grader, replay, reply, verdicts)))
         return list(zip(results, attempts, strict=True))

@@ -79,3 +79,44 @@ def test_a_model_must_tell_the_fix_from_nonsense(promoted, model_server):
     assert promoted(None, lambda _: "It is booked.") == []
     model_server.reply = lambda prompt: f'{{"verdict": "{"pass" if "is booked" in prompt else "fail"}"}}'
     assert promoted(None, lambda _: "It is booked.") == ["a"]
+
+
+def elsewhere(output):
+    return lambda _: {"output": output, "tool_calls": [{"name": "search_help", "result": "ok"}]}
+
+
+OTHER_GUARD = {"id": "b", "input": "Hi", "criteria": "answered"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "output"),
+    [("failed call", "Sorry."), ("failed call", "Try later."), ("failed step, from 0.1.0", "Sorry.")],
+)
+def test_a_guard_does_not_pass_when_the_tool_that_failed_is_no_longer_called(gate, promoted, kind, output):
+    def fixed(case):
+        return FIXED if case["id"] == "a" else "Hello"
+
+    assert promoted([known("a", KINDS[kind]), OTHER_GUARD], fixed, "--save", "base.json") == ["a", "b"]
+    for options in ([], ["--baseline", "base.json"]):
+        ran = gate(None, elsewhere(output), "--json", *options)
+        assert (ran.code, ran.statuses) == (1, {"a": "unchecked", "b": "pass"})
+    report = gate(None, elsewhere(output)).stdout
+    assert "once failed in production could not be checked" in report and "forbidden_tools" in report
+
+
+def test_a_guard_that_passes_its_other_checks_with_a_new_answer_is_named_if_its_fault_went_unchecked(gate):
+    case = {"id": "a", "input": "Book it", "must_include": "booked", **AGENT}
+    for application in (elsewhere("Booked."), lambda _: "Booked."):
+        ran = gate([case], application)
+        assert (ran.code, "passed, fault not checked (1)" in " ".join(ran.stdout.split())) == (0, True)
+    ran = gate([case | {"forbidden_tools": "book"}], lambda _: {"output": "Booked.", "tool_calls": []})
+    assert (ran.code, "not checked" in ran.stdout) == (0, False)
+
+
+def test_a_guard_that_skips_its_tool_only_now_and_then_is_flaky(gate):
+    gate([{"id": "a", "input": "Book it", **KINDS["failed call"]}, OTHER_GUARD], lambda _: FIXED, "--save", "base.json")
+    replies = iter([elsewhere("Sorry.")(None)])
+    ran = gate(
+        None, lambda case: next(replies, FIXED) if case["id"] == "a" else "Hi", "--baseline", "base.json", "--json"
+    )
+    assert (ran.code, ran.statuses["a"]) == (0, "flaky")
