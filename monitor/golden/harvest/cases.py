@@ -1,6 +1,6 @@
 """Makes a case of a turn."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,7 +55,7 @@ class CaseMaker:
             "expected": turn.expected if turn.expected != turn.output else None,
             "split": (problem and problem.split) or split_of(request_of(turn.history, turn.input)[0], self.holdout),
         }
-        metadata = _provenance(source) | (occurrence_fields(problem) if problem else {"count": 1})
+        metadata = _provenance(source) | (occurrence_fields([problem], failure) if problem else {"count": 1})
         if not evidence.weight:
             metadata["output"] = turn.output
             return Case.model_validate(fields | {"criteria": source.passed, "metadata": metadata})
@@ -92,9 +92,14 @@ class CaseMaker:
         return found
 
 
-def occurrence_fields(problem: Problem) -> dict[str, Any]:
-    """Return how often a problem occurred and when, as fields of a case's metadata."""
-    times = [occurrence.time for occurrence in problem.occurrences]
+def occurrence_fields(problems: Iterable[Problem], failure: str) -> dict[str, Any]:
+    """Return how often and when `failure` occurred in these problems, as fields of a case's metadata.
+
+    A problem also holds turns of its request that have only a signal. They do not count for an error or a verdict.
+    """
+    times = [o.time for problem in problems for o in problem.occurrences if o.failure == failure]
+    if not times:
+        return {}
     return {"count": len(times), "first_seen": iso(min(times)), "last_seen": iso(max(times))}
 
 

@@ -108,6 +108,6 @@ def _new_case(monitor: Monitor, db: Connection, head: TurnSummary) -> Case:
     if source.evidence.weight:
         for problem in scan_failures(db, Scope(Projects.named(head.project)), for_page=True).problems:
             if any(occurrence.pk == head.pk for occurrence in problem.occurrences):
-                counted = {"metadata": case.metadata | occurrence_fields(problem), "split": problem.split or case.split}
-                return case.model_copy(update=counted)
+                metadata = case.metadata | occurrence_fields([problem], case.metadata.get("failure", ""))
+                return case.model_copy(update={"metadata": metadata, "split": problem.split or case.split})
     return case

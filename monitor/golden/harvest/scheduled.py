@@ -27,6 +27,8 @@ def run_scheduled_harvest(monitor: Monitor) -> None:
     else:
         added, again = len(choice.cases), len(choice.recurrences)
         log.info("harvest: %d new cases in %s; %d known ones failed again", added, schedule.out, again)
+        for note in choice.notes:
+            log.warning("harvest: %s", note)
 
 
 def harvest_period(monitor: Monitor) -> int | None:

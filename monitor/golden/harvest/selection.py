@@ -16,6 +16,7 @@ from monitor.golden.file_errors import as_input
 from monitor.golden.harvest.cases import occurrence_fields
 from monitor.golden.harvest.groups import KnownCase, Problem
 from monitor.golden.harvest.llm_enrichment import Enriched, enrich
+from monitor.golden.harvest.missed_edits import missed_edits
 from monitor.golden.harvest.ranking import pick
 from monitor.golden.harvest.scan import FailureScan, cases_for, scan_failures, scan_typical
 from monitor.golden.harvest.seen import SeenCase, SeenCases, read_seen, write_seen
@@ -57,14 +58,16 @@ class HarvestSelection(Value):
     turns: int
     problems: int
     waiting: int
-    """The new problems and accepted cases that were left for later."""
+    """The new problems and accepted cases that were left for later. With `reviewed_only`, only accepted cases."""
     recurrences: tuple[Recurrence, ...]
     is_partial: bool
     paraphrases: tuple[Case, ...] = ()
     """Those that a model merged into the cases. They are recorded as seen."""
     notes: tuple[str, ...] = ()
+    edited: tuple[Case, ...] = ()
+    """Cases that a person edited and accepted, and that are not added because the file has or had them."""
 
-    @field_serializer("cases", "paraphrases")
+    @field_serializer("cases", "paraphrases", "edited")
     def _as_records(self, cases: tuple[Case, ...]) -> list[dict[str, Any]]:
         return [case.record() for case in cases]
 
@@ -89,16 +92,22 @@ def choose(monitor: Monitor, scope: Scope, wanted: HarvestRequest) -> HarvestSel
     advice = enrich(monitor, picked, model) if model else Enriched(picked)
     taken = in_file | record.ids
     cases = {case.id: case for case in [*reviewed, *advice.cases] if case.id not in taken}
+    edited = {
+        case.id: case
+        for review, case in found.reviews
+        if review.state == "accepted" and case.id in taken and case.metadata.get("edited")
+    }
     return HarvestSelection(
         cases=tuple(cases.values()),
         accepted=min(len(accepted), wanted.limit),
         turns=sum(len(problem.occurrences) for problem in found.problems),
         problems=len(found.problems),
-        waiting=len(new) - len(picked) + max(0, len(accepted) - wanted.limit),
+        waiting=(0 if wanted.reviewed_only else len(new) - len(picked)) + max(0, len(accepted) - wanted.limit),
         recurrences=() if wanted.typical else tuple(r for r in recurrences(found.problems) if r.id in in_file),
         is_partial=found.is_partial,
         paraphrases=tuple(advice.paraphrases),
         notes=(f"The model gave no usable reply to {advice.unanswered} calls.",) if advice.unanswered else (),
+        edited=() if wanted.typical else tuple(edited.values()),
     )
 
 
@@ -118,19 +127,23 @@ def recurrences(problems: Iterable[Problem]) -> list[Recurrence]:
     for problem in problems:
         # A case that is both accepted and in the file is listed twice; the file's copy, which is first, counts.
         for case in {case.id: case for case in reversed(problem.covered_by)}.values():
-            times[case.id] += [o.time for o in problem.occurrences if case.last_seen is None or o.time > case.last_seen]
+            own = (o for o in problem.occurrences if case.failure in ("", o.failure) or o.case_id == case.id)
+            times[case.id] += [o.time for o in own if case.last_seen is None or o.time > case.last_seen]
     found = [Recurrence(id=id_, count=len(later), last_seen=iso(max(later))) for id_, later in times.items() if later]
     return sorted(found, key=lambda recurrence: (-recurrence.count, recurrence.id))
 
 
 def _accepted(found: FailureScan, in_file: set[str], record: SeenCases) -> list[Case]:
-    problem_of = {case.id: problem for problem in found.problems for case in problem.covered_by}
+    covered: dict[str, list[Problem]] = defaultdict(list)
+    for problem in found.problems:
+        for id_ in {known.id for known in problem.covered_by}:
+            covered[id_].append(problem)
     cases = []
     for review, case in found.reviews:
         if review.state == "accepted" and case.id not in in_file and case.id not in record.ids:
-            if problem := problem_of.get(case.id):
-                split = problem.split or case.split
-                case = case.model_copy(update={"metadata": case.metadata | occurrence_fields(problem), "split": split})
+            if problems := covered.get(case.id):
+                metadata = case.metadata | occurrence_fields(problems, case.metadata.get("failure", ""))
+                case = case.model_copy(update={"metadata": metadata, "split": problems[-1].split or case.split})
             cases.append(case)
     return cases
 
@@ -141,7 +154,8 @@ def harvest_into(
     """Append to the golden file at `path` what `choose` picks for it, and record those cases as seen."""
     # The lock covers the choosing too: two harvests at once would otherwise add copies of one problem.
     with as_input(), nullcontext() if dry_run else locked(path):
-        known = tuple(map(KnownCase.of, read_cases(path) if path.exists() else []))
+        in_file = read_cases(path) if path.exists() else []
+        known = tuple(map(KnownCase.of, in_file))
         seen = tuple(read_seen(path))
         choice = choose(wanted.model_copy(update={"known": known, "seen": seen}))
         if not dry_run:
@@ -150,4 +164,4 @@ def harvest_into(
             write_seen(
                 path, [*seen, *map(SeenCase.of, [*known, *map(KnownCase.of, choice.cases + choice.paraphrases)])]
             )
-        return choice
+        return choice.model_copy(update={"notes": (*choice.notes, *missed_edits(choice.edited, in_file, path))})

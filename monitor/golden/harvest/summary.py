@@ -25,7 +25,7 @@ def summary(choice: HarvestSelection, file_name: str, *, typical: bool = False, 
         facts.append(f"{choice.waiting:,} more can be added.")
     if choice.is_partial:
         facts.append("Only the latest turns were read; `--until` reaches earlier ones.")
-    parts = [" ".join([*facts, *choice.notes])]
+    parts = [" ".join(facts), *choice.notes]
     if choice.cases:
         headers = ("case", "category", "seen", "request", "must hold", "recorded answer")
         parts.append(table(headers, map(_row, choice.cases)))

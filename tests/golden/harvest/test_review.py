@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from exporters import read_cases
-from monitor.core.clock import DAY, SECOND
+from monitor.core.clock import DAY, SECOND, iso
+from monitor.golden.harvest.summary import summary
 
 
 def unanswered(id_, question, **fields):
@@ -139,3 +140,41 @@ def test_a_scheduled_harvest_that_cannot_write_shows_on_the_status(open_watch, g
     watch = open_watch(harvest={"schedule": {"out": golden}})
     watch.run()
     assert "line 1" in str(watch.problems()["failed_harvests"])
+
+
+def test_an_accepted_edit_that_the_file_lacks_is_reported_and_the_file_is_left_alone(watch, harvest, golden):
+    def report():
+        return summary(harvest(watch, reviewed_only=True), golden.name)
+
+    watch.ingest([unanswered("a", "Where is my parcel?")])
+    (case,) = harvest(watch).cases
+    watch.ingest([unanswered("b", "Can I pay in parts?")])
+    decide(watch, "a", edits={"must_include": "hold"})
+    before, said = golden.read_bytes(), report()
+    assert all(text in said for text in (case.id, "differs", "must_include", '["hold"]', "golden.jsonl.seen"))
+    assert "more can be added" not in said and golden.read_bytes() == before
+    golden.write_text(json.dumps(case.record() | {"must_include": ["hold"], "known_failure": False}))
+    assert "differs" not in report()
+    golden.write_text("")
+    assert "deleted from the file" in report()
+    golden.with_name("golden.jsonl.seen").write_text("")
+    decide(watch, "b")
+    choice = harvest(watch, reviewed_only=True, limit=1)
+    assert (choice.cases[0].must_include, choice.waiting) == (("hold",), 1)
+
+
+def test_a_case_counts_only_the_turns_with_its_own_fault(watch, harvest):
+    def asked(id_, error=None, **fields):
+        calls = [{"name": "get_invoice", "error": error}]
+        return {"id": id_, "input": "I was charged twice", "output": "Sorry.", "tool_calls": calls, **fields}
+
+    disliked = {"feedback": [{"name": "thumbs", "value": 0}]}
+    watch.ingest([asked("early", time=iso(watch.now - DAY), **disliked), asked("slow", "timed out")])
+    watch.ingest([asked(id_, "400 Bad Request") for id_ in "ab"])
+    listed = next(row["case"] for row in watch.items("cases") if "400" in row["case"]["metadata"]["failure"])
+    accepted = decide(watch, "a").json()["case"]
+    watch.ingest([asked("late", **disliked)])
+    (harvested,) = harvest(watch, reviewed_only=True).cases
+    for metadata in (listed["metadata"], accepted["metadata"], harvested.metadata):
+        assert (metadata["count"], metadata["first_seen"]) == (2, watch.turn("a")["time"])
+    assert watch.items("cases", state="accepted")[0]["failed_again"] == 0
