@@ -1,6 +1,7 @@
 """Exports turns to a file, either all of them or those that have arrived since the last run."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -58,6 +59,7 @@ def export_turns(monitor: Monitor, wanted: TurnFilter, path: Path, *, filters: s
     path.parent.mkdir(parents=True, exist_ok=True)
     progress_file = path.with_name(f"{path.name}.progress")
     with as_input(), locked(path):
+        _refuse_to_spoil_earlier_export(progress_file, path, continues=continues)
         before = _read_progress(progress_file, path, filters) if continues else ExportProgress()
         with monitor.store.write_alone() as db:
             after = ExportProgress(filters=filters, last_trace=export_progress.last_trace(db))
@@ -89,8 +91,6 @@ def export_turns(monitor: Monitor, wanted: TurnFilter, path: Path, *, filters: s
             target.replace(result.path)
         if continues:
             replace_file(progress_file, after.model_dump_json().encode())
-        else:
-            progress_file.unlink(missing_ok=True)
     return result
 
 
@@ -98,10 +98,46 @@ def _part_path(path: Path, part: int) -> Path:
     return path if part == 1 else path.with_stem(f"{path.stem}-{part:04}")
 
 
+def _later_parts(path: Path) -> list[Path]:
+    """Return the files that a continued export to `path` has written after its first."""
+    if path.suffix.lower() not in (".parquet", ".csv"):
+        return []
+    numbered = re.compile(rf"{re.escape(path.stem)}-(\d{{4,}}){re.escape(path.suffix)}")
+    found = {int(match[1]) for other in path.parent.iterdir() if (match := numbered.fullmatch(other.name))}
+    # A number with no leading zero may be a year in somebody's own file, unless the parts lead up to it.
+    parts = {number for number in found if 1 < number < 1000}
+    following = 1000
+    while following in found and following - 1 in parts:
+        parts.add(following)
+        following += 1
+    return [_part_path(path, number) for number in sorted(parts)]
+
+
+def _how_to_start_again(progress_file: Path, path: Path) -> str:
+    later = " and move or delete the export's numbered files" * bool(_later_parts(path))
+    return f"To export everything again, delete {progress_file}{later}"
+
+
+def _refuse_to_spoil_earlier_export(progress_file: Path, path: Path, *, continues: bool) -> None:
+    """Raise InputError if this run would overwrite a continued export, or repeat the turns in its later files."""
+    if progress_file.exists():
+        if not continues:
+            raise InputError(
+                f"{path} is being continued, and this run would overwrite it. Add --continue, or choose another "
+                f"--out. {_how_to_start_again(progress_file, path)}"
+            )
+    elif later := _later_parts(path):
+        names = later[0].name if len(later) == 1 else f"{later[0].name} to {later[-1].name}"
+        raise InputError(
+            f"an earlier export to {path} left {names}, whose turns this run would write again. Move or delete "
+            "what it left, or choose another --out"
+        )
+
+
 def _read_progress(progress_file: Path, path: Path, filters: str) -> ExportProgress:
     if not progress_file.exists():
         return ExportProgress()
-    start_again = f"To export everything again, delete {progress_file}"
+    start_again = _how_to_start_again(progress_file, path)
     try:
         progress = ExportProgress.model_validate_json(progress_file.read_bytes())
     except ValidationError:

@@ -74,6 +74,7 @@ def test_what_a_run_wrote_before_it_was_cut_short_is_replaced(watch_on_each, dat
         (["--out", "turns.xlsx"], ".parquet"),
         (["--continue"], "needs --out"),
         (["--out", "turns.csv", "--continue", "--tag", "x"], "other filters"),
+        (["--out", "turns.csv"], "Add --continue"),
     ],
 )
 def test_a_mistake_is_named_and_changes_nothing(watch, run_command, tmp_path, arguments, cause):
@@ -82,3 +83,16 @@ def test_a_mistake_is_named_and_changes_nothing(watch, run_command, tmp_path, ar
     before = (tmp_path / "turns.csv").read_bytes()
     ran = run_command("turns", *arguments)
     assert (ran.code, cause in ran.stderr, (tmp_path / "turns.csv").read_bytes()) == (2, True, before)
+
+
+def test_starting_again_is_refused_while_later_files_of_the_old_export_remain(watch, run_command, tmp_path):
+    for id_ in "ab":
+        watch.ingest([turn(id_)])
+        run_command("turns", "--out", "turns.parquet", "--continue")
+    (tmp_path / "turns.parquet.progress").unlink()
+    for options in (["--continue"], []):
+        ran = run_command("turns", "--out", "turns.parquet", *options)
+        assert (ran.code, "turns-0002.parquet" in ran.stderr, len(rows_in(tmp_path))) == (2, True, 2)
+    (tmp_path / "turns-0002.parquet").unlink()
+    (tmp_path / "turns-2026.parquet").write_bytes((tmp_path / "turns.parquet").read_bytes())
+    assert run_command("turns", "--out", "turns.parquet", "--continue").code == 0
