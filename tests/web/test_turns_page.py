@@ -80,3 +80,12 @@ def test_a_search_result_shows_where_it_matches_and_stays_text(watch):
     page = watch.http.get("/turns", params={"search": "рахунок refund 10452 email"}).text
     assert re.findall("<mark>(.*?)</mark>", page) == ["рахунку", "refunded", "W10452"]
     assert "…waiting. We &lt;b&gt;<mark>refunded</mark>&lt;/b&gt;" in page and 'class="placeholder"' in page
+
+
+def test_an_empty_search_says_what_is_searched_and_where_tools_and_errors_are(watch):
+    watch.ingest(turns([1], tool_calls=[{"name": "get_invoice", "error": "400 Bad Request"}]))
+    page = watch.http.get("/turns?search=Bad+Request")
+    assert "does not read errors" in page.text and link(page, "Failures page").startswith("/failures")
+    page = watch.http.get("/turns?search=Get_Invoice")
+    assert rows(watch.http.get(link(page, "called get_invoice"))) == ["t1"]
+    assert "does not read errors" not in watch.http.get("/turns?tag=none").text

@@ -7,6 +7,7 @@ from monitor.core.clock import FOREVER
 from monitor.core.errors import InputError
 from monitor.signals import SIGNALS
 from monitor.store import Connection, turn_lists, verdicts
+from monitor.store.search import words_of
 from monitor.store.turn_lists import TurnFilter
 from monitor.turns.query import VERDICTS, TurnQuery, cursor_of, filter_of, position_of
 from monitor.turns.records import turn_records
@@ -51,6 +52,7 @@ def list_context(view: View, query: TurnQuery, cursor: str | None, as_of: str | 
     with view.monitor.store.read() as db:
         newest = turn_lists.page(db, wanted, limit=MOST_NEW_COUNTED if as_of else 1, newest_first=True)
         if not newest:
+            context["named_tools"] = _named_tools(query, context["segment_choices"].get("tool", []))
             return context | {"elsewhere": _elsewhere(db, view, wanted, filters), "as_of": None}
         latest_time, last_pk = position_of(as_of) or (newest[0].time, turn_lists.last_pk(db))
         still = replace(wanted, until=min(wanted.until, latest_time + 1), max_pk=last_pk)
@@ -68,6 +70,12 @@ def _segments(view: View) -> dict[str, list[str]]:
         if segment.last_time >= view.scope.since and segment.first_time < view.scope.until:
             choices.setdefault(segment.dimension, []).append(segment.value)
     return choices
+
+
+def _named_tools(query: TurnQuery, tools: list[str]) -> list[str]:
+    """Return the tools whose names the search holds. The search index has no tool names, but the tool filter does."""
+    typed = set(words_of(" ".join(query.values().get("search", []))))
+    return [tool for tool in tools if (words := words_of(tool)) and typed.issuperset(words)]
 
 
 def _elsewhere(db: Connection, view: View, wanted: TurnFilter, filters: dict[str, Any]) -> list[OtherMatches]:
