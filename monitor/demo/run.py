@@ -12,30 +12,43 @@ import httpx
 
 from monitor.config import Config
 from monitor.core import clock
-from monitor.core.clock import DAY, HOUR, SECOND
+from monitor.core.clock import DAY, FOREVER, HOUR, SECOND
 from monitor.demo.shop import Shop
 from monitor.processes import server
 from monitor.runtime.context import Monitor
+from monitor.store import queues, work
 
 HISTORY = 3 * DAY
 VISITS_PER_HOUR = 30
 SECONDS_BETWEEN_LIVE_VISITS = 1.5
+STAGES_BEFORE_AN_ALERT = (
+    *(queues.SETTLE, queues.SIGNALS, queues.SAMPLE, queues.JUDGE),
+    *(queues.GROUP_FAILURES, queues.ROLL_UP, queues.REWATCH, queues.DETECT),
+)
+LONGEST_WAIT_SECONDS = 120
 
 
 def run_demo(port: int) -> None:
     """Serve the demo on a port of this machine until it is interrupted."""
     with TemporaryDirectory(prefix="turnwatch-demo-") as folder:
+        loaded = threading.Event()
 
         def start(url: str) -> None:
             print(f"The demo is at {url}. Its traffic is generated, and its store is removed on exit (Ctrl-C).")
             print(f"Meanwhile, try: TURNWATCH_DATA_DIR={folder} turnwatch harvest --out golden.jsonl", flush=True)
-            threading.Thread(target=_feed, args=[url], daemon=True).start()
+            threading.Thread(target=_feed, args=[url, monitor, loaded], daemon=True).start()
 
         with closing(Monitor.open(Config(data_dir=Path(folder)))) as monitor:
-            server.serve(monitor, "127.0.0.1", port, start, demo=True)
+            server.serve(monitor, "127.0.0.1", port, start, demo=loaded)
 
 
-def _feed(url: str) -> None:
+def is_caught_up(monitor: Monitor) -> bool:
+    """Return whether all the traffic so far has been built into turns, judged, and checked for alerts."""
+    with monitor.store.read() as db:
+        return not any(work.count_due(db, stage, FOREVER) for stage in STAGES_BEFORE_AN_ALERT)
+
+
+def _feed(url: str, monitor: Monitor, loaded: threading.Event) -> None:
     started, gaps = clock.now(), random.Random(1)
     shop, visit = Shop(url, started), started - HISTORY
     with suppress(httpx.TransportError):  # The server has stopped.
@@ -46,6 +59,12 @@ def _feed(url: str) -> None:
                 daylight = 1 - 0.3 * cos(2 * pi * (visit % DAY) / DAY)
                 visit += int(gaps.expovariate(VISITS_PER_HOUR * daylight) * HOUR)
             shop.flush()
+        # Live traffic waits, since the queues would never be empty with it.
+        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+        while time.monotonic() < deadline and not is_caught_up(monitor):
+            if monitor.stopping.wait(0.5):
+                return
+        loaded.set()
         is_fix_reported = False
         while True:
             is_fix_reported = is_fix_reported or shop.report_fix()

@@ -34,8 +34,13 @@ from monitor.web.access.origins import is_loopback
 from monitor.web.app import create_app
 
 
-def serve(monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None], *, demo: bool = False) -> None:
-    """Run until SIGINT or SIGTERM, then finish what is in hand. `on_ready` gets the address."""
+def serve(
+    monitor: Monitor, host: str, port: int, on_ready: Callable[[str], None], *, demo: threading.Event | None = None
+) -> None:
+    """Run until SIGINT or SIGTERM, then finish what is in hand. `on_ready` gets the address.
+
+    `demo` is given only by the demo, which sets it once its history has loaded.
+    """
     if not (is_loopback(host) or credentials_required(monitor)):
         raise InputError(
             f"others can reach {host}, so it needs credentials: set TURNWATCH_PASSWORD and TURNWATCH_INGEST_TOKEN, "
@@ -83,7 +88,7 @@ def _load(monitor: Monitor) -> None:
     prepare_process()
 
 
-def _web_server(monitor: Monitor, demo: bool) -> uvicorn.Server:
+def _web_server(monitor: Monitor, demo: threading.Event | None) -> uvicorn.Server:
     app = create_app(monitor, demo=demo)
     settings = uvicorn.Config(
         app, http=HttpProtocolWithDeadlines, ws="none", log_config=None, access_log=False, proxy_headers=False

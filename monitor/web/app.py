@@ -2,6 +2,7 @@
 
 import pkgutil
 from importlib import import_module
+from threading import Event
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
@@ -26,8 +27,11 @@ for _module in pkgutil.iter_modules(routes.__path__):
     ALL_ROUTES.include_router(import_module(f"{routes.__name__}.{_module.name}").router)
 
 
-def create_app(monitor: Monitor, *, demo: bool = False) -> FastAPI:
-    """Build the application from every module in `routes`, behind the guard."""
+def create_app(monitor: Monitor, *, demo: Event | None = None) -> FastAPI:
+    """Build the application from every module in `routes`, behind the guard.
+
+    `demo` is given only by the demo, which sets it once its history has loaded.
+    """
     app = FastAPI(title="Turnwatch", docs_url=None, redoc_url=None, openapi_url="/api/v1/openapi.json")
     needs("viewer")(next(iter_route_contexts(app.routes)).endpoint)  # The OpenAPI document is the only route so far.
     app.state.monitor, app.state.demo = monitor, demo
