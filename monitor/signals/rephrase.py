@@ -14,9 +14,10 @@ from monitor.core.text.stems import meanings_of, word_class_of
 from monitor.signals import answers
 
 WEIGHTS_FILE = "rephrase.json"
-THRESHOLD = 0.4
-"""Chosen by leaving out each group of training conversations in turn."""
+THRESHOLD = 0.35
+"""Chosen by cross-validation on the training conversations."""
 BORDERLINE = (0.2, 0.8)
+SHORTEST_ID = 4
 WORD_FEATURE = 0.5
 """Single words get a smaller value than the other features, so that the fit penalises their weights more."""
 KINDS_OF_QUESTION = ("asks_time", "asks_amount", "asks_place", "asks_way", "asks_cause")
@@ -44,6 +45,9 @@ def features_of(first: Text, answer: Text, second: Text) -> dict[str, float]:
     asked, again = meanings_of(first), meanings_of(second)
     if not asked or not again or ends_conversation(second):
         return {}
+    # Different requests are often about the same order, so its number is no sign of a rephrase.
+    same_ids = {word for word in asked & again if len(word) >= SHORTEST_ID and not word.isalpha()}
+    asked, again = asked - same_ids or asked, again - same_ids or again
     told, shared = meanings_of(answer), asked & again
     added, dropped, ignored = again - asked, asked - again, asked - told
     kinds_before, kinds_now = ({kind for kind in KINDS_OF_QUESTION if text.find(kind)} for text in (first, second))

@@ -201,3 +201,14 @@ def test_the_model_reads_a_pair_with_few_shared_words_only_after_a_failed_answer
     for id_, answer in (("failed", "Yes, it is WRONG."), ("passed", "Yes, it is.")):
         watch.ingest(session(("Is the blue sofa sturdy?", answer), ("Three kids jump a lot.", "OK."), id_=id_))
     assert signals(watch) == {"failed0": ["rephrase"]}
+
+
+def test_another_request_about_the_same_order_is_no_rephrase(watch):
+    asked = ["Where is my order W72118?", "How do I return W72118?"]
+    asked += ["Коли кур'єр привезе посилку W87676?", "Чи є в наявності лампа сірого кольору?"]
+    answers = ["Order W72118 left our warehouse yesterday and should arrive in 2 days.", "I have started a return."]
+    answers += ["Кур'єр приїде завтра до полудня й зателефонує вам за годину.", "Так, є."]
+    for number, (question, answer) in enumerate(zip(asked, answers, strict=True)):
+        watch.post("turns", {"session_id": f"s{number // 2}", "input": question, "output": answer})
+    watch.run()
+    assert ["rephrase" in turn["signals"] for turn in watch.items("turns")] == [False] * 4
