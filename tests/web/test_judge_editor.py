@@ -100,6 +100,7 @@ def test_a_check_is_created_edited_rolled_back_and_paused(served):
     server, page = served
     page.goto("/judges")
     page.get_by_role("link", name="New judge").click()
+    page.wait_for_url("**/judge-editor*")  # Until it has loaded, no script hears the choice.
     page.get_by_label("Kind of judge").select_option("must_not_include")
     page.get_by_label("Phrases", exact=True).fill("sorry\nalas")
     page.get_by_label("Name", exact=True).fill("no excuses")
