@@ -36,7 +36,8 @@ def _resolve(monitor: Monitor, db: Connection, project: str, were_fixed: set[str
             mode = failure_modes.find(db, id_, Projects.named(project))
             state = "fixed" if id_ in were_fixed else mode.state if mode and mode.id == id_ else "gone"
             if resolution := {"fixed": "recovered", "ignored": "accepted", "gone": "retired"}.get(state):
-                resolve_alert(monitor, db, kind, id_, stream=stream.pk, resolution=resolution)
+                ended = mode.state_since if mode and state == "fixed" else None
+                resolve_alert(monitor, db, kind, id_, stream=stream.pk, resolution=resolution, ended=ended)
 
 
 def _raise(monitor: Monitor, db: Connection, change: ModeChange) -> None:

@@ -62,12 +62,21 @@ def raise_alert(
 
 
 def resolve_alert(
-    monitor: Monitor, db: Connection, kind: str, key: str, *, stream: int = NO_STREAM, resolution: str = "recovered"
+    monitor: Monitor,
+    db: Connection,
+    kind: str,
+    key: str,
+    *,
+    stream: int = NO_STREAM,
+    resolution: str = "recovered",
+    ended: int | None = None,
 ) -> None:
     """Resolve the alert that `raise_alert` fired for this kind and key, if it is firing, and queue its notices.
 
-    `resolution` is `recovered`, `accepted` (a person decided) or `retired` (its subject is gone).
+    `resolution` is `recovered`, `accepted` (a person decided) or `retired` (its subject is gone). `ended` is the time
+    of the turn that showed the recovery, and by default now.
     """
     if firing := [alert for alert in alerts.read(db, stream, f"{kind}:{key}") if alert.state == "firing"]:
-        alerts.save(db, [replace(alert, resolved_at=monitor.now(), resolution=resolution) for alert in firing])
+        time = monitor.now() if ended is None else max(ended, *(alert.fired_at for alert in firing))
+        alerts.save(db, [replace(alert, resolved_at=time, resolution=resolution) for alert in firing])
         queue_notices(monitor, db, stream)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from monitor.core.actor import Actor
+from monitor.core.clock import hour_of
 from monitor.core.errors import InputError
 from monitor.core.projects import Projects
 from monitor.failures.catalogue import LONGEST_DESCRIPTION, LONGEST_TITLE, create_mode, merge_modes
@@ -57,6 +58,7 @@ def rename(
         if mode.edited and replaces not in (None, mode.title):
             raise EditConflictError(f"somebody has just renamed it to “{mode.title}”; reload the page, and try again")
         if any(getattr(mode, name) != own for name, own in text.items()):
+            failure_modes.set_title(db, mode.pk, text.get("title", mode.title))
             failure_modes.change(db, mode.pk, edited=True, **text)
 
 
@@ -130,4 +132,4 @@ def _failures_of(db: Connection, mode: FailureMode, turn_ids: Collection[str]) -
 
 def _move(db: Connection, chosen: Collection[Failure], mode: int, now: int) -> None:
     failures.save_groups(db, [replace(failure, mode=mode, pinned=True) for failure in chosen])
-    failure_counts.queue_recount(db, chosen, now)
+    failure_counts.recount_hours(db, {(failure.stream, hour_of(failure.time)) for failure in chosen}, now)

@@ -151,6 +151,15 @@ def move_all(db: Connection, source: int, target: int, now: int) -> None:
 def recount_mode(db: Connection, mode: int, now: int) -> None:
     """Have every hour in which a mode was seen counted again."""
     rows = db.execute(select(_C.stream, _C.hour).where(_C.mode == mode).distinct())
-    hours = [(stream, hour) for stream, hour in rows]
+    recount_hours(db, [(stream, hour) for stream, hour in rows], now)
+
+
+def is_recounting(db: Connection, stream: int) -> bool:
+    """Return whether turns have moved between modes, as in a merge, and the stream's counts do not show it yet."""
+    return rollup_changes.has_whole_hours(db, "failures", stream)
+
+
+def recount_hours(db: Connection, hours: Collection[tuple[int, int]], now: int) -> None:
+    """Have these (stream, hour) pairs counted again in full."""
     rollup_changes.add_hours(db, "failures", hours)
     work.add(db, queues.COUNT_FAILURES, hours, now)

@@ -254,6 +254,16 @@ def change(db: Connection, pk: int, **values: Any) -> None:
     db.execute(update(failure_modes).where(failure_modes.c.pk == pk).values(values))
 
 
+def set_title(db: Connection, pk: int, title: str) -> None:
+    """Change a mode's title, also in the summaries of its alerts."""
+    mode = by_pk(db, [pk])[pk]
+    change(db, pk, title=title)
+    own = alerts.c.measure.in_([f"{kind}:{mode.id}" for kind in ALERT_KINDS])
+    for id_, summary in db.execute(select(alerts.c.id, alerts.c.summary).where(own)).all():
+        renamed = summary.replace(f": {mode.title}", f": {title}", 1) if f": {mode.title}" in summary else title
+        db.execute(update(alerts).where(alerts.c.id == id_).values(summary=renamed))
+
+
 def mark_merged(db: Connection, source: int, target: int) -> None:
     """Make the id, keys and pattern of `source` lead to `target`, and clear its own title."""
     db.execute(update(failure_modes).where(failure_modes.c.merged_into == source).values(merged_into=target))

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from sqlalchemy import BigInteger, Column, Connection, Index, Table, delete, select
+from sqlalchemy import BigInteger, Column, Connection, Index, Table, Text, delete, select, type_coerce
 
 from monitor.core.clock import HOUR, hour_of
 from monitor.store.sql import Json, Key, Serial, among, metadata
@@ -51,6 +51,13 @@ def add_hours(db: Connection, kind: BlockKind, hours: Collection[tuple[int, int]
         db.execute(
             rollup_changes.insert(), [{"stream": s, "hour": hour, "kind": kind, "times": []} for s, hour in hours]
         )
+
+
+def has_whole_hours(db: Connection, kind: BlockKind, stream: int) -> bool:
+    """Return whether any hour of a stream that was given to `add_hours` has yet to be counted again."""
+    c = rollup_changes.c
+    query = select(c.pk).where(c.stream == stream, c.kind == kind, type_coerce(c.times, Text) == "[]")
+    return db.scalar(query.limit(1)) is not None
 
 
 def read(db: Connection, kind: BlockKind, stream: int, hour: int) -> tuple[list[int], list[int] | None]:

@@ -100,7 +100,8 @@ class FingerprintModes:
             failure_modes.change(self._db, mode.pk, pattern=None)
         title = _title(replace(finding, fingerprint=template.fill(new)))
         pattern = {"place": new.place, "start": template.start, "end": template.end}
-        failure_modes.change(self._db, oldest.pk, title=title, pattern=pattern)
+        failure_modes.set_title(self._db, oldest.pk, title)
+        failure_modes.change(self._db, oldest.pk, pattern=pattern)
         del self._patterned
         return oldest.pk
 

@@ -139,6 +139,7 @@ def _mode_evidence(db: Connection, view: View, alert: dict[str, Any], charted: S
     return {
         "chart": mode_chart(db, view, whole, mode, charted.since, charted.until, [period]),
         "mode_row": {"measure": MODE_SHARE, "before": was, "after": now, "gap": raw_difference(was, now)},
+        "charted": charted,
         "concentrations": whole.concentrations(mode.project, mode.pk),
     }
 

@@ -21,7 +21,7 @@ from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.pages import status
 from monitor.web.pages.failure_mode_actions import commands
-from monitor.web.pages.mode_rates import mode_chart
+from monitor.web.pages.mode_rates import ShareSinceOnset, mode_chart, shares_since_onset
 from monitor.web.pages.view import TheView, View, page_router
 
 router = page_router()
@@ -44,7 +44,8 @@ def failure_list(
     states = TABS.get(state, (*TABS["active"], *TABS["fixed"]))
     with view.monitor.store.read() as db:
         found = list_modes(db, view.monitor.key, view.scope, states=states, limit=limit)
-        is_upgrading = is_backfilling(db)
+        is_upgrading, is_recounting = is_backfilling(db), failure_counts.is_recounting(db, view.stream.pk)
+        onsets = shares_since_onset(db, view, found.items)
     return view.render(
         "failures",
         found=found,
@@ -52,15 +53,19 @@ def failure_list(
         tabs={name: sum(found.by_state.get(own, 0) for own in members) for name, members in TABS.items()},
         more=min(MOST_LISTED, limit + PAGE_SIZE) if limit < min(found.total, MOST_LISTED) else None,
         is_upgrading=is_upgrading,
+        is_recounting=is_recounting,
+        onsets=onsets,
         has_model=grouping_model(view.monitor) is not None,
         guards=count_guards(view.monitor, view.scope),
     )
 
 
-def top_modes(view: View) -> list[FailureModeRecord]:
+def top_modes(view: View) -> list[tuple[FailureModeRecord, ShareSinceOnset | None]]:
     """Return the period's largest modes that are neither fixed nor ignored, for the Overview."""
     with view.monitor.store.read() as db:
-        return list_modes(db, view.monitor.key, view.scope, states=TABS["active"], limit=TOP).items
+        records = list_modes(db, view.monitor.key, view.scope, states=TABS["active"], limit=TOP).items
+        onsets = shares_since_onset(db, view, records)
+    return [(record, onsets.get(record.id)) for record in records]
 
 
 @router.get("/failures/{mode_id}")
@@ -80,9 +85,12 @@ def failure_mode(
         is_open = mode.state in TABS["active"]
         others = failure_modes.of_projects(db, Projects.named(mode.project)).values()
         raised = alerts.on_measures(db, view.projects, [f"{kind}:{mode.id}" for kind in failure_modes.ALERT_KINDS])
+        record = record_of(db, figures, mode, span, scope)
         context: dict[str, Any] = {
             "alerts": alert_records(db, raised[::-1]),
-            "mode": record_of(db, figures, mode, span, scope),
+            "mode": record,
+            "onset": shares_since_onset(db, view, [record]).get(mode.id),
+            "is_recounting": failure_counts.is_recounting(db, view.stream.pk),
             "chart": mode_chart(db, view, figures, mode, view.start, view.end),
             "concentrations": figures.concentrations(mode.project, mode.pk),
             "proof": fix_proof(ProjectReader(db, mode.project, view.now), mode) if is_open else None,

@@ -1,12 +1,14 @@
 """A failure mode's share of turns, as its own page and its alerts' pages show it."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from monitor.core.clock import DAY, FOREVER, HOUR, iso
 from monitor.core.dimensions import DEPLOYED
 from monitor.failures.figures import ModeRate, PeriodFigures
-from monitor.store import Connection, failure_counts
+from monitor.failures.records import FailureModeRecord
+from monitor.store import Connection, failure_counts, failure_modes
 from monitor.store.failure_modes import FailureMode
 from monitor.store.scope import Scope
 from monitor.web.pages.charts import Chart, Mark, Point, draw
@@ -16,6 +18,18 @@ from monitor.web.pages.view import View
 
 STEPS = (HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
 MOST_STEPS = 36
+FEWEST_FOR_AN_ONSET, MOST_ONSETS = 5, 10
+"""A mode with fewer turns has no telling rate since it began. Each such rate is a further read, so a page has few."""
+LATE_ONSET = 0.2
+"""A mode began late if this much of the period had passed."""
+
+
+@dataclass(frozen=True, slots=True)
+class ShareSinceOnset:
+    """A mode's share of the turns since it first appeared, or came back."""
+
+    since: int
+    share: MetricValue
 
 
 def mode_chart(
@@ -49,6 +63,22 @@ def mode_chart(
 def mode_share(db: Connection, figures: PeriodFigures, mode: FailureMode) -> MetricValue | None:
     """Return the mode's share of turns over the whole period of `figures`, or None if no turn was checked."""
     return _reading(figures.rates(mode.project, mode.pk, _series_of(db, mode), (-FOREVER, FOREVER))[0])
+
+
+def shares_since_onset(db: Connection, view: View, records: Sequence[FailureModeRecord]) -> dict[str, ShareSinceOnset]:
+    """Return, by id, the share since they began of the unfixed modes that the whole period's rate understates."""
+    assert view.stream
+    late = view.start + LATE_ONSET * (min(view.end, view.stream.last_time) - view.start)
+    wanted = {r.id: r for r in records if r.state in ("open", "back") and r.count >= FEWEST_FOR_AN_ONSET}
+    modes = [mode for id_ in wanted if (mode := failure_modes.find(db, id_, view.projects))]
+    spans = failure_counts.spans(db, [mode.pk for mode in modes])
+    onsets = [(mode, mode.state_since or spans[mode.pk].first_time) for mode in modes if mode.pk in spans]
+    found = {}
+    for mode, since in [(mode, since) for mode, since in onsets if late < since < view.end][:MOST_ONSETS]:
+        share = mode_share(db, PeriodFigures(db, view.monitor.key, replace(view.scope, since=since)), mode)
+        if share and share.value > (wanted[mode.id].high or 0):
+            found[mode.id] = ShareSinceOnset(since, share)
+    return found
 
 
 def _series_of(db: Connection, mode: FailureMode) -> Collection[int]:

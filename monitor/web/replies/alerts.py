@@ -24,7 +24,7 @@ class GrownMode(Reply):
     count: int
     """Its turns during the alert, among the latest failures."""
     before: Number
-    """Its share of the judged turns before the alert."""
+    """Its share of the judged turns before the alert, within the alert's segment if it has one."""
     after: Number
     """Its share of the judged turns during the alert."""
 
