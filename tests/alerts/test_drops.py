@@ -17,6 +17,8 @@ def test_a_fault_gives_one_alert_one_notice_and_one_resolved(open_watch, databas
     (alert,) = watch.items("alerts")
     assert (alert["judge"], alert["segment"], alert["state"]) == ("answered", {"tag": "billing"}, "resolved")
     assert [request.json["state"] for request in webhook.requests] == ["firing", "resolved"]
+    page = watch.http.get(f"/alerts/{alert['id']}").text
+    assert "share of the judged turns in tag billing" in page and "whether or not they are in tag billing" in page
 
 
 def test_shuffled_history_gives_the_same_alert_and_pages_nobody(open_watch, webhook):
