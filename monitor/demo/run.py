@@ -21,9 +21,9 @@ from monitor.store import queues, work
 HISTORY = 3 * DAY
 VISITS_PER_HOUR = 30
 SECONDS_BETWEEN_LIVE_VISITS = 1.5
-STAGES_BEFORE_AN_ALERT = (
-    *(queues.SETTLE, queues.SIGNALS, queues.SAMPLE, queues.JUDGE),
-    *(queues.GROUP_FAILURES, queues.ROLL_UP, queues.REWATCH, queues.DETECT),
+STAGES_AFTER_SETTLING = (
+    *(queues.SIGNALS, queues.SAMPLE, queues.JUDGE),
+    *(queues.GROUP_FAILURES, queues.ROLL_UP, queues.DETECT),
 )
 LONGEST_WAIT_SECONDS = 120
 
@@ -44,8 +44,10 @@ def run_demo(port: int) -> None:
 
 def is_caught_up(monitor: Monitor) -> bool:
     """Return whether all the traffic so far has been built into turns, judged, and checked for alerts."""
+    # A trace waits some seconds to settle. Other work that is planned for later is not part of loading.
+    due_by = {queues.SETTLE: FOREVER} | dict.fromkeys(STAGES_AFTER_SETTLING, monitor.now() + SECOND)
     with monitor.store.read() as db:
-        return not any(work.count_due(db, stage, FOREVER) for stage in STAGES_BEFORE_AN_ALERT)
+        return not any(work.count_due(db, stage, due) for stage, due in due_by.items())
 
 
 def _feed(url: str, monitor: Monitor, loaded: threading.Event) -> None:
