@@ -14,10 +14,13 @@ from monitor.store.labels import Label
 from monitor.store.review_queue import Assignment
 
 
-def save_answer(monitor: Monitor, actor: Actor, record: LabelRecord, pick: Pick | None, *, is_edit: bool) -> None:
+def save_answer(
+    monitor: Monitor, actor: Actor, record: LabelRecord, pick: Pick | None, *, is_edit: bool, overrules: int | None
+) -> None:
     """Store a label from a page. `pick` is the queue's, if this is its turn. Call it outside a transaction.
 
     Unless the form showed the person's earlier label (`is_edit`), that label's note and category are kept.
+    A settlement is refused if another person's stands, unless the page showed that one: `overrules` is its time.
     """
     prepared, refused = prepare_labels(monitor, actor, [record])
     if refused:
@@ -25,6 +28,13 @@ def save_answer(monitor: Monitor, actor: Actor, record: LabelRecord, pick: Pick 
     (label,) = prepared
     with monitor.store.write() as db:
         given = [other for other in labels.of_turns(db, [label.turn])[label.turn] if other.judge == label.judge]
+        standing = labels.settlement_among(given) if label.settles else None
+        is_overruling = standing is not None and standing.person != label.person
+        if standing and is_overruling and standing.time != overrules:
+            raise InputError(
+                f"{standing.by or 'Somebody'} has settled this turn as {standing.label} meanwhile, so yours is not "
+                "saved. Reload to read theirs; you can then overrule it."
+            )
         earlier = next((x for x in given if (x.person, x.settles) == (label.person, label.settles)), None)
         if earlier and not is_edit:
             label = _keeping_text(label, earlier)
@@ -32,7 +42,7 @@ def save_answer(monitor: Monitor, actor: Actor, record: LabelRecord, pick: Pick 
             label = as_picked(label, pick, given)
             labels.count_as_random(db, label.judge, pick.passed_over, pick.among_judged)
         review_queue.release(db, label.turn, label.judge, label.person)
-        store_labels(db, actor, [label], monitor.now())
+        store_labels(db, actor, [label], monitor.now(), even_if_same=is_overruling)
 
 
 def _keeping_text(label: Label, earlier: Label) -> Label:

@@ -101,11 +101,14 @@ def prepare_labels(
     return prepared, refused
 
 
-def store_labels(db: Connection, actor: Actor, prepared: Sequence[Label], now: int) -> int:
+def store_labels(
+    db: Connection, actor: Actor, prepared: Sequence[Label], now: int, *, even_if_same: bool = False
+) -> int:
     """Store and audit labels from `prepare_labels`, and return how many changed."""
     queues.regroup(db, {label.turn for label in prepared}, now)
-    changed = labels.save(db, prepared)
-    _record(db, actor, "label.save", now, changed)
+    changed = labels.save(db, prepared, even_if_same=even_if_same)
+    _record(db, actor, "label.save", now, [label for label in changed if not label.settles])
+    _record(db, actor, "label.settle", now, [label for label in changed if label.settles])
     return len(changed)
 
 
@@ -136,11 +139,11 @@ def _stored_names(monitor: Monitor, actor: Actor, claimed: Collection[str | None
     return names
 
 
-def _record(db: Connection, actor: Actor, action: str, now: int, changed: Sequence[tuple[int, str]]) -> None:
-    places = labels.places_of(db, {turn for turn, _ in changed})
-    for turn, judge in changed:
-        project, turn_id = places[turn]
-        audit.record(db, actor, action, now, project=project, target=turn_id, detail=judge or None)
+def _record(db: Connection, actor: Actor, action: str, now: int, changed: Sequence[Label]) -> None:
+    places = labels.places_of(db, {label.turn for label in changed})
+    for label in changed:
+        project, turn_id = places[label.turn]
+        audit.record(db, actor, action, now, project=project, target=turn_id, detail=label.judge or None)
 
 
 def person_to_undo(monitor: Monitor, actor: Actor, by: str | None) -> str | None:
@@ -172,7 +175,7 @@ def undo_label(
     with monitor.store.write() as db:
         queues.regroup(db, [turn], monitor.now())
         if undone := labels.undo(db, turn, name, person, settles):
-            _record(db, actor, "label.undo", monitor.now(), [(turn, name)])
+            _record(db, actor, "label.unsettle" if undone.settles else "label.undo", monitor.now(), [undone])
     return undone
 
 
@@ -190,7 +193,7 @@ def record_of(label: Label) -> dict[str, Any]:
     """Return a label's fields as the API gives them."""
     names = ("label", "category", "by", "note", "random", "probability", "settles")
     own = {name: getattr(label, name) for name in names}
-    return {"judge": label.judge or None, **own, "time": iso(label.time)}
+    return {"judge": label.judge or None, **own, "picked_at_random": label.is_random, "time": iso(label.time)}
 
 
 def _judge_names(monitor: Monitor, projects: Projects) -> list[str]:

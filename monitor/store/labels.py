@@ -165,8 +165,11 @@ def known_people(db: Connection) -> set[str]:
     return set(db.scalars(select(labels.c.person).distinct()))
 
 
-def save(db: Connection, given: Sequence[Label]) -> list[tuple[int, str]]:
-    """Store labels, each in place of the same person's earlier one. Return the turn and judge of each that changed."""
+def save(db: Connection, given: Sequence[Label], *, even_if_same: bool = False) -> list[Label]:
+    """Store labels, each in place of the same person's earlier one, and return those that changed.
+
+    `even_if_same` also stores one that differs only in its time, which makes a repeated settlement the latest.
+    """
     stored: dict[tuple[Any, ...], tuple[Label, int]] = {}
     next_position: dict[tuple[int, str], int] = defaultdict(int)
     query = select(labels.c.position, *_COLUMNS).where(among(db, labels.c.turn, {label.turn for label in given}))
@@ -174,6 +177,7 @@ def save(db: Connection, given: Sequence[Label]) -> list[tuple[int, str]]:
         label = Label(*values)
         stored[_key(label)], next_position[label.turn, label.judge] = (label, position), position + 1
     rows: list[dict[str, Any]] = []
+    changed = []
     for key, label in {_key(label): label for label in given}.items():
         old, position = stored.get(key) or (None, next_position[label.turn, label.judge])
         if not old:
@@ -181,10 +185,11 @@ def save(db: Connection, given: Sequence[Label]) -> list[tuple[int, str]]:
         elif not label.is_random or (label.random, label.probability) == (old.random, old.probability):
             # An edited label keeps its sampling probability: dropping it would bias the sample.
             label = label.picked_as(old)
-        if not old or replace(old, time=label.time) != label:
+        if not old or even_if_same or replace(old, time=label.time) != label:
             rows.append(_row(label, position) | {"replaced": old and asdict(old)})
+            changed.append(label)
     upsert(db, labels, rows)
-    return [(row["turn"], row["judge"]) for row in rows]
+    return changed
 
 
 def _key(label: Label) -> tuple[int, str, str, bool]:

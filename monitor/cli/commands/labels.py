@@ -65,7 +65,7 @@ def list_(
     if as_json:
         print_json(rows)
     elif rows:
-        headers = ["turn_id", "judge", "label", "random", "settles", "category", "by", "note"]
+        headers = ["turn_id", "judge", "label", "picked_at_random", "settles", "category", "by", "note"]
         print_table(headers, ([row[name] for name in headers] for row in rows))
     else:
         remark("No labels.")

@@ -26,6 +26,8 @@ class Labelling(BaseModel):
     category: str | None = None
     note: str | None = None
     settles: bool = False
+    overrules: int | None = None
+    """The time of the settlement that the page showed, if it showed one."""
     is_edit: bool = False
     """The form showed the person's earlier note and category, so a blank one was cleared on purpose."""
     ticket: str | None = None
@@ -69,7 +71,8 @@ def label_turn(
             reply.taken_back = {"turn": undone.turn, "note": undone.note or "", "category": undone.category or ""}
     else:
         record = read_label(given.model_dump() | {"turn_id": turn_id, "label": label})
-        save_answer(monitor, actor, record, own_pick, is_edit=given.is_edit and not given.other)
+        is_edit = given.is_edit and not given.other
+        save_answer(monitor, actor, record, own_pick, is_edit=is_edit, overrules=given.overrules)
         reply = LabellingReply(message=f"{'Settled as' if given.settles else 'Labelled'} {label}.", is_text_saved=True)
         place = {"last": given.ticket} if own_pick else place
     if pick:

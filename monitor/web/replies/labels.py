@@ -27,9 +27,11 @@ class StoredLabel(Reply):
     by: str | None
     note: str | None
     random: bool
-    """Every turn had the same chance of being picked."""
+    """Every turn had the same chance of being picked. False for Review's random picks, which have a `probability`."""
     probability: Share | None
     """The chance that the turn had of being picked, where that is known and differs between turns."""
+    picked_at_random: bool
+    """It has `random` or a `probability`, so it can correct a pass rate. This field is ignored if it is sent back."""
     settles: bool
     """It decides a disagreement between people."""
     time: Timestamp
