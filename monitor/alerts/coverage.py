@@ -20,15 +20,20 @@ class AlertCoverage:
     silences: list[SilenceRecord]
 
     @property
+    def catching_up(self) -> list[dict[str, Any]]:
+        """The judges whose stored verdicts are still to be read, which may give them a baseline at once."""
+        return [row for row in self.judges if row["catching_up"]]
+
+    @property
     def learning(self) -> list[dict[str, Any]]:
         """The judges with no baseline yet. A check that never applied, such as one on tools, is not waited for."""
-        learning = [row for row in self.judges if row["state"] == "learning"]
+        learning = [row for row in self.judges if row["state"] == "learning" and not row["catching_up"]]
         return [row for row in learning if row["verdicts"] or row["sampled"] or len(learning) == len(self.judges)]
 
     @property
     def is_complete(self) -> bool:
         """Whether "no alert is firing" can be taken as good news."""
-        return bool(self.judges) and not (self.learning or self.failing_channels or self.silences)
+        return bool(self.judges) and not (self.learning or self.catching_up or self.failing_channels or self.silences)
 
 
 def alert_coverage(monitor: Monitor, scope: Scope) -> AlertCoverage:

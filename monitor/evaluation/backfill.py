@@ -88,7 +88,7 @@ class Backfill:
             else:
                 with self._monitor.store.write() as db:
                     current = turns.summaries(db, heads)
-                    verdicts.remove(db, [v for v in self._own(db, current).values() if v.status == "error"])
+                    verdicts.remove(db, [v for v in self._own(db, current).values() if v.may_be_retried])
                     chances = self._chances(db, current)
                     if self._batched:
                         self._set_aside(db, current, chances)
@@ -198,7 +198,8 @@ class Backfill:
         given, loaded = verdicts.of_turns(db, drawn), turns.load(db, drawn)
         asked: dict[int, dict[int, Turn]] = {}
         for pk in drawn:
-            done = {v.series for v in given[pk] if v.series != self.series or v.status not in ("error", "pending")}
+            undecided = {v.series for v in given[pk] if v.may_be_retried or v.status == "pending"}
+            done = {v.series for v in given[pk]} - (undecided & {self.series})
             for series in (drawn[pk] & self._registry.model_judges.keys()) - done:
                 configured = self._registry.model_judges[series]
                 if (not configured.per_session or is_last(db, heads[pk])) and configured.wants(

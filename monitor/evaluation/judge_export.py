@@ -6,10 +6,11 @@ from judges import Check, Example
 from monitor.config.judge_settings import JudgeSettings
 from monitor.config.judges import LONGEST_POLICY, JudgeConfig
 from monitor.core.errors import InputError
+from monitor.core.judge_projects import without_other_projects
 from monitor.core.projects import Projects
 from monitor.evaluation.configured_judges import configure_judge, judge_entries
 from monitor.evaluation.registry import scrub_with
-from monitor.evaluation.saved_judges import with_saved_judges
+from monitor.evaluation.saved_judges import entry_applies_in, with_saved_judges
 from monitor.runtime.context import Monitor
 
 
@@ -35,20 +36,21 @@ class JudgeExport(BaseModel):
     """Why a judge of the configuration file cannot be exported, by its name."""
 
 
-def export_judges(monitor: Monitor, projects: Projects) -> JudgeExport:
-    """Return the judges that these projects' readers may see, scrubbed."""
+def export_judges(monitor: Monitor, projects: Projects, project: str | None = None) -> JudgeExport:
+    """Return the judges that these projects' readers may see, scrubbed. `project` keeps only those that apply in it."""
+    wanted = projects.narrowed_to(project)
     with monitor.store.read() as db:
-        entries = judge_entries(with_saved_judges(db, monitor.config, projects))
+        entries = judge_entries(with_saved_judges(db, monitor.config, wanted))
     export = JudgeExport(judges=[])
-    for entry in entries:
+    for entry in (entry for entry in entries if entry_applies_in(entry, wanted)):
         try:
-            export.judges.append(_exported(monitor, entry))
+            export.judges.append(_exported(monitor, entry, projects))
         except InputError as error:
             export.left_out[entry.name] = str(error)
     return export
 
 
-def _exported(monitor: Monitor, entry: JudgeConfig) -> ExportedJudge:
+def _exported(monitor: Monitor, entry: JudgeConfig, projects: Projects) -> ExportedJudge:
     given, configured = (
         JudgeSettings.of_entry(entry).stored(),
         configure_judge(entry, monitor.config, scrub_with(monitor)),
@@ -56,6 +58,7 @@ def _exported(monitor: Monitor, entry: JudgeConfig) -> ExportedJudge:
     judge, written = configured.judge, entry.definition()
     if configured.when:
         given["when"] = configured.when.model_dump(exclude_defaults=True)
+        given = without_other_projects(given, projects)
     if isinstance(judge, Check):
         # Another machine makes other placeholders, so the scrubbed form of an option would match nothing there.
         if isinstance(written, Check) and judge.options != written.options:

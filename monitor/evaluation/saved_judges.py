@@ -12,6 +12,7 @@ from monitor.config import Config
 from monitor.config.judge_settings import JudgeSettings
 from monitor.config.judges import JudgeConfig
 from monitor.core.errors import InputError
+from monitor.core.judge_projects import applies_in
 from monitor.core.projects import ALL_PROJECTS, Projects
 from monitor.evaluation.configured_judges import ConfiguredJudge, Scrub, configure_judge, judge_entries
 from monitor.store import Connection, saved_judges, turns
@@ -68,6 +69,22 @@ class LoadedDraft:
 def file_entry(config: Config, name: str) -> JudgeConfig | None:
     """Return the configuration's judge of this name, which may be one of the default set."""
     return next((entry for entry in judge_entries(config) if entry.name == name), None)
+
+
+def entry_applies_in(entry: JudgeConfig, projects: Projects) -> bool:
+    """Return whether a judge's filter admits any of these projects. If not, it does not exist for their readers."""
+    return applies_in(entry.model_dump(include={"when"}), projects)
+
+
+def visible_file_entry(config: Config, projects: Projects, name: str) -> JudgeConfig | None:
+    """Return the configuration's judge of this name, unless it is limited to other projects."""
+    entry = file_entry(config, name)
+    return entry if entry and entry_applies_in(entry, projects) else None
+
+
+def draft_applies_in(draft: JudgeDraft, projects: Projects) -> bool:
+    """Return whether a saved wording judges turns of any of these projects."""
+    return draft.project in projects if draft.project else applies_in(draft.settings, projects)
 
 
 def load_draft(db: Connection, draft: JudgeDraft) -> LoadedDraft:

@@ -128,7 +128,7 @@ class JudgeRound:
     def _start_task(self, db: Connection, lease: work.Lease, stored: turns.StoredTurn) -> JudgeTask:
         head, configured = stored.head, self._registry.model_judges.get(lease.key[1])
         if configured is None:
-            return JudgeTask(lease, head, _known(Verdict.skipped("this version of the judge is no longer configured")))
+            return JudgeTask(lease, head, _known(Verdict.skipped(verdicts.INTERRUPTED)))
         turn = as_read_by(db, configured, stored)
         if head.expired or not configured.wants(turn):
             why = "its text has expired" if head.expired else "not a turn for this judge"

@@ -14,8 +14,9 @@ from monitor.core.actor import Actor
 from monitor.core.errors import InputError, UnknownNameError
 from monitor.core.projects import ALL_PROJECTS, Projects
 from monitor.evaluation.configured_judges import TEXT_OPTIONS, ConfiguredJudge, judge_entries
+from monitor.evaluation.interrupted import requeue_interrupted
 from monitor.evaluation.registry import register_judges, register_series, scrub_with
-from monitor.evaluation.saved_judges import LoadedDraft, file_entry, load_draft
+from monitor.evaluation.saved_judges import LoadedDraft, draft_applies_in, file_entry, load_draft, visible_file_entry
 from monitor.runtime import generation
 from monitor.runtime.context import Monitor
 from monitor.store import Connection, audit, judge_trials, labels, saved_judges, segments, turns, verdicts
@@ -79,7 +80,7 @@ def takes_examples(draft: JudgeDraft, settings: JudgeSettings) -> bool:
 
 def current_wording(monitor: Monitor, db: Connection, projects: Projects, name: str) -> JudgeDraft:
     """Return a judge as it stands, to start a change from. For a judge of the file, the draft has no id."""
-    if entry := file_entry(monitor.config, name):
+    if entry := visible_file_entry(monitor.config, projects, name):
         draft = JudgeDraft("", name, None, JudgeSettings.of_entry(entry).stored(), 0, "")
     else:
         revision, saved = _latest(db, projects, name)
@@ -179,12 +180,14 @@ def save_draft(monitor: Monitor, actor: Actor, id_: str, replaces: int | None = 
         saved_judges.update_draft(db, id_, has_baseline=False)
         keep_trial_verdicts(db, draft, register_series(db, configured))
     register_judges(monitor)
+    if history:
+        requeue_interrupted(monitor, draft.name)
     return revision
 
 
 def set_paused(monitor: Monitor, actor: Actor, name: str, *, paused: bool) -> JudgeRevision:
     """Stop a saved judge from judging new turns, or let it go on. Its verdicts and labels stay."""
-    if file_entry(monitor.config, name):
+    if visible_file_entry(monitor.config, actor.projects, name):
         raise InputError(f"'{name}' belongs to the configuration file, so it can only be removed there.")
     with monitor.store.write() as db:
         revision, draft = _latest(db, actor.projects, name)
@@ -195,6 +198,8 @@ def set_paused(monitor: Monitor, actor: Actor, name: str, *, paused: bool) -> Ju
                 _require_room(db, draft)
             revision = JudgeRevision(name, revision.number + 1, draft.id, paused, monitor.now(), actor.who)
             _add_revision(monitor, db, actor, revision, draft, "judge.pause" if paused else "judge.resume")
+    if not paused:
+        requeue_interrupted(monitor, name)
     return revision
 
 
@@ -241,7 +246,8 @@ def keep_trial_verdicts(db: Connection, draft: JudgeDraft, series: int) -> None:
 
 
 def _latest(db: Connection, projects: Projects, name: str) -> tuple[JudgeRevision, JudgeDraft]:
-    if not (history := saved_judges.history(db, projects, name)):
+    history = saved_judges.history(db, projects, name)
+    if not history or not draft_applies_in(history[-1][1], projects):
         raise UnknownNameError(NO_JUDGE)
     return history[-1]
 

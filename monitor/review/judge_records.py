@@ -10,10 +10,17 @@ from judges.titles import default_titles
 from monitor.config.judge_settings import JudgeSettings
 from monitor.core.clock import iso
 from monitor.core.errors import InputError, UnknownNameError
+from monitor.core.judge_projects import without_other_projects
 from monitor.core.projects import Projects
 from monitor.evaluation.configured_judges import judge_entries
 from monitor.evaluation.registry import register_judges, scrub_with
-from monitor.evaluation.saved_judges import file_entry, load_draft
+from monitor.evaluation.saved_judges import (
+    draft_applies_in,
+    entry_applies_in,
+    file_entry,
+    load_draft,
+    visible_file_entry,
+)
 from monitor.review.draft_job import baseline_backfill
 from monitor.review.judge_editing import NO_JUDGE, find_draft
 from monitor.review.trial_results import TrialResult, trial_result
@@ -106,16 +113,17 @@ class JudgeDraftRecord(BaseModel):
     """What `rejudge` would judge, for the draft that is in use."""
 
 
-def list_judges(monitor: Monitor, projects: Projects) -> list[JudgeRecord]:
-    """Return the file's judges, and then the saved ones that these projects' readers may see."""
-    registry = register_judges(monitor)
+def list_judges(monitor: Monitor, projects: Projects, project: str | None = None) -> list[JudgeRecord]:
+    """Return the judges that these projects' readers may see, the file's first. `project` keeps only its own."""
+    registry, wanted = register_judges(monitor), projects.narrowed_to(project)
     versions = {judge.name: judge.version for judge in (registry.checks | registry.model_judges).values()}
     records = [
         JudgeRecord(name=x.name, title=x.titles().title, source="file", state="running", version=versions[x.name])
         for x in judge_entries(monitor.config)
+        if entry_applies_in(x, wanted)
     ]
     with monitor.store.read() as db:
-        saved = saved_judges.latest(db, projects)
+        saved = {name: x for name, x in saved_judges.latest(db, wanted).items() if draft_applies_in(x[1], wanted)}
     for name, (revision, draft) in saved.items():
         problem = None if revision.is_paused else registry.unusable.get(name)
         records.append(
@@ -128,7 +136,7 @@ def list_judges(monitor: Monitor, projects: Projects) -> list[JudgeRecord]:
                 problem=problem,
                 version=None if problem or revision.is_paused else versions.get(name),
                 revision=revision.number,
-                settings=_settings(draft),
+                settings=_settings(draft, projects),
             )
         )
     return records
@@ -143,7 +151,8 @@ def list_revisions(monitor: Monitor, projects: Projects, name: str) -> list[Judg
     """Return a saved judge's changes, newest first. A judge of the file has none."""
     with monitor.store.read() as db:
         history = saved_judges.history(db, projects, name)
-    if not history and not file_entry(monitor.config, name):
+    is_saved = history and draft_applies_in(history[-1][1], projects)
+    if not is_saved and not visible_file_entry(monitor.config, projects, name):
         raise UnknownNameError(NO_JUDGE)
     revisions = [revision for revision, _ in history]
     return [
@@ -153,10 +162,11 @@ def list_revisions(monitor: Monitor, projects: Projects, name: str) -> list[Judg
             draft=draft.id,
             time=iso(revision.time),
             by=revision.by,
-            settings=_settings(draft),
+            settings=_settings(draft, projects),
             changed=_changed_keys(history[place - 1][1].settings, draft.settings) if place else [],
         )
         for place, (revision, draft) in reversed(list(enumerate(history)))
+        if draft_applies_in(draft, projects)
     ]
 
 
@@ -170,9 +180,9 @@ def _action(revision: JudgeRevision, earlier: list[JudgeRevision]) -> Literal["s
     return "rollback" if any(other.draft == revision.draft for other in earlier) else "save"
 
 
-def _settings(draft: JudgeDraft) -> JudgeSettings | None:
+def _settings(draft: JudgeDraft, projects: Projects) -> JudgeSettings | None:
     with suppress(InputError):
-        return JudgeSettings.read(draft.settings)
+        return JudgeSettings.read(without_other_projects(draft.settings, projects))
     return None
 
 
@@ -190,7 +200,7 @@ def draft_record(monitor: Monitor, projects: Projects, id_: str) -> JudgeDraftRe
             time=iso(draft.time),
             state="for_file" if file_entry(monitor.config, draft.name) else _state(draft, revisions),
             is_learned=draft.is_learned,
-            settings=_settings(draft),
+            settings=_settings(draft, projects),
             trial=trial_result(db, draft),
         )
     try:

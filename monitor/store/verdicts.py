@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import orjson
@@ -30,6 +30,7 @@ from sqlalchemy import (
 
 from judges.titles import Titles, default_titles
 from judges.verdict import GradeValue, Status, StepVerdict, Verdict
+from monitor.core.judge_projects import applies_in, without_other_projects
 from monitor.core.projects import Projects
 from monitor.store.sql import Json, Key, Serial, among, chunks, insert_missing, insert_rows, metadata
 from monitor.store.text_policy import DELETED_ON_EXPIRY, KEPT_UNTIL_ERASED, NO_CUSTOMER_TEXT
@@ -62,6 +63,9 @@ STOCK_REASONS = (
     "too few words to tell the language",
 )
 _STOCK_NUMBERS = {reason: number for number, reason in enumerate(STOCK_REASONS)}
+
+INTERRUPTED = "this version of the judge is no longer configured"
+"""Why a turn is skipped if its judge was replaced, paused or removed while the turn waited."""
 
 DECIDED = ("pass", "fail")
 RARE_STATUSES = STATUSES[2:]
@@ -138,7 +142,12 @@ class Series:
     judge: str
     version: str
     sampled: bool
-    definition: dict[str, Any]
+    definition: dict[str, Any] = field(compare=False)
+    """Readers of different projects are given different parts of it, so it is left out of comparisons."""
+
+    def applies_in(self, projects: Projects) -> bool:
+        """Return whether it judges turns of any of these projects."""
+        return self.project in projects if self.project else applies_in(self.definition, projects)
 
     @property
     def title(self) -> str:
@@ -184,6 +193,16 @@ class StoredVerdict:
         assert self.status != "pending"
         return Verdict(self.status, self.reason, self.value, self.steps)
 
+    @property
+    def is_interrupted(self) -> bool:
+        """Whether the turn was skipped only because this version went out of use while it waited."""
+        return (self.status, self.reason) == ("skipped", INTERRUPTED)
+
+    @property
+    def may_be_retried(self) -> bool:
+        """Whether asking the judge again might give a pass or a fail."""
+        return self.status == "error" or self.is_interrupted
+
     def probability_on(self, head: TurnSummary) -> float:
         """Return the probability that this model judge had of seeing the turn. Its inverse is the verdict's weight."""
         return self.own_probability or head.probability or 1.0
@@ -224,8 +243,12 @@ def all_series(db: Connection) -> dict[int, Series]:
 
 
 def series_in(db: Connection, projects: Projects) -> dict[int, Series]:
-    """Return `all_series` without the judges that belong to other projects."""
-    return {pk: own for pk, own in all_series(db).items() if own.project is None or own.project in projects}
+    """Return `all_series` without the judges that are limited to other projects, and without those projects' names."""
+    return {
+        pk: replace(own, definition=without_other_projects(own.definition, projects))
+        for pk, own in all_series(db).items()
+        if own.applies_in(projects)
+    }
 
 
 def save(db: Connection, given: Sequence[StoredVerdict]) -> None:
@@ -265,6 +288,13 @@ def of_turns(db: Connection, pks: Collection[int]) -> dict[int, list[StoredVerdi
             reason, key = reason or STOCK_REASONS[stock], (turn, pk)
             found[turn].append(StoredVerdict(turn, pk, status, reason, values.get(key), on_steps, own.get(key)))
     return found
+
+
+def interrupted_turns(db: Connection, series_pk: int) -> list[int]:
+    """Return the pks of the turns that this series skipped because it went out of use while they waited."""
+    return list(
+        db.scalars(select(reasons.c.turn).where(reasons.c.series == series_pk, reasons.c.reason == INTERRUPTED))
+    )
 
 
 def own_probabilities(db: Connection, pks: Collection[int]) -> dict[tuple[int, int], float]:

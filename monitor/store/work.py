@@ -357,6 +357,12 @@ def remove(db: Connection, stage: str, keys: Iterable[WorkKey]) -> None:
         _change(db, stage, encoded, lambda: db.execute(statement))
 
 
+def is_due(db: Connection, stage: str, key: WorkKey, due_by: int) -> bool:
+    """Return whether this key is queued and due by a time, or is being worked on. One that is set aside is not."""
+    own = (work.c.stage == stage, work.c.key == _encode_key(key), work.c.leased_until != SET_ASIDE)
+    return db.scalar(select(work.c.key).where(*own, work.c.due <= due_by)) is not None
+
+
 def count_due(db: Connection, stage: str, due_by: int) -> int:
     """Return how many of a stage's rows are due by a time, not counting those that are set aside."""
     return db.scalar(_COUNT_DUE, {"stage": stage, "due_by": due_by}) or 0

@@ -194,7 +194,7 @@ def test_the_pages_give_the_cause_of_errors_and_the_date_of_each_version(judged,
     cause = watch.turn("t0")["verdicts"][0]["reason"]
     for path in ("/judges", "/judges/right"):
         assert re.search(rf"3 (errors|turns):(</b>)? {re.escape(cause[:30])}", html.unescape(watch.http.get(path).text))
-    assert re.search(r'first used <time datetime="2026-12-01', watch.http.get("/judges/right").text)
+    assert re.search(r'set up <time datetime="2026-12-01', watch.http.get("/judges/right").text)
 
 
 FORM_EXAMPLES = [

@@ -25,6 +25,12 @@ def apply_settings(db: Connection, plan: DetectionPlan, streams: list[Segment], 
         work.add(db, queues.REWATCH, [(stream.pk,) for stream in streams], now)
 
 
+def is_about_to_run(db: Connection, stream: int, series: int, settings: str, now: int) -> bool:
+    """Return whether a judge's detector is queued, or will be once `apply_settings` meets its new settings."""
+    is_applied = settings in (state.get(db, SETTINGS) or [])
+    return not is_applied or work.is_due(db, queues.DETECT, (stream, series), now + queues.GATHER_FOR)
+
+
 def queue_changed_streams(monitor: Monitor, plan: DetectionPlan) -> None:
     """Queue the measures other than judges' drops for the streams whose turns changed. Call it outside a transaction.
 

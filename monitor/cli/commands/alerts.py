@@ -52,7 +52,10 @@ def alerts(
         remark("No alerts.")
     for row in learning:
         place = f"{row['project']}/{row['environment']}"
-        remark(f"{row['judge']} in {place} is still learning: it needs {row['verdicts_needed']} more verdicts.")
+        if row["catching_up"]:
+            remark(f"{row['judge']} in {place} is catching up: its stored verdicts are still to be read.")
+        else:
+            remark(f"{row['judge']} in {place} is still learning: it needs {row['verdicts_needed']} more verdicts.")
 
 
 def _row(alert: dict[str, Any], now: str) -> list[str]:

@@ -28,15 +28,17 @@ def judges(
     projects = ALL_PROJECTS.narrowed_to(project)
     with opened(config) as monitor:
         if out:
-            export = export_judges(monitor, projects)
+            export = export_judges(monitor, ALL_PROJECTS, project)
             record_export(monitor, command_actor(), "judges", projects)
             out.parent.mkdir(parents=True, exist_ok=True)
             out.write_text(export.model_dump_json(indent=2, exclude_defaults=True) + "\n", encoding="utf-8")
             for name, cause in export.left_out.items():
                 remark(f"Left out {name}: {cause}")
             remark(f"Wrote {len(export.judges):,} judges to {out}.")
-        elif as_json:
-            print_json(record.model_dump(mode="json") for record in list_judges(monitor, projects))
+            return
+        records = list_judges(monitor, ALL_PROJECTS, project)
+        if as_json:
+            print_json(record.model_dump(mode="json") for record in records)
         else:
-            rows = ([x.name, x.title, x.source, x.project or "all", x.state] for x in list_judges(monitor, projects))
+            rows = ([x.name, x.title, x.source, x.project or "all", x.state] for x in records)
             print_table(["name", "title", "from", "project", "state"], rows)

@@ -47,6 +47,8 @@ def examine(monitor: Monitor) -> Iterator[Finding]:
 
 def _of_series(row: dict[str, Any]) -> Finding:
     subject, hours = f"{row['judge']} in {row['project']}/{row['environment']}", row["hours_to_catch"]
+    if row["catching_up"]:
+        return Finding("ok", subject, "is catching up: its stored verdicts are still to be read")
     if row["state"] == "learning":
         return Finding("ok", subject, f"is learning its baseline, and needs {row['verdicts_needed']} more verdicts")
     if hours is None:

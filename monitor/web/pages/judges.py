@@ -5,6 +5,8 @@ from typing import Any
 
 from fastapi import HTTPException, Response
 
+from monitor.alerts.records import list_alerts
+from monitor.core.projects import Projects
 from monitor.evaluation.registry import register_judges
 from monitor.metrics.corrected_rates import Corrector
 from monitor.metrics.rates import figures_of, values_of
@@ -18,7 +20,7 @@ from monitor.turns.records import turn_records
 from monitor.web.access.rules import needs
 from monitor.web.pages import judge_editor, measures, status
 from monitor.web.pages.judge_actions import commands
-from monitor.web.pages.judge_editor import move_to_project
+from monitor.web.pages.judge_titles import JudgeTitles
 from monitor.web.pages.timeline import Timeline
 from monitor.web.pages.view import TheView, View, page_router
 
@@ -54,16 +56,17 @@ def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
     """Show one version of a judge: its rates over time, its definition, and its agreement with people."""
     if not view.stream:
         return status.welcome(view)
+    register_judges(view.monitor)
     with view.monitor.store.read() as db:
         versions = [series for series in verdicts.series_in(db, view.projects).values() if series.judge == name]
-    move_to_project(view, versions[-1].project if versions else None)
+    if not (matching := [series for series in versions if version in (None, series.version)]):
+        raise HTTPException(404, "No judge has that name and version.")
+    _move_to_its_project(view, matching)
     current = current_series(view)
     record = next((x for x in list_judges(view.monitor, view.projects) if x.name == name), None)
     with view.monitor.store.read() as db:
-        # Asking for the current judges may just have registered this one.
-        versions = [series for series in verdicts.series_in(db, view.projects).values() if series.judge == name]
-        if not (matching := [series for series in versions if version in (None, series.version)]):
-            raise HTTPException(404, "No judge has that name and version.")
+        # `view.alerts` leaves out an alert that is part of another's incident.
+        of_period = list_alerts(db, view.scope, with_modes=False)
         series, dates = max(matching, key=_recency(db, current)), series_history.first_used(db)
         drafts = _drafts(db, view, name)
         pairs = [pair for pair in pairs_of(db, series, view.scope) if not pair.is_stand_in and not pair.head.expired]
@@ -78,11 +81,14 @@ def one_judge(view: TheView, name: str, version: str | None = None) -> Response:
             db, [dispute["turn_id"] for dispute in disputes], view.projects.narrowed_to(view.stream.project)
         )
         records = {turn["id"]: turn for turn in turn_records(db, heads)}
+    alerts = {alert["id"]: alert for alert in (*view.alerts_about(name), *of_period) if alert["judge"] == name}
     return view.render(
         "judge",
         **summary,
         versions=[other for other in versions if other.pk in dates or other in (series, *current)],
         dates=dates,
+        firing=[alert for alert in alerts.values() if alert["state"] == "firing"],
+        titles=JudgeTitles(view.monitor),
         unseen=sum(x.head.pk not in examples and (not x.verdict or x.verdict.status == "error") for x in pairs),
         record=record,
         may_change=bool(record) and view.may("admin", all_projects=not (record and record.project)),
@@ -103,6 +109,13 @@ def current_series(view: View) -> list[Series]:
     with view.monitor.store.read() as db:
         known = verdicts.series_in(db, view.projects.narrowed_to(view.scope.project))
     return [known[pk] for pk in (*registry.model_judges, *registry.checks) if pk in known]
+
+
+def _move_to_its_project(view: View, versions: list[Series]) -> None:
+    """Show a project that the judge applies in, if the one on show is not among them."""
+    own = [stream for stream in view.streams if any(x.applies_in(Projects.named(stream.project)) for x in versions)]
+    if own and all(stream.project != view.scope.project for stream in own):
+        view.move_to(own[0].project, own[0].environment)
 
 
 def _recency(db: Connection, current: list[Series]) -> Callable[[Series], tuple[bool, bool, int]]:

@@ -121,6 +121,8 @@ class JudgeReadiness(Reply):
     sampled: bool
     """Whether it is a model judge, which reads a sample of the turns."""
     state: Annotated[str, one_of("learning", "watching")]
+    catching_up: bool
+    """Its stored verdicts are still to be read, as after a change to the judges. Until then it is `learning` from 0."""
     verdicts: int
     """The verdicts that it has learned from."""
     verdicts_needed: int

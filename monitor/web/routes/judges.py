@@ -70,7 +70,7 @@ class JudgeRollback(JudgeSaving):
 @needs("viewer")
 def read_judges(monitor: TheMonitor, projects: TheProjects, project: str | None = None) -> JudgeList:
     """List the judges of the configuration file, and those saved in the dashboard."""
-    return JudgeList(items=list_judges(monitor, projects.narrowed_to(project)))
+    return JudgeList(items=list_judges(monitor, projects, project))
 
 
 @router.get("/judges.json", response_model_exclude_defaults=True)
@@ -82,7 +82,7 @@ def download_judges(
     projects = actor.projects.narrowed_to(project)
     record_export(monitor, actor, "judges", projects)
     response.headers["content-disposition"] = 'attachment; filename="judges.json"'
-    return export_judges(monitor, projects)
+    return export_judges(monitor, actor.projects, project)
 
 
 @router.get("/judges/{name}/revisions")
