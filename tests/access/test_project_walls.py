@@ -19,6 +19,7 @@ from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import iter_route_contexts
 
 from monitor.core.clock import HOUR
+from monitor.evaluation.configured_judges import DEFAULT_CHECKS
 from monitor.web.access.rules import declared_rule
 from tests.support.access import ACCESS, ROOT_TOKEN, bearer, visitor
 from tests.support.traffic import shop_turns
@@ -32,6 +33,10 @@ SETTINGS = {
         "ingest_tokens": [{"token": f"send-{name}", "project": name} for name in ("shop", "other", MARKER)],
     },
     "segments": {"metadata": ["plan"]},
+    "judges": [
+        *({"check": name} for name in DEFAULT_CHECKS),
+        {"name": f"no_{MARKER}", "check": "must_not_include", "phrases": [MARKER], "when": {"project": [MARKER]}},
+    ],
 }
 # Pages read these from the address without declaring them.
 ALWAYS_ASKED = ("project", "environment", "q", "tag")
