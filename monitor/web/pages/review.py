@@ -134,6 +134,7 @@ def _revealed(db: Connection, view: View, pick: Pick, person: str) -> dict[str, 
     if not head or not (label := _own_labels(db, [head], pick.judge, person).get(head.id)):
         return None
     (turn,) = turn_records(db, [head])
-    verdicts = [v for v in turn["verdicts"] if (v["judge"] == pick.judge if pick.judge else v["status"] == "fail")]
+    standing = (verdict for verdict in turn["verdicts"] if not verdict["superseded"])
+    verdicts = [v for v in standing if (v["judge"] == pick.judge if pick.judge else v["status"] == "fail")]
     others = [x for x in labels.of_turns(db, [head.pk])[head.pk] if x.judge == pick.judge and x.person != person]
     return {"turn": turn, "label": label, "others": others, "verdicts": verdicts, "pool": pick.pool}
