@@ -81,7 +81,7 @@ def test_an_upgrade_shows_a_bar_and_one_that_is_killed_changes_nothing(old_store
     then = json.loads((RELEASES / "0.1.0" / "views.json").read_bytes())
     with closing(Watch(tmp_path, **settings)) as watch:
         watch.now = then.pop("now")
-        assert as_far_as(then, views(watch)) == then
+        assert as_far_as(then, views(watch, then.keys() - {"status"})) == then
         watch.ingest([{"id": "new", "input": "Hello?", "output": ""}])
         assert watch.verdicts("new")["answered"] == "fail"
 
