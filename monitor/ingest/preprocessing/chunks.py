@@ -8,9 +8,10 @@ from itertools import pairwise
 from typing import Any
 
 from monitor.ingest.content.documents import BESIDE_AN_ANSWER
-from monitor.ingest.content.messages import first_value
+from monitor.ingest.content.messages import first_value, text_of
 from monitor.ingest.content.model_io import finish_reason_in
 from monitor.ingest.content.shapes import answer_in, holds_messages
+from monitor.ingest.content.tool_results import NO_ERROR
 
 TYPE_KEYS = ("type", "event", "object")
 TEXT_KEYS = (
@@ -30,6 +31,11 @@ _OTHER_TYPE = re.compile(
     r"|source|citation|document|context|suggest|title|debug|^log|^info|session",
     re.IGNORECASE,
 )
+# Not a tool's error, after which the stream goes on.
+_ERROR_TYPE = re.compile(r"(?:(?:run|stream|response|server)[._-]?)?error", re.IGNORECASE)
+_TOOL_TYPE = re.compile(r"tool|function|mcp", re.IGNORECASE)
+ERROR_TEXT_KEYS = ("message", "errorText", "detail", "data", "content", "text")
+UNEXPLAINED_ERROR = "the stream ended in an error"
 MAX_DEPTH = 6
 
 
@@ -77,14 +83,40 @@ def join_chunks(chunks: list[Any]) -> Any:
     return text if text and not message else {"role": "assistant", "content": text or None} | message
 
 
+def stream_error(message: dict[str, Any]) -> str | None:
+    """Return the type and text of the error in a message that `join_chunks` made, or None if it has none."""
+    error = message.get("error")
+    if isinstance(error, dict) and isinstance(text := first_value(error, *ERROR_TEXT_KEYS), str) and text:
+        kind = first_value(error, "type", "status", "code")
+        return f"{kind}: {text}" if kind else text
+    if error is True:
+        return UNEXPLAINED_ERROR
+    return text_of(error) if error and str(error).lower() not in NO_ERROR else None
+
+
+def _error_in_frame(chunk: dict[str, Any]) -> Any:
+    """Return what a frame says went wrong, if its type is that of an error."""
+    if len(chunk) == 1 and (name := next(iter(chunk))).endswith("Exception"):  # Bedrock.
+        return chunk[name] | {"type": name} if isinstance(chunk[name], dict) else name
+    for key in ("type", "event"):
+        if type(kind := chunk.get(key)) is str and _ERROR_TYPE.fullmatch(kind):
+            return first_value(chunk, "error", *ERROR_TEXT_KEYS) or UNEXPLAINED_ERROR
+    return None
+
+
 def _add(stream: _Stream, chunk: Any) -> None:
     if isinstance(chunk, str):
         stream.texts.append(chunk)
     if not isinstance(chunk, dict):
         return
     kind = str(first_value(chunk, *TYPE_KEYS) or "")
+    if "error" in chunk and _TOOL_TYPE.search(kind):
+        chunk = chunk | {"error": None}
     for holder in (chunk.get("response"), chunk.get("message"), chunk):
         _keep_details(stream, holder)
+    if error := _error_in_frame(chunk):
+        stream.kept["error"] = error
+        return
     _add_tool_calls(stream, chunk)
     texts: list[str] = []
     _collect(chunk, texts, stream.reasoning, 0)

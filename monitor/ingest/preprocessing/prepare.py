@@ -8,6 +8,7 @@ from typing import Any
 from monitor.config.ingest import IngestConfig
 from monitor.core.json_values import parse_nested_json, storable
 from monitor.core.part import Batch
+from monitor.ingest.preprocessing.chunks import stream_error
 from monitor.ingest.preprocessing.session_and_user import identify
 from monitor.ingest.preprocessing.streams import STARTS, join_chunk_events, join_streams
 from monitor.ingest.preprocessing.strip_media import SHORTEST_BARE, strip_media
@@ -75,8 +76,11 @@ def _join_record(fields: dict[str, Any]) -> None:
         for key in ("input", "output", "expected", "content", "result"):
             if (text := holder.get(key)) and (joined := join_streams(text)) is not text:
                 holder[key] = joined if isinstance(joined, str) or key == "result" else joined["content"]
-                if holder is fields and key == "output" and isinstance(joined, dict) and "finish_reason" in joined:
-                    fields.setdefault("finish_reason", joined["finish_reason"])
+                if holder is fields and key == "output" and isinstance(joined, dict):
+                    if "finish_reason" in joined:
+                        fields.setdefault("finish_reason", joined["finish_reason"])
+                    if not fields.get("error") and (error := stream_error(joined)):
+                        fields["error"] = error
     join_streams(fields.get("metadata"))
 
 

@@ -87,7 +87,7 @@ def _chunks_in_event(attributes: dict[str, Any]) -> list[Any]:
         if isinstance(value, str) and value[:2] in STARTS and (chunks := _chunks_in_text(value)):
             return chunks
     held = first_value(fields, "value", "chunk", "data", "body")
-    if held is None and len(fields) == 1:
+    if held is None and len(fields) == 1 and fields.keys().isdisjoint(("error", "finish_reason")):
         (held,) = fields.values()
     # MLflow writes each chunk as JSON, even a plain string.
     is_json = isinstance(held, str) and (held[:2] == '{"' or "mlflow.chunk.value" in attributes)

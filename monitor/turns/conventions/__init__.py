@@ -11,8 +11,9 @@ from monitor.ingest.content.encoded import decode
 from monitor.ingest.content.messages import first_value
 from monitor.ingest.content.model_io import finish_reason_in, request_messages, response_messages
 from monitor.turns.conventions import adk, genai, langfuse, mlflow, openinference, openllmetry, pydantic_ai, vercel
-from monitor.turns.conventions.errors import error_of
+from monitor.turns.conventions.errors import GENERIC_STATUS, error_of
 from monitor.turns.conventions.span_data import ModelCall, SpanData
+from monitor.turns.conventions.streamed import error_in_stream, streamed_output
 from monitor.turns.conventions.tools import tool_call_of
 from monitor.turns.conventions.usage import usage_in
 
@@ -51,6 +52,11 @@ def read(span: Part) -> SpanData:
         data.input = first_value(attributes, *INPUTS)
     if data.output is None:
         data.output = first_value(attributes, *OUTPUTS)
+    if span.events and (streamed := streamed_output(span)) is not None:
+        data.output = streamed if data.output is None else data.output
+        data.error = data.error or error_in_stream(streamed)
+    if type(data.output) is dict and (broke_with := error_in_stream(data.output)):
+        data.error = broke_with if GENERIC_STATUS.fullmatch(data.error or "") else data.error
     if data.kind == "other" and "langfuse.observation.type" in attributes:
         data.kind = langfuse.kind_of(attributes)
     if data.kind == "model":

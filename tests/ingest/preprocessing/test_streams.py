@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.ingest.preprocessing.streams import join_streams
-from tests.support.assembled import as_text, step, turn_of
+from tests.support.assembled import START, as_text, step, turn_of
 from tests.support.exports import turn_from
-from tests.support.traffic import trace_id
+from tests.support.traffic import span, trace_id
 
 TOKENS = ["Your card ", "4111 11", "11 1111", " 1111 is", " saved."]
 WHOLE = "".join(TOKENS)
@@ -155,3 +155,67 @@ def test_any_text_survives_any_split(tokens):
 @given(st.lists(st.sampled_from(["data: ", "\n", "{", "}", '"delta":', '"a"', "[", "]", ",", "0:", "event:", "1"])))
 def test_no_text_breaks_the_joining(pieces):
     json.dumps(join_streams(["".join(pieces), {"listed": pieces}]))
+
+
+BEGUN = sse(openai(["Your ", "kettle"]))
+BROKEN = {
+    "OpenAI": BEGUN + sse([{"error": {"message": "overloaded", "type": "server_error"}}]),
+    "Anthropic": sse(anthropic(["Your ", "kettle"]))
+    + "event: error\n"
+    + sse([{"type": "error", "error": {"type": "api_error", "message": "overloaded"}}]),
+    "Responses": BEGUN + sse([{"type": "response.failed", "response": {"error": {"message": "overloaded"}}}]),
+    "Vercel": '0:"Your "\n0:"kettle"\n3:"overloaded"\n',
+    "Vercel 5": BEGUN + sse([{"type": "error", "errorText": "overloaded"}]),
+    "AG-UI": BEGUN + sse([{"type": "RUN_ERROR", "message": "overloaded"}]),
+    "Bedrock": BEGUN + sse([{"modelStreamErrorException": {"message": "overloaded"}}]),
+    "a named event": BEGUN + "event: error\ndata: overloaded\n\n",
+    "a named event with a type": BEGUN + "event: error\n" + sse([{"type": "busy", "message": "overloaded"}]),
+}
+
+
+@pytest.mark.parametrize("form", BROKEN)
+def test_a_stream_that_ends_in_an_error_is_a_failed_step(form):
+    turn = turn_of(step(1, "Hi", BROKEN[form]))
+    assert turn.output == "Your kettle" and "overloaded" in turn.error
+    root, child = turn_of(step(1, "Hi"), step(2, None, BROKEN[form], kind="LLM", parent=1, second=0.1)).steps
+    assert root.error is None and "overloaded" in child.error
+
+
+def test_a_broken_stream_fails_a_record_too_and_a_tools_error_fails_no_stream(watch):
+    healthy = BEGUN + sse(
+        [{"type": "tool-output-error", "errorText": "no such order"}, {"type": "tool_result", "error": "late"}]
+    )
+    outputs = {"broken": BROKEN["OpenAI"], "healthy": healthy}
+    watch.ingest([{"id": id_, "input": "Hi", "output": output} for id_, output in outputs.items()])
+    assert [watch.turn(id_)["error"] for id_ in outputs] == ["server_error: overloaded", None]
+    assert ["error" in watch.turn(id_)["signals"] for id_ in outputs] == [True, False]
+
+
+@pytest.mark.parametrize("tokens", [TOKENS, [WHOLE]])
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("gen_ai.content.chunk", "content"),
+        ("chunk", "text"),
+        ("new_token", "token"),
+        ("gen_ai.choice", "content"),
+        ("gen_ai.content.completion", "gen_ai.completion"),
+        ("gen_ai.content.completion.chunk", "content"),
+    ],
+)
+def test_an_event_for_each_chunk_gives_the_answer(name, key, tokens):
+    events = [(name, {key: token}) for token in tokens]
+    chat = span(1, 2, {"gen_ai.operation.name": "chat"}, parent=1, time=START)
+    chat.events.extend(step(2, events=events).events)
+    assert turn_of(step(1, "Hi"), chat).output == WHOLE
+    assert turn_of(step(1, "Hi", events=events)).output == WHOLE
+    assert turn_of(step(1, "Hi", "Recorded.", events=events)).output == "Recorded."
+
+
+def test_chunk_events_may_end_in_an_error_and_other_series_are_no_answer():
+    others = [(name, {"text": t}) for name in ("reasoning.delta", "retrieved_chunk", "input.chunk") for t in TOKENS]
+    others += [("first_token", {"token": "Your"})]
+    assert turn_of(step(1, "Hi", events=others)).output is None
+    chunks = [*(("chunk", {"text": token}) for token in TOKENS), ("chunk", {"error": "overloaded"})]
+    turn = turn_of(step(1, "Hi", events=others + chunks))
+    assert (turn.output, turn.error) == (WHOLE, "overloaded")
