@@ -28,7 +28,14 @@ def headline(notice: Notice) -> str:
         return f"Turnwatch: the week to {notice['until'][:10]}"
     if notice["event"] == "test":
         return "Turnwatch: a test notice"
+    if notice["event"] == "resolved" and _quotes_the_faults_figures(notice):
+        return f"Resolved: recovered (the alert was: {safe_for_chat(notice['summary'])})"
     return f"{LABELS[notice['event']]}: {safe_for_chat(notice['summary'])}"
+
+
+def _quotes_the_faults_figures(alert: Notice) -> bool:
+    """Return whether an alert has recovered, and its summary has figures that could be taken for today's."""
+    return alert.get("resolution") == "recovered" and alert.get("observed") is not None
 
 
 def details(notice: Notice) -> list[str]:
@@ -54,6 +61,8 @@ def _alert(alert: Notice) -> list[str]:
     lines = [f"{start} {_minute(alert['since'])}."]
     if alert["state"] == "resolved":
         lines.append(f"Ended {_minute(alert['resolved_at'])}. {ENDINGS.get(alert['resolution'], '')}".rstrip())
+        if _quotes_the_faults_figures(alert):
+            lines.append("The figures above are from before and during the fault, not from after the recovery.")
     elif alert["event"] in ("acknowledged", "silenced"):
         if alert["event"] == "silenced" and alert["silenced_until"]:
             lines.append(f"Nothing new is sent until {_minute(alert['silenced_until'])}.")

@@ -17,6 +17,9 @@ def test_a_fault_gives_one_alert_one_notice_and_one_resolved(open_watch, databas
     (alert,) = watch.items("alerts")
     assert (alert["judge"], alert["segment"], alert["state"]) == ("answered", {"tag": "billing"}, "resolved")
     assert [request.json["state"] for request in webhook.requests] == ["firing", "resolved"]
+    headline, *lines = webhook.requests[1].json["text"].splitlines()
+    assert headline == f"Resolved: recovered (the alert was: {alert['summary']})"
+    assert any("not from after the recovery" in line for line in lines)
     page = watch.http.get(f"/alerts/{alert['id']}").text
     assert "share of the judged turns in tag billing" in page and "whether or not they are in tag billing" in page
 
