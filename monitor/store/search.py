@@ -6,6 +6,7 @@ What is indexed is part of the stored format, since SQLite can only remove an en
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 from sqlalchemy import BigInteger, Connection, Select, cast, column, literal, select, table, text
@@ -21,6 +22,8 @@ WORD = re.compile(r"[^\W_]{1,40}")
 NUMBER = re.compile(r"\d{3,40}")
 INDEXED_CHARACTERS = 100_000
 LONGEST_ID = 100
+LETTERS_SWAPPED = 3
+"""How many of a word's г and ґ are looked for in both spellings. Each doubles the terms."""
 WITHOUT_IDS_UP_TO = "search.without_ids_up_to"
 """In `state`. Release 0.1.0 indexed only the input and output, and the turns up to this pk still have such entries."""
 
@@ -93,7 +96,14 @@ def _alternatives(word: str) -> list[tuple[str, bool]]:
     """Return the terms that may stand for a word, and whether each is a prefix. An id or a number matches whole."""
     if not word.isalpha() or len(word) < SHORTEST_STEM:
         return [(word, False)]
-    return [(stem, True) for stem in sorted(stems_of(word))]
+    stems = stems_of(word) | stems_of(word.replace("ґ", "г")) if "ґ" in word else stems_of(word)
+    return [(term, True) for term in sorted({term for stem in stems for term in _spellings(stem)})]
+
+
+def _spellings(stem: str) -> set[str]:
+    """Return a stem with г and ґ in place of each other, since Ukrainians often type one for the other."""
+    first, *rest = re.split("[гґ]", stem, maxsplit=LETTERS_SWAPPED)
+    return {first + "".join(ends) for ends in product(*((f"г{piece}", f"ґ{piece}") for piece in rest))}
 
 
 def matcher(query: str) -> Callable[[str], bool]:

@@ -88,3 +88,9 @@ def test_turns_of_the_first_release_are_found_and_erased_before_during_and_after
         assert "a" not in found(watch, "замовлень")
         with watch.monitor.store.write() as db:
             db.exec_driver_sql("INSERT INTO search (search) VALUES ('integrity-check')")
+
+
+def test_either_ukrainian_g_finds_the_other(watch):
+    watch.ingest([{"id": "hard", "input": "Сорочка з ґудзиками"}, {"id": "soft", "input": "Відірвався гудзик"}])
+    for word in ("гудзиками", "ґудзик"):
+        assert {turn["id"] for turn in watch.items("turns", search=word)} == {"hard", "soft"}
