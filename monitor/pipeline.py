@@ -26,7 +26,7 @@ from monitor.golden.harvest.scheduled import harvest_period, run_scheduled_harve
 from monitor.ingest.langfuse_pull import job as langfuse
 from monitor.maintenance.common_placeholders import placeholder_check_period, report_common_placeholders
 from monitor.maintenance.forget import erase_late_traces
-from monitor.maintenance.retention import expire, expiry_period
+from monitor.maintenance.retention import expire, expiry_period, purge_period, purge_search
 from monitor.metrics.rollups import queue_old_hours, roll_up
 from monitor.review.draft_job import work_on_drafts
 from monitor.runtime import runner
@@ -109,6 +109,8 @@ PIPELINE: tuple[Job, ...] = (
     PeriodicJob("common_placeholders", report_common_placeholders, placeholder_check_period),
     # Delete old text and old turns.
     PeriodicJob("expire", expire, expiry_period),
+    # Purge the words of deleted text from SQLite's search index.
+    PeriodicJob("purge_search", purge_search, purge_period),
     # Raise alerts about Turnwatch itself, and ping the heartbeat URL.
     PeriodicJob(self_check.NAME, lambda monitor: self_check.check_self(monitor, PIPELINE), lambda _: self_check.PERIOD),
 )

@@ -4,11 +4,19 @@ from pydantic import BaseModel, Field
 
 from monitor.core.actor import Actor
 from monitor.core.clock import FOREVER
+from monitor.core.json_values import storable
 from monitor.evaluation.sampling.enqueue import session_key
 from monitor.failures.user_sketch import sketch_of
 from monitor.ingest.stored_ids import stored_project
 from monitor.ingest.tombstones import EVERY_PROJECT, tombstone
-from monitor.maintenance.person import Person, PersonalData, find_personal_data, index_old_traces, summarise
+from monitor.maintenance.person import (
+    Person,
+    PersonalData,
+    find_personal_data,
+    identify_person,
+    index_old_traces,
+    summarise,
+)
 from monitor.privacy.audit_target import customer_target
 from monitor.privacy.key import PSEUDONYM_PREFIX
 from monitor.runtime.context import Monitor
@@ -21,6 +29,7 @@ from monitor.store import (
     expired_failures,
     people,
     queues,
+    search_purge,
     segments,
     sqlite_files,
     verdicts,
@@ -51,6 +60,31 @@ def preview(monitor: Monitor, person: Person) -> dict[str, int]:
     index_old_traces(monitor)
     with monitor.store.read() as db:
         return find_personal_data(db, monitor.key, person).counts
+
+
+def advice_on_no_match(monitor: Monitor, person: Person, id_: str | None) -> str:
+    """Say that nothing is stored about a person, and what else to try. `id_` is their user or session id as typed."""
+    nothing = f"Nothing matched this {person.kind}, so nothing stored is erased."
+    if id_ is None:
+        return f"{nothing} If you know the person's id, try --user or --session."
+    lines = [f"{nothing} An id must be exactly as the application sent it, in the same case."]
+    plain = id_.strip().lower()
+    user, session = (plain, None) if person.kind == "user" else (None, plain)
+    if plain and (found := _matches(monitor, identify_person(monitor, person.projects, user, session, None))):
+        lines.append(f"In lower case, --{person.kind} would match {found}.")
+    is_contact = monitor.scrubber.lookup(storable(id_))
+    if is_contact and (found := _matches(monitor, identify_person(monitor, person.projects, None, None, id_))):
+        lines.append(f"Given as --value, it would match {found}.")
+    else:
+        lines.append("To look for an e-mail address or phone number that the person gave, use --value.")
+    return "\n".join(lines)
+
+
+def _matches(monitor: Monitor, person: Person) -> str:
+    """Return in words what erasing a person would remove, or "" if nothing."""
+    counts = preview(monitor, person)
+    nouns = {"sessions": "session", "turns": "turn", "other_traces": "other trace", "feedback": "feedback item"}
+    return ", ".join(f"{n:,} {noun}{'s' * (n > 1)}" for name, noun in nouns.items() if (n := counts[name]))
 
 
 def forget(monitor: Monitor, person: Person, actor: Actor) -> ErasureReceipt:
@@ -85,6 +119,7 @@ def erase_late_traces(monitor: Monitor, leases: list[work.Lease]) -> None:
     with monitor.store.write_alone() as db:
         late = erasure.with_derived_traces(db, [pk for (pk,) in work.finish(db, leases)])
         _erase(db, summarise(db, set(late), set(late.values()), set()), monitor.now())
+        search_purge.request(db)
 
 
 def _erase(db: Connection, found: PersonalData, now: int) -> None:

@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager
 from itertools import groupby, islice
 
 from monitor.config.retention import RetentionConfig
-from monitor.core.clock import DAY, MINUTE, hour_of
+from monitor.core.clock import DAY, HOUR, MINUTE, hour_of
 from monitor.failures.counting import keep_failure_counts
 from monitor.metrics.rollups import keep_totals
 from monitor.runtime.context import Monitor
 from monitor.signals.feedback import FeedbackInterpreter
-from monitor.store import Connection, counters, failure_modes, queues, retention, turn_expiry, turns
+from monitor.store import Connection, counters, failure_modes, queues, retention, search_purge, turn_expiry, turns
 from monitor.store.turn_expiry import OldTrace
 
 BATCH = 200
@@ -68,10 +68,33 @@ def expire_text(monitor: Monitor) -> bool:
     with _writing(monitor, arrivals.values()) as db:
         pks = retention.lock_due(db, arrivals)
         count = retention.expire(db, pks) if pks else 0
+        if count:
+            search_purge.request(db)
         feedback = retention.expire_feedback(db, cutoff, BATCH, lambda given: bool(interpreter.read([given])))
         counts = {"expired_turns": count, "expired_other_traces": len(pks) - count, "expired_feedback": feedback}
         counters.add(db, counts, now)
     return feedback == BATCH or (len(arrivals) == BATCH and bool(pks))
+
+
+def purge_period(monitor: Monitor) -> int | None:
+    """Return how often to purge the search index, or None on PostgreSQL, where an entry is a row of its own."""
+    return None if monitor.store.is_postgres else HOUR
+
+
+def purge_search(monitor: Monitor) -> bool:
+    """Do one step of purging deleted words from SQLite's search index, and return whether more are needed."""
+    with monitor.store.read() as db:
+        is_running = search_purge.is_running(db)
+        # Release 0.1.0 expired text without asking for a purge.
+        if not (is_running or search_purge.is_due(db, if_unknown=bool(_text_days(monitor.config.retention)))):
+            return False
+    with monitor.store.write() as db:
+        if not is_running:
+            search_purge.begin(db)
+        has_more = search_purge.advance(db)
+    if has_more:
+        monitor.stopping.wait(PAUSE_SECONDS)
+    return has_more
 
 
 def delete_turns(monitor: Monitor) -> bool:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from monitor.core.errors import UnavailableError
+from monitor.store import search_purge
 from monitor.store.engine import LOCK_WAIT_SECONDS, Store
 
 
@@ -29,8 +30,11 @@ def check_integrity(store: Store, *, quick: bool = False) -> None:
 
 def wipe_deleted(store: Store) -> None:
     """Rewrite the files, so that no deleted byte is left in the search index, a free page or the log."""
+    with store.write() as db:
+        search_purge.begin(db)
+        while search_purge.advance(db):
+            pass
     with _outside_transactions(store) as file:
-        file.execute("INSERT INTO search (search) VALUES ('optimize')")
         file.execute("VACUUM")
         busy, _, _ = file.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if busy:

@@ -150,3 +150,21 @@ def test_feedback_that_named_no_project_is_erased_with_its_session(watch):
     watch.post("feedback", [*feedback, COMMENT | {"session_id": "sess-b"}])
     watch.run()
     assert "axolotlish" not in stored_text(watch)
+
+
+def test_the_words_leave_a_small_index_at_every_erasure(watch):
+    for word in ("zebrafinch", "quokkaword", "axolotlish"):
+        watch.ingest([OTHERS | {"id": f"b-{word[0]}"}, {"id": word[0], "session_id": word[0], "input": word}])
+        watch.post("forget", {"session": word[0]})
+        assert word[2:].encode() not in file_bytes(watch)
+
+
+def test_an_erasure_that_matches_nothing_says_so_and_what_would_match(watch, cli):
+    watch.ingest(THEIRS[0] | {"input": "Write to ann@example.com"})
+    said = cli.run("forget", "--user", "Ann@Example.com", "--yes").stdout
+    assert said.startswith("Nothing matched this user")
+    assert "--user would match 1 session, 1 turn" in said and "--value, it would match 1 session, 1 turn" in said
+    unknown = cli.run("forget", "--session", "nobody", "--yes", "--json")
+    assert json.loads(unknown.stdout)["turns"] == 0
+    assert "use --value" in unknown.stderr and "would match" not in unknown.stderr
+    assert [turn["id"] for turn in watch.items("turns")] == ["a1"]

@@ -1,5 +1,7 @@
+from judges import Turn
 from monitor.core.clock import DAY, HOUR, iso
 from monitor.maintenance.retention import expire_text
+from monitor.store import search, search_purge
 from tests.support.stored import stored_text
 from tests.support.watch import NOW
 
@@ -47,3 +49,54 @@ def test_a_trace_that_waits_in_the_backlog_is_counted_before_it_expires(open_wat
     expire_text(watch.monitor)
     watch.run()
     assert (watch.verdicts("t")["answered"], watch.turn("t")["input"]) == ("pass", "")
+
+
+def index_bytes(db):
+    return b"".join(db.exec_driver_sql("SELECT block FROM search_data").scalars())
+
+
+def test_expired_words_leave_the_search_index_every_time(open_watch):
+    watch = open_watch(retention={"text_days": 1})
+    for word in ("zebrafinch", "quokkaword", "axolotlish"):
+        watch.ingest({"id": word[0], "input": word, "output": "Yes."})
+        with watch.monitor.store.read() as db:
+            assert word[2:].encode() in index_bytes(db)
+        watch.now += DAY // 2
+        watch.ingest({"id": f"after-{word[0]}", "input": "kettle", "output": "Yes."})
+        watch.now += DAY // 2 + HOUR
+        watch.run()
+        with watch.monitor.store.read() as db:
+            assert word[2:].encode() not in index_bytes(db)
+        assert [turn["id"] for turn in watch.items("turns", search="kettle")] == [f"after-{word[0]}"]
+
+
+def test_the_index_is_purged_in_steps_while_turns_arrive(watch, monkeypatch):
+    monkeypatch.setattr(search_purge, "PAGES_IN_A_STEP", 1)
+    store = watch.monitor.store
+    turns = {pk: Turn(input=" ".join(f"w{pk * 7919 % 1009}x{n}" for n in range(20))) for pk in range(1, 400)}
+    gone = {400: Turn(input="zebrafinch")}
+    with store.write() as db:
+        search.add(db, turns | gone)
+    with store.write() as db:
+        search.remove(db, gone)
+    with store.write() as db:
+        search_purge.begin(db)
+    for steps in range(1, 200):
+        with store.write() as db:
+            search.add(db, {400 + steps: Turn(input="kettle")})
+        with store.write() as db:
+            if not search_purge.advance(db):
+                break
+    with store.write() as db:
+        db.exec_driver_sql("INSERT INTO search (search) VALUES ('integrity-check')")
+        assert 2 < steps < 199 and b"brafinch" not in index_bytes(db)
+        assert len(db.execute(search.matching(db, "kettle")).all()) == steps
+
+
+def test_the_index_can_be_purged_more_than_a_thousand_times(watch):
+    """SQLite 3.40 adds two levels to the index each time, and takes more than 2,000 for damage."""
+    with watch.monitor.store.write() as db:
+        search.add(db, {1: Turn(input=" ".join(f"w{n * 7919}" for n in range(1500)))})
+        for _ in range(1050):
+            search_purge.begin(db)
+        assert db.scalars(search.matching(db, "w7919")).all() == [1]

@@ -1,7 +1,8 @@
 """The `forget` command, which erases a person's data."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -36,17 +37,27 @@ def forget(
         actor = command_actor()
         person = identify_person(monitor, actor.projects.narrowed_to(project), user, session, value)
         if not yes:
-            typer.confirm(f"Erase {COUNTS.format(**erasure.preview(monitor, person))}?", abort=True, err=True)
+            counts = erasure.preview(monitor, person)
+            if _is_empty(counts):
+                print(erasure.advice_on_no_match(monitor, person, user or session), file=sys.stderr)
+            typer.confirm(f"Erase {COUNTS.format(**counts)}?", abort=True, err=True)
         receipt = erasure.forget(monitor, person, actor).model_dump()
+        advice = erasure.advice_on_no_match(monitor, person, user or session) if _is_empty(receipt) else None
         file = golden or usual_golden_file(monitor.config)
         cases = [case.id for case in erased_cases(monitor, file, remove=bool(golden))] if file else []
     receipt |= {"cases_removed": cases if golden else [], "cases_left": [] if golden else cases}
     if as_json:
         print_json([receipt])
+        if advice:
+            print(advice, file=sys.stderr)
         return
-    print(f"Erased {COUNTS.format(**receipt)}.")
+    print(advice or f"Erased {COUNTS.format(**receipt)}.")
     if golden:
         print(f"Removed {len(cases):,} cases from {golden}.", *cases, sep="\n  - ")
     elif cases:
         print(f"These cases are theirs. Run this again with --golden {file} to remove them:", *cases, sep="\n  - ")
     print("This could not reach:", *receipt["out_of_reach"], sep="\n  - ")
+
+
+def _is_empty(receipt: dict[str, Any]) -> bool:
+    return not any(receipt[name] for name in ("sessions", "turns", "other_traces", "feedback"))
