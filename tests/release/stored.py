@@ -96,9 +96,9 @@ def record(into):
         (folder / "turnwatch.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True), encoding="utf-8")
         with closing(open_store(folder, settings)) as watch:
             fill(watch)
+            assert turnwatch(folder, "harvest", "--limit", "3").code == 0
             shown = views(watch) | {"now": watch.now}
-        for command in (["harvest", "--limit", "3"], ["backup", "data"]):
-            assert turnwatch(folder, *command).code == 0
+        assert turnwatch(folder, "backup", "data").code == 0
         gate = ["gate", "golden.jsonl", "--split", "all", "--command", "echo два дні", "--save", "baseline.json"]
         assert turnwatch(folder, *gate).code == 0
         into.mkdir(parents=True)

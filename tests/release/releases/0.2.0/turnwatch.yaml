@@ -41,7 +41,7 @@ judges:
 key: a key for this fixture and nothing else, 0123456789
 models:
   default:
-    base_url: http://127.0.0.1:35231/v1
+    base_url: http://127.0.0.1:34373/v1
     model: openai:scripted
 privacy:
   allow:
