@@ -10,7 +10,8 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	@# Many tests start a process, which would otherwise compile the source again where Python writes no bytecode.
 	$(BIN)/python -m compileall -q monitor judges exporters
-	$(BIN)/pytest -n 2
+	@# A third of the tests' time is waiting for other processes, so three workers keep two cores busy.
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

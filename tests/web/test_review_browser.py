@@ -111,6 +111,7 @@ def test_two_people_keep_their_labels_and_settle_a_disagreement(review_as, serve
 
     answer(bob, "p", "Fine")
     bob.get_by_role("link", name="Settle 1 disagreement").click()
+    bob.wait_for_url("**/review/disagreements*")
     bob.get_by_role("button", name="Settle as fail").click()
     expect(bob.get_by_role("article")).to_contain_text("settled as fail")
     assert stored(server, "shared") == {*kept, (first, "bob", "pass", "Fine"), (first, "bob", "fail", None)}
