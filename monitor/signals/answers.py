@@ -18,5 +18,5 @@ def asks_for_details(answer: Text) -> bool:
 def announces_handoff(answer: Text) -> bool:
     """Return whether the answer hands the user to a person, and does not merely offer or decline to."""
     # A condition governs its sentence, but a negation only its clause: "I cannot do that, so I am transferring you".
-    is_offer = answer.find_unless("hands_off", "only_offers", stops=".!?") is None
-    return not is_offer and answer.find_unless("hands_off", "declines") is not None
+    is_unconditional = answer.find_unless("hands_off", "only_offers", stops=".!?") is not None
+    return is_unconditional and answer.find_unless("hands_off", "declines") is not None

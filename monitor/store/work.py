@@ -169,16 +169,16 @@ def make_due_now(db: Connection, stage: str) -> None:
     db.execute(update(work).where(work.c.stage == stage).values(due=AT_ONCE))
 
 
-def _claimable(stage: str | ColumnElement[str], now: int, due_by: int) -> list[ColumnElement[bool]]:
+def _claimable(
+    stage: str | ColumnElement[str], now: int | ColumnElement[int], due_by: int | ColumnElement[int]
+) -> list[ColumnElement[bool]]:
     return [work.c.stage == stage, work.c.due <= due_by, work.c.leased_until <= now]
 
 
 # These are asked of every job again and again, and building a query takes longer than running it.
 _OF_STAGE = work.c.stage == bindparam("stage")
 _ONE_CLAIMABLE = (
-    select(work.c.key)
-    .where(_OF_STAGE, work.c.due <= bindparam("due_by"), work.c.leased_until <= bindparam("now"))
-    .limit(1)
+    select(work.c.key).where(*_claimable(bindparam("stage"), bindparam("now"), bindparam("due_by"))).limit(1)
 )
 _OLDEST_DUE = (
     select(work.c.due)
